@@ -1,0 +1,78 @@
+"""Validation of plain arguments: numbers, flags and choices."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any, TypeVar
+
+import numpy as np
+
+from foldframe.errors import FoldframeError, brief, listed, suggestion
+
+T = TypeVar("T")
+
+
+def is_whole(value: Any) -> bool:
+    return isinstance(value, Integral) and not isinstance(value, bool | np.timedelta64)
+
+
+def is_number(value: Any) -> bool:
+    """Whether `value` is a finite real number that fits the arrays we put it in."""
+    if is_whole(value):
+        return abs(int(value)) < 2**63
+    return isinstance(value, Real) and not isinstance(value, Integral) and math.isfinite(value)
+
+
+def whole(argument: str, value: Any, least: int, most: int | None = None) -> int:
+    if not is_whole(value) or value < least or value > (2**63 if most is None else most):
+        span = f"{least} or more" if most is None else f"from {least} to {most:,}"
+        raise FoldframeError(f"{argument}={brief(value)} must be a whole number, {span}.")
+    return int(value)
+
+
+def non_negative(argument: str, value: Any) -> float:
+    if not is_number(value) or value < 0:
+        raise FoldframeError(f"{argument}={brief(value)} must be a number, 0 or more.")
+    return float(value)
+
+
+def flag(argument: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise FoldframeError(f"{argument}={brief(value)} must be True or False.")
+    return bool(value)
+
+
+def choice(argument: str, value: T, allowed: Sequence[str]) -> T:
+    if not isinstance(value, str) or value not in allowed:
+        raise FoldframeError(
+            f"{argument}={brief(value)} must be one of {listed(allowed)}."
+            f"{suggestion(value, allowed)}"
+        )
+    return value
+
+
+def size(argument: str, value: Any) -> int | float:
+    """A side's size: a count of rows as an int, or a share of them as a float."""
+    if is_number(value) and is_whole(value) and value >= 1:
+        return int(value)
+    if is_number(value) and 0 < value < 1:
+        return float(value)
+    raise FoldframeError(
+        f"{argument}={brief(value)} is not a size. Give a share between 0 and 1, such as 0.2, "
+        "or a whole number of rows, such as 100."
+    )
+
+
+def refuse(reason: str, **given: object) -> None:
+    """Refuse any of these arguments that is set: nothing is silently ignored."""
+    for argument, value in given.items():
+        if value is not None:
+            raise FoldframeError(f"{argument}={brief(value)} cannot be used {reason}.")
+
+
+def required(call: str, **given: object) -> None:
+    for argument, value in given.items():
+        if value is None:
+            raise FoldframeError(f"{call} needs {argument}=, but it is None. Name a column.")

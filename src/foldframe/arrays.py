@@ -1,0 +1,174 @@
+"""Counting, ranking and looking up integer codes, without row-sized temporaries."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# NumPy widens indices to 64 bits. Doing so a block at a time keeps the copy in cache.
+_BLOCK = 1 << 16
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A code in `0 … size - 1` for each row."""
+
+    codes: Array
+    size: int
+
+
+def code_type(size: int) -> type[np.signedinteger[Any]]:
+    """The narrowest integer type that holds `-1 … size`."""
+    if size < 2**7:
+        return np.int8
+    if size < 2**15:
+        return np.int16
+    return np.int32 if size < 2**31 else np.int64
+
+
+def gather(table: Array, codes: Array) -> Array:
+    """`table[codes]`, where -1 is the last entry."""
+    result = np.empty(len(codes), table.dtype)
+    for start in range(0, len(codes), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        table.take(codes[block], out=result[block], mode="wrap")
+    return result
+
+
+def count(codes: Array, size: int, weights: Array | None = None) -> Array:
+    """The rows, or the sum of their weights, with each code."""
+    if weights is None and codes.itemsize == 1 and size <= 24 and len(codes) > _BLOCK // 4:
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
+    totals = np.zeros(size, np.int64)
+    step = max(_BLOCK, 8 * size)
+    for start in range(0, len(codes), step):
+        block = slice(start, start + step)
+        part = np.bincount(codes[block], None if weights is None else weights[block], size)
+        np.add(totals, part, out=totals, casting="unsafe")
+    return totals
+
+
+def pair(major: Coded, minor: Coded) -> Coded:
+    """One code for each pair of codes, whether or not the pair occurs."""
+    if major.size == 1 or minor.size == 1:
+        return minor if major.size == 1 else major
+    size = major.size * minor.size
+    codes = major.codes.astype(code_type(size))
+    codes *= minor.size
+    np.add(codes, minor.codes, out=codes, casting="unsafe")
+    return Coded(codes, size)
+
+
+def crosstab(major: Coded, minor: Coded, weights: Array | None = None) -> Array:
+    cells = pair(major, minor)
+    return count(cells.codes, cells.size, weights).reshape(major.size, minor.size)
+
+
+def run_starts(ordered: Array) -> Array:
+    """True where a sorted array takes a new value."""
+    starts = np.ones(len(ordered), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
+    return starts
+
+
+def distinct(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """The sorted distinct values, and the weight of each."""
+    if weights is None:
+        return np.unique(values, return_counts=True)
+    order = np.argsort(values)
+    ordered = values[order]
+    starts = np.flatnonzero(run_starts(ordered))
+    return ordered[starts], np.add.reduceat(weights[order], starts)
+
+
+def tally(coded: Coded, weights: Array | None = None) -> tuple[Array, Array]:
+    """The codes that occur, in order, and the weight of each."""
+    if coded.size > 4 * len(coded.codes) + _BLOCK:
+        return distinct(coded.codes, weights)
+    counts = count(coded.codes, coded.size, weights)
+    present = np.flatnonzero(counts)
+    return present, counts[present]
+
+
+def rank(values: Array) -> Coded:
+    """Dense ranks: equal values share a code, and the codes have no holes."""
+    order = np.argsort(values)
+    ranks = np.cumsum(run_starts(values[order]), dtype=code_type(len(values)))
+    codes = np.empty_like(ranks)
+    codes[order] = ranks - 1
+    return Coded(codes, int(ranks[-1]) if len(ranks) else 0)
+
+
+def compact(coded: Coded) -> Coded:
+    """Renumber in the same order, leaving out the codes that do not occur."""
+    if coded.size > 4 * len(coded.codes) + _BLOCK:
+        return rank(coded.codes)
+    used = count(coded.codes, coded.size) > 0
+    if used.all():
+        return coded
+    size = int(used.sum())
+    return Coded(gather((np.cumsum(used) - 1).astype(code_type(size)), coded.codes), size)
+
+
+def combine(parts: Sequence[Coded]) -> Coded:
+    """One code for each combination that occurs, in lexical order."""
+    joint = parts[0]
+    for part in parts[1:]:
+        joint = compact(pair(joint, part))
+    return joint
+
+
+def stable_order(coded: Coded) -> Array:
+    """Positions sorted by code, ties in their given order."""
+    if coded.size < 2**15:
+        return np.argsort(coded.codes.astype(code_type(coded.size), copy=False), kind="stable")
+    # Sorting code and position as one number is several times faster than a stable sort.
+    packed = coded.codes.astype(np.int64) << 32
+    packed |= np.arange(len(packed))
+    packed.sort()
+    return packed & 0xFFFFFFFF
+
+
+def witnesses(coded: Coded) -> Array:
+    """For each code, the position of some row that has it."""
+    positions = np.zeros(coded.size, np.intp)
+    positions[coded.codes] = np.arange(len(coded.codes))
+    return positions
+
+
+def lowest(values: Array, by: Coded) -> Array:
+    """The least value for each code; `limits(values)[1]` where the code does not occur."""
+    return _reduce_by(np.minimum, values, by, limits(values)[1])
+
+
+def highest(values: Array, by: Coded) -> Array:
+    """The greatest value for each code; `limits(values)[0]` where the code does not occur."""
+    return _reduce_by(np.maximum, values, by, limits(values)[0])
+
+
+def limits(values: Array) -> tuple[Any, Any]:
+    if values.dtype.kind == "f":
+        return -np.inf, np.inf
+    return np.iinfo(values.dtype).min, np.iinfo(values.dtype).max
+
+
+def _reduce_by(reduce: np.ufunc, values: Array, by: Coded, start: Any) -> Array:
+    result = np.full(by.size, start, values.dtype)
+    if by.size == 1:
+        result[0] = reduce.reduce(values, initial=start)
+        return result
+    for first in range(0, len(values), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        reduce.at(result, by.codes[block].astype(np.intp), values[block])
+    return result
+
+
+def single(length: int) -> Coded:
+    """Every row with the one code 0."""
+    return Coded(np.zeros(length, np.int8), 1)

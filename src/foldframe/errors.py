@@ -1,0 +1,86 @@
+"""What foldframe raises and warns of, and the wording that its messages share."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+import warnings
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+from types import FrameType
+from typing import Any
+
+
+class FoldframeError(ValueError):
+    """Bad input. The message gives the argument, the value found and the way out."""
+
+
+class LimitError(FoldframeError):
+    """The call is past one of the stated limits."""
+
+
+class MissingExtraError(FoldframeError, ImportError):
+    """The call needs an optional package that is not installed."""
+
+
+class LeakageError(FoldframeError):
+    """A check failed.
+
+    Attributes:
+        report: The `Report` with every finding.
+    """
+
+    def __init__(self, message: str, report: Any = None) -> None:
+        super().__init__(message)
+        self.report = report
+
+
+class FoldframeWarning(UserWarning):
+    """The result is sound, but probably not what was hoped for."""
+
+
+class BalanceWarning(FoldframeWarning):
+    """The data force a lopsided split."""
+
+
+def warn(warning: FoldframeWarning) -> None:
+    """Warn at the first line outside this package."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("foldframe."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
+
+
+def require_extra(module: str, extra: str, call: str) -> None:
+    try:
+        importlib.import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"{call} needs {module}, which is not installed. "
+            f"Install foldframe with its {extra!r} extra: foldframe[{extra}]."
+        ) from error
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def brief(value: object, width: int = 60) -> str:
+    text = repr(value)
+    if "\n" in text:
+        return f"<{type(value).__name__}>"
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def listed(values: Iterable[object], most: int = 8) -> str:
+    shown = [brief(value) for value in islice(values, most + 1)]
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+def suggestion(wanted: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest known name, or nothing."""
+    by_text = {str(name).strip().lower(): name for name in known}
+    nearest = get_close_matches(str(wanted).strip().lower(), by_text, n=1)
+    return f" Did you mean {by_text[nearest[0]]!r}?" if nearest else ""

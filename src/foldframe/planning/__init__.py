@@ -1,0 +1,1 @@
+"""Decides which unit goes where. NumPy only: nothing here knows of frames."""

@@ -1,0 +1,75 @@
+"""Runs the search: starts, descents and kicks, within a fixed amount of work."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Set
+
+import numpy as np
+
+from foldframe.arrays import Array, code_type
+from foldframe.errors import LimitError
+from foldframe.planning.balance import exhaustive
+from foldframe.planning.balance.goal import Goal
+from foldframe.planning.balance.placing import Effort, Placing
+from foldframe.planning.balance.starts import greedy_start, random_start
+from foldframe.planning.randomness import Stream
+
+MOST_PARTS = 5_000
+_EFFORT = 80_000
+_GREEDY_GROUPS = 1_000
+
+
+def search(goal: Goal, stream: Stream, avoid: Set[bytes] = frozenset()) -> Array | None:
+    """Each group's part, leaving no part empty; None if every placing found is to be avoided."""
+    if goal.is_symmetric and goal.groups == goal.parts:
+        return None if avoid else stream.permutation(goal.parts).astype(code_type(goal.parts))
+    if goal.groups <= exhaustive.MOST_GROUPS:
+        labels = exhaustive.best_partition(goal, stream, avoid)
+        return None if labels is None else labels.astype(code_type(goal.parts))
+    if goal.parts > MOST_PARTS:
+        raise LimitError(
+            f"k={goal.parts:,} is more than the {MOST_PARTS:,} folds that can be balanced. "
+            "Use fewer folds, balance='groups', or leave_one_out()."
+        )
+
+    enough = goal.least_cost() * (1 + 1e-9) + 1e-24
+    best, least = None, np.inf
+    for placing in _explore(goal, stream, enough):
+        if placing.cost < least * (1 - 1e-12) and not (
+            avoid and goal.fingerprint(placing.labels) in avoid
+        ):
+            best, least = placing.labels.copy(), placing.cost
+            if least <= enough:
+                break
+    return best
+
+
+def _explore(goal: Goal, stream: Stream, enough: float) -> Iterator[Placing]:
+    """Yield every placing worth a look, until the work is spent or nothing more turns up."""
+    scale = max(1, goal.groups / 50_000, goal.parts / 10)
+    if goal.classes > 10:
+        scale *= 1 + (goal.classes / 10 - 1) * min(1, goal.groups / 50_000 + 0.05)
+    effort = Effort(_EFFORT * scale)
+    current = Placing(goal, random_start(goal, stream), stream, effort)
+    current.descend(enough)
+    yield current
+
+    if goal.groups <= max(_GREEDY_GROUPS, 8 * goal.parts):
+        effort.left -= 8 * goal.groups
+        rival = Placing(goal, greedy_start(goal, stream), stream, effort)
+        rival.descend(enough)
+        yield rival
+        current = min(current, rival, key=lambda placing: placing.cost)
+
+    stale = 0
+    # With hundreds of groups a part, trades alone reach what there is to reach.
+    patience = 6 if goal.groups > 500 * goal.parts else 150
+    while stale < patience and effort.left > 0:
+        trial = current.copy()
+        trial.kick()
+        yield trial
+        trial.descend(enough)
+        yield trial
+        stale = 0 if trial.cost < current.cost * (1 - 1e-9) else stale + 1
+        if trial.cost <= current.cost * (1 + 1e-9):
+            current = trial
