@@ -5,8 +5,16 @@ library adds floats. Matrix products are taken only of whole numbers small enoug
 and other sums are taken in sequence.
 """
 
-from foldframe.planning.balance.goal import Goal, count_classes, dense, dominant_class
+from foldframe.planning.balance.goal import Goal, count_classes, dominant_class, fingerprint
 from foldframe.planning.balance.patterns import pattern_quotas
-from foldframe.planning.balance.search import search
+from foldframe.planning.balance.search import MOST_PARTS, search
 
-__all__ = ["Goal", "count_classes", "dense", "dominant_class", "pattern_quotas", "search"]
+__all__ = [
+    "MOST_PARTS",
+    "Goal",
+    "count_classes",
+    "dominant_class",
+    "fingerprint",
+    "pattern_quotas",
+    "search",
+]

@@ -50,7 +50,9 @@ def ordered_sum(values: Array) -> Array:
 class Goal:
     """Groups to place, the parts' shares, and the rows that the parts already hold."""
 
-    def __init__(self, counts: Counts, shares: Array, base: Array | None = None) -> None:
+    def __init__(
+        self, counts: Counts, shares: Array, base: Array | None = None, *, are_folds: bool = True
+    ) -> None:
         self.counts = counts
         self.groups: int = counts.shape[0]
         self.classes: int = counts.shape[1]
@@ -61,8 +63,7 @@ class Goal:
         self.totals: Array = np.ones(self.groups, np.int64) @ counts + self.base.sum(axis=0)
         self.targets: Array = self.shares[:, None] * self.totals
         self.is_even = bool((shares == shares[0]).all())
-        # Where parts are interchangeable, renumbering them does not make a new partition.
-        self.is_symmetric = self.is_even and not self.may_be_left.any()
+        self.is_symmetric = are_folds and self.is_even and not self.may_be_left.any()
 
     @cached_property
     def sizes(self) -> Array:
@@ -86,10 +87,11 @@ class Goal:
         errors = loads / self.targets[parts] - 1
         return ordered_sum(errors * errors)
 
-    def imbalance(self, labels: Array) -> float:
-        return math.sqrt(math.fsum(self.costs(self.loads(labels))) / self.targets.size)
+    def imbalance(self, loads: Array) -> float:
+        return math.sqrt(math.fsum(self.costs(loads)) / self.targets.size)
 
     def fingerprint(self, labels: Array) -> bytes:
+        """Renumbered folds are the same partition; sides that swap are another split."""
         return fingerprint(labels, self.parts, self.is_symmetric)
 
     def least_cost(self) -> float:
@@ -98,7 +100,7 @@ class Goal:
         floors = self.base
         if isinstance(self.counts, np.ndarray):
             grain = np.gcd(np.gcd.reduce(self.counts, axis=0), np.gcd.reduce(self.base, axis=0))
-            if self.is_symmetric:
+            if self.is_even and not self.may_be_left.any():
                 floors = np.partition(self.counts, -self.parts, axis=0)[-self.parts :]
         if self.is_even:
             units = _level(floors // grain, self.totals // grain)

@@ -1,0 +1,1 @@
+"""The only code that knows a frame library: keys, summaries, labels and assignments."""

@@ -1,0 +1,120 @@
+"""What an assignment column means, once it has been read or before it is written."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array
+
+TRAIN, VALID, TEST = range(3)
+ROLES = ("train", "valid", "test")
+
+Kind = Literal["holdout", "fold", "role"]
+
+# A rule on assignment columns. It is given a function that reads a column's parts, as an array
+# or as an engine's expression, and it uses only the operators that both have.
+Condition = Callable[[Callable[["Column"], Any]], Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """A column that puts each row in a part.
+
+    The parts of a hold-out or role column are TRAIN, VALID and TEST. Those of a fold column are
+    its k folds, then the rows that always train. In both, one last part is for rows on no side.
+    """
+
+    name: Hashable
+    kind: Kind
+    stored: pl.Series
+    parts_of_stored: Array
+    counts: Array
+    fold_labels: pl.Series | None = None
+    draws: Hashable | None = None
+
+    @property
+    def nowhere(self) -> int:
+        return len(self.counts) - 1
+
+    @cached_property
+    def validating(self) -> Array:
+        """The part that validates in each of the column's splits."""
+        if self.kind == "fold":
+            return np.arange(self.nowhere - 1)
+        return np.array([TEST if self.counts[TEST] and not self.counts[VALID] else VALID])
+
+    def training(self, by_part: Array) -> Array:
+        """Turn totals by part into totals by split, for the training side."""
+        if self.kind == "fold":
+            totals: Array = by_part[: self.nowhere].sum(axis=0) - by_part[self.validating]
+            return totals
+        return by_part[[TRAIN]]
+
+    def split_names(self, parts: Array | None = None) -> list[str]:
+        if self.fold_labels is None:
+            return [str(self.name)]
+        labels = self.fold_labels if parts is None else self.fold_labels.gather(parts)
+        return (f"{self.name}=" + labels.cast(pl.String)).to_list()
+
+    def part_name(self, part: int) -> str:
+        if self.fold_labels is None:
+            return ROLES[part]
+        return f"fold {self.fold_labels[part] if part < len(self.fold_labels) else -1}"
+
+    def splits(self) -> list[Split]:
+        return [Split(self, part) for part in self.validating.tolist()]
+
+    def is_placed(self, read: Callable[[Column], Any]) -> Any:
+        return read(self) != self.nowhere
+
+    def is_held_out(self, read: Callable[[Column], Any]) -> Any:
+        return (read(self) == VALID) | (read(self) == TEST)
+
+
+@dataclass(frozen=True)
+class Split:
+    """One training side and one validation side."""
+
+    column: Column
+    part: int
+
+    @property
+    def name(self) -> str:
+        return self.column.split_names(np.array([self.part]))[0]
+
+    def trains(self, read: Callable[[Column], Any]) -> Any:
+        parts = read(self.column)
+        if self.column.kind != "fold":
+            return parts == TRAIN
+        return (parts != self.part) & (parts != self.column.nowhere)
+
+    def validates(self, read: Callable[[Column], Any]) -> Any:
+        return read(self.column) == self.part
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A column to write: whole numbers, or indices into `categories`. -1 is null."""
+
+    codes: Array
+    categories: tuple[str, ...] | None = None
+
+    def to_polars(self) -> pl.Series:
+        code = pl.col("code")
+        if self.categories is None:
+            numbers = pl.Series("code", self.codes.astype(np.int32, copy=False))
+            if self.codes.min() >= 0:
+                return numbers
+            return numbers.to_frame().select(pl.when(code >= 0).then(code)).to_series()
+        # Choosing among literals is many times faster than a gather or a cast.
+        dtype = pl.Enum(self.categories)
+        choice: Any = pl
+        for index, category in enumerate(self.categories):
+            choice = choice.when(code == index).then(pl.lit(category, dtype))
+        return pl.Series("code", self.codes).to_frame().select(choice).to_series()

@@ -1,0 +1,25 @@
+"""The digest behind `hashed`, for frames whose library has no MD5."""
+
+from __future__ import annotations
+
+from hashlib import md5
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array, gather
+from foldframe.frames.encoding import encode
+
+
+def digest_each(texts: pl.Series) -> Array:
+    """The first 32 bits of each text's MD5. A null counts as no text."""
+    messages = texts.fill_null("").cast(pl.Binary).to_list()
+    digests = b"".join([md5(message, usedforsecurity=False).digest() for message in messages])
+    return np.frombuffer(digests, ">u4")[::4].astype(np.int64)
+
+
+def digest_batch(texts: pl.Series) -> pl.Series:
+    """The same for rows that repeat, with nulls kept."""
+    encoded = encode(texts)
+    digests = pl.Series(gather(digest_each(encoded.values), encoded.codes))
+    return digests.set(texts.is_null(), None) if texts.has_nulls() else digests

@@ -1,0 +1,127 @@
+"""Turns a column into codes and distinct values, hashing each row at most once."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from foldframe.arrays import Array, Coded, code_type
+
+_STREAMING_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """Row `i` holds `values[codes[i]]`. A value may be null or, unless `all_used`, in no row."""
+
+    codes: Array
+    values: pl.Series
+    all_used: bool = False
+
+    @property
+    def coded(self) -> Coded:
+        return Coded(self.codes, len(self.values))
+
+
+def is_text(dtype: pl.DataType) -> bool:
+    return dtype in (pl.String, pl.Categorical, pl.Enum)
+
+
+def with_null(values: pl.Series) -> pl.Series:
+    return values.extend_constant(None, 1)
+
+
+def without_nan(values: pl.Series) -> pl.Series:
+    return values.fill_nan(None) if values.dtype.is_float() else values
+
+
+def as_whole_numbers(values: pl.Series) -> pl.Series | None:
+    """The values as integers, if they are numbers without fractions that 64 bits can hold."""
+    if values.dtype.is_integer() and values.dtype not in (pl.Int128, pl.UInt128):
+        return values
+    if not values.dtype.is_numeric():
+        return None
+    values = without_nan(values)
+    for sample in (values.head(64), values):
+        whole = sample.cast(pl.Int64, strict=False)
+        if whole.null_count() > sample.null_count() or (whole.cast(sample.dtype) != sample).any():
+            return None
+    return whole
+
+
+def encode(series: pl.Series) -> Encoded:
+    if series.null_count() == len(series):
+        return Encoded(np.zeros(len(series), np.int8), series.head(1).cast(pl.String))
+    if series.dtype == pl.Enum:
+        assert isinstance(series.dtype, pl.Enum)
+        return _from_physical(series, series.dtype.categories)
+    if series.dtype == pl.Categorical:
+        return _encode_categorical(series)
+    if series.dtype == pl.String:
+        return _encode_text(series)
+    physical = series.cast(pl.UInt8) if series.dtype == pl.Boolean else series.to_physical()
+    whole = as_whole_numbers(physical)
+    if whole is not None and not series.dtype.is_decimal():
+        return _encode_numbers(whole, series.dtype)
+    if series.dtype.is_float():
+        return _encode_numbers(without_nan(series), series.dtype)
+    values = series.drop_nulls().unique()
+    codes = series.replace_strict(values, np.arange(len(values)), default=len(values))
+    return Encoded(codes.to_numpy(), with_null(values))
+
+
+def _encode_numbers(series: pl.Series, dtype: pl.DataType) -> Encoded:
+    if series.null_count() == len(series):
+        return encode(series)
+    numbers = (series.fill_null(strategy="min") if series.has_nulls() else series).to_numpy()
+    low, high = numbers.min().item(), numbers.max().item()
+    is_dense = numbers.dtype.kind != "f" and high - low <= len(numbers) // 2 + 256 and high < 2**62
+    if is_dense:
+        # Numbers that lie close together are their own codes.
+        low = 0 if 0 <= low <= 256 else low
+        values = np.arange(low, high + 1)
+        if low or numbers.dtype == np.uint64:
+            codes = np.empty(len(numbers), code_type(len(values)))
+            np.subtract(numbers, low, out=codes, dtype=np.int64, casting="unsafe")
+        else:
+            codes = numbers
+    else:
+        codes, values = pd.factorize(numbers, size_hint=min(len(numbers), 1 << 17))
+    distinct = pl.Series(values).cast(dtype)
+    if series.has_nulls():
+        codes = codes.astype(code_type(len(values)))
+        np.putmask(codes, series.is_null().to_numpy(), len(values))
+        distinct = with_null(distinct)
+    return Encoded(codes, distinct, all_used=not is_dense)
+
+
+def _encode_text(series: pl.Series) -> Encoded:
+    # Private categories give dense codes, and leave the process-wide ones alone.
+    categories = pl.Categories.random()
+    dtype = pl.Categorical(categories)
+    if len(series) < _STREAMING_ROWS:
+        coded = series.cast(dtype)
+    else:
+        query = series.to_frame("text").lazy().select(pl.col("text").cast(dtype))
+        coded = query.collect(engine="streaming").to_series()
+    return replace(_from_physical(coded, categories.to_series()), all_used=True)
+
+
+def _encode_categorical(series: pl.Series) -> Encoded:
+    """The categories may be shared with other columns, so only those in use are looked at."""
+    numbers = _encode_numbers(series.to_physical(), pl.UInt32())
+    used = series.unique().drop_nulls()
+    names = numbers.values.replace_strict(
+        used.to_physical().cast(pl.UInt32), used.cast(pl.String), default=None
+    )
+    return Encoded(numbers.codes, names)
+
+
+def _from_physical(series: pl.Series, values: pl.Series) -> Encoded:
+    physical = series.to_physical()
+    if physical.has_nulls():
+        return Encoded(physical.fill_null(len(values)).to_numpy(), with_null(values))
+    return Encoded(physical.to_numpy(), values)

@@ -1,0 +1,258 @@
+"""A table in a query engine. Only summaries leave it, and labels go back by a join."""
+
+from __future__ import annotations
+
+import copy
+from abc import abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array
+from foldframe.errors import FoldframeError, LimitError, listed
+from foldframe.frames.columns import Column, Condition, Labels
+from foldframe.frames.key_text import SEPARATOR, with_key_text
+from foldframe.frames.keys import Key
+from foldframe.frames.polars_table import PolarsTable
+from foldframe.frames.rows import Rows
+from foldframe.frames.table import Table, View, nested_error, part_alias, value_alias
+
+MOST_SUMMARY_ROWS = 20_000_000
+
+_NANOSECONDS = {"day": 86_400 * 10**9, "ms": 1_000_000, "us": 1_000, "ns": 1}
+
+
+class EngineTable(Table):
+    """Queries use the names c0, c1 …, so a user's column name is never parsed as code."""
+
+    def __init__(self, native: Any, names: Sequence[str]) -> None:
+        super().__init__(native, names)
+        self._aliases = [f"c{index}" for index in range(len(names))]
+        self._frame: View = nw.from_native(self._rename(native, self._aliases))
+        self._schema = self._frame.collect_schema()
+
+    @abstractmethod
+    def _rename(self, native: Any, names: Sequence[str]) -> Any:
+        """Rename every column, by position."""
+
+    @abstractmethod
+    def _with_ticks(self, native: Any, source: str, target: str, grain: int) -> Any:
+        """Add a date, datetime or duration as whole ticks, rounded down to a multiple of `grain`."""
+
+    @abstractmethod
+    def _with_digest(self, native: Any, source: str, target: str) -> Any:
+        """Add the first 32 bits of the MD5 of a text column."""
+
+    @abstractmethod
+    def _look_up(self, native: Any, plan: pl.DataFrame, on: Sequence[str]) -> Any:
+        """Left-join a small table, with null keys matching."""
+
+    def _unit(self, dtype: nw.dtypes.DType) -> Any:
+        """The unit of the ticks that `_with_ticks` gives."""
+        unit = getattr(dtype, "time_unit", "day")
+        return "ms" if unit == "s" else unit
+
+    def _role_type(self, roles: Sequence[str]) -> nw.dtypes.DType:
+        return nw.String()
+
+    def positions_error(self, call: str) -> FoldframeError:
+        return FoldframeError(
+            f"{call} needs row positions, and a {self.library} has none that hold from one run to "
+            "the next. Use hashed(...) or group= with an ID column, and frames() to get the sides; "
+            "or bring the table into memory first."
+        )
+
+    def dtype(self, name: Hashable) -> nw.dtypes.DType:
+        return self._schema[self._alias(name)]
+
+    def is_nested(self, name: Hashable) -> bool:
+        return self.dtype(name).is_nested() or self.dtype(name) == nw.Object
+
+    def _alias(self, name: Hashable) -> str:
+        return self._aliases[self.names.index(name)]
+
+    def _value(self, name: Hashable) -> nw.Expr:
+        column, dtype = nw.col(self._alias(name)), self.dtype(name)
+        if dtype in (nw.Categorical, nw.Enum, nw.Unknown):
+            return column.cast(nw.String)
+        return column.fill_nan(None) if dtype.is_float() else column
+
+    def _with_values(self, names: Sequence[Hashable], grains: Mapping[Hashable, int]) -> View:
+        frame, plain = self._frame, {}
+        for index, name in enumerate(names):
+            dtype = self.dtype(name)
+            if dtype in (nw.Date, nw.Datetime, nw.Duration):
+                tick = _NANOSECONDS[self._unit(dtype)]
+                grain = grains.get(name, 1)
+                grain = 1 if grain % tick else grain // tick
+                source, target = self._alias(name), value_alias(index)
+                frame = nw.from_native(self._with_ticks(frame.to_native(), source, target, grain))
+            else:
+                plain[value_alias(index)] = self._value(name)
+        return frame.with_columns(**plain) if plain else frame
+
+    def read(self, column: Column) -> nw.Expr:
+        """The part of an assignment column that each row is in."""
+        value = self._value(column.name)
+        known = column.stored.is_not_null() & pl.Series(column.parts_of_stored != column.nowhere)
+        stored, parts = column.stored.filter(known), column.parts_of_stored[known.to_numpy()]
+        if stored.dtype.is_numeric() and len(parts) and (stored.to_numpy() == parts).all():
+            return value.cast(nw.Int32).fill_null(column.nowhere)
+        if len(parts) > 16:
+            found = value.replace_strict(stored.to_list(), parts.tolist(), default=column.nowhere)
+            return found.cast(nw.Int32)
+        result = nw.when(value.is_null()).then(column.nowhere).otherwise(column.nowhere)
+        for label, part in zip(stored, parts.tolist(), strict=True):
+            result = nw.when(value == nw.lit(label)).then(part).otherwise(result)
+        return result.cast(nw.Int32)
+
+    def summarise(
+        self,
+        names: Sequence[Hashable],
+        *,
+        grains: Mapping[Hashable, int] | None = None,
+        extremes: Sequence[Hashable] = (),
+    ) -> Rows:
+        # Text has to be parsed before it can be ordered as time.
+        ranged = [
+            name
+            for name in dict.fromkeys(extremes)
+            if name not in names
+            and (self.dtype(name).is_numeric() or self.dtype(name).is_temporal())
+        ]
+        exact = [name for name in dict.fromkeys([*names, *extremes]) if name not in ranged]
+        for name in exact:
+            if self.is_nested(name):
+                raise nested_error(name)
+        aliases = [value_alias(index) for index in range(len(exact) + len(ranged))]
+        keys, spans = aliases[: len(exact)], aliases[len(exact) :]
+        frame = self._with_values([*exact, *ranged], grains or {})
+        if spans:
+            frame = frame.with_columns(nw.col(a).is_null().alias(f"{a}_null") for a in spans)
+        cells = frame.group_by([*keys, *(f"{a}_null" for a in spans)]).agg(
+            nw.len().alias("rows"),
+            *(nw.col(a).min() for a in spans),
+            *(nw.col(a).max().alias(f"{a}_max") for a in spans),
+        )
+        summary = self.fetch_summary(cells, exact)
+        if summary.is_empty():
+            raise self.empty_error()
+        summary = summary.with_columns(pl.col("rows").cast(pl.Int64))
+        if spans:
+            latest = {a: pl.col(f"{a}_max") for a in spans}
+            summary = pl.concat([summary, summary.with_columns(**latest, rows=pl.col("rows") * 0)])
+        join_keys = dict(zip([*exact, *ranged], summary.select(aliases), strict=True))
+        stored = [self.as_stored(name, s).alias(str(name)) for name, s in join_keys.items()]
+        source = PolarsTable(pl.DataFrame(stored))
+        return Rows(source, summary["rows"].to_numpy(), None, join_keys, grains or {})
+
+    def fetch_summary(self, cells: View, names: Sequence[Hashable]) -> pl.DataFrame:
+        summary = self.fetch(cells.head(MOST_SUMMARY_ROWS + 1))
+        if len(summary) > MOST_SUMMARY_ROWS:
+            raise LimitError(
+                f"This call would fetch over {MOST_SUMMARY_ROWS:,} distinct values of "
+                f"{listed(names)} from the {self.library}, which is the limit. hashed(...) serves "
+                "any number of keys. For times, give lengths as durations such as '30d'. Round or "
+                "bin a continuous column first."
+            )
+        return summary
+
+    def as_stored(self, name: Hashable, values: pl.Series) -> pl.Series:
+        dtype = self.dtype(name)
+        if isinstance(dtype, nw.Datetime):
+            return values.cast(pl.Datetime(self._unit(dtype), dtype.time_zone))
+        if dtype == nw.Duration:
+            return values.cast(pl.Duration(self._unit(dtype)))
+        return values.cast(pl.Date) if dtype == nw.Date else values
+
+    def _joined(
+        self, rows: Rows, deciding: Sequence[Hashable], labels: Mapping[str, pl.Series]
+    ) -> View:
+        deciding = list(dict.fromkeys(deciding))
+        keys = {value_alias(index): rows.join_keys[name] for index, name in enumerate(deciding)}
+        plan = pl.DataFrame({**keys, **labels})
+        if len(deciding) < len(rows.join_keys):
+            plan = plan.unique(list(keys))
+        frame = self._with_values(deciding, rows.grains)
+        joined: View = nw.from_native(self._look_up(frame.to_native(), plan, list(keys)))
+        return joined
+
+    def attach(self, rows: Rows, deciding: Sequence[Hashable], labels: Mapping[str, Labels]) -> Any:
+        added = {f"new{i}": column.to_polars() for i, column in enumerate(labels.values())}
+        return self.restore(
+            self._joined(rows, deciding, added), dict(zip(added, labels, strict=True))
+        )
+
+    def matching(self, rows: Rows, mask: Array) -> Any:
+        joined = self._joined(rows, list(rows.join_keys), {"chosen": pl.Series(mask)})
+        return self.restore(joined.filter(nw.col("chosen")))
+
+    def nothing(self) -> Any:
+        return self.restore(self._frame.head(0))
+
+    def with_texts(self, key: Key) -> View:
+        """The table with a column `text`: the key text of whole numbers, dates or text."""
+        frame = self._frame
+        aliases = [value_alias(index) for index in range(len(key.parts))]
+        for alias, part in zip(aliases, key.parts, strict=True):
+            value, dtype = self._value(part.column), self.dtype(part.column)
+            is_number = dtype.is_float() or dtype.is_integer()
+            value = value.cast(nw.Int64) if dtype.is_float() else value
+            frame = frame.with_columns(value.cast(nw.String).alias(alias))
+            if not is_number:
+                frame = with_key_text(frame, alias, part.exact and dtype != nw.Decimal)
+        return frame.with_columns(text=nw.concat_str(aliases, separator=SEPARATOR))
+
+    def with_digest(self, view: View, source: str, target: str) -> View:
+        digested: View = nw.from_native(self._with_digest(view.to_native(), source, target))
+        return digested
+
+    def label(self, codes: nw.Expr, roles: Sequence[str] | None) -> nw.Expr:
+        """What `Labels` is for arrays."""
+        if roles is None:
+            return codes.cast(nw.Int32)
+        result: Any = None
+        for code, role in enumerate(roles):
+            choice = nw.when(codes == code).then(nw.lit(role))
+            result = choice if result is None else choice.otherwise(result)
+        labelled: nw.Expr = result.cast(self._role_type(roles))
+        return labelled
+
+    def without(self, names: Sequence[Hashable]) -> EngineTable:
+        twin = copy.copy(self)
+        kept = [
+            (n, alias) for n, alias in zip(self.names, self._aliases, strict=True) if n not in names
+        ]
+        twin.names, twin._aliases = [n for n, _ in kept], [alias for _, alias in kept]
+        twin.__dict__.pop("_occurrences", None)
+        twin.native = twin.restore(self._frame)
+        return twin
+
+    def count(self, conditions: Sequence[Condition]) -> list[int]:
+        met = {f"n{i}": test(self.read).cast(nw.Int64) for i, test in enumerate(conditions)}
+        totals = self.fetch(self._frame.select(**met).select(nw.all().sum()))
+        return [int(total) for total in totals.row(0)]
+
+    def filter(self, condition: Condition, draws: Hashable | None = None) -> Any:
+        frame = self._frame
+        if draws is not None:
+            rows = self.summarise([draws])
+            copies = rows.join_keys[draws].gather(np.arange(len(rows)).repeat(rows.draws(draws)))
+            plan = pl.DataFrame({value_alias(0): copies}).with_columns(drawn=True)
+            keyed = self._with_values([draws], {}).to_native()
+            frame = nw.from_native(self._look_up(keyed, plan, [value_alias(0)]))
+            frame = frame.filter(nw.col("drawn"))
+        return self.restore(frame.filter(condition(self.read)))
+
+    def view(self, names: Sequence[Hashable], columns: Sequence[Column]) -> View:
+        frame = self._with_values(names, {})
+        parts = {part_alias(index): self.read(column) for index, column in enumerate(columns)}
+        return frame.with_columns(**parts) if parts else frame
+
+    def restore(self, view: View, added: Mapping[str, str] | None = None) -> Any:
+        added = added or {}
+        chosen = view.select(*self._aliases, *added).to_native()
+        return self._rename(chosen, [*map(str, self.names), *added.values()])

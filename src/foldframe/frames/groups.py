@@ -1,0 +1,112 @@
+"""Reads a group key into codes that do not depend on row order or on how the key is stored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import (
+    Array,
+    Coded,
+    code_type,
+    combine,
+    compact,
+    count,
+    gather,
+    rank,
+    witnesses,
+)
+from foldframe.frames.encoding import as_whole_numbers
+from foldframe.frames.key_text import SEPARATOR, key_text
+from foldframe.frames.keys import Key, KeyPart
+from foldframe.frames.rows import Rows
+
+
+@dataclass(frozen=True)
+class Groups(Coded):
+    """Whole numbers come first, by value, then text. If any key is missing, it comes last."""
+
+    has_missing: bool = False
+
+    @property
+    def missing(self) -> Array:
+        mask: Array = self.codes == (self.size - 1 if self.has_missing else -1)
+        return mask
+
+
+def read_groups(rows: Rows, key: Key) -> Groups:
+    if rows.positions is None:
+        return rows.remember(("groups", key), lambda: _read_key(rows, key))
+    return _read_key(rows, key)
+
+
+def _read_key(rows: Rows, key: Key) -> Groups:
+    parts = [_read_part(rows, part) for part in key.parts]
+    if len(parts) == 1:
+        return parts[0]
+    joint = combine(parts)
+    if not any(part.has_missing for part in parts):
+        return Groups(joint.codes, joint.size)
+    missing = np.logical_or.reduce([part.missing for part in parts])
+    joint = compact(Coded(np.where(missing, joint.size, joint.codes), joint.size + 1))
+    return Groups(joint.codes, joint.size, True)
+
+
+def _read_part(rows: Rows, part: KeyPart) -> Groups:
+    encoded = rows.encode(part.column)
+    ranks = rows.remember(("ranks", part), lambda: rank_keys(encoded.values, part.exact))
+    used = np.zeros(ranks.size + 1, bool)
+    if encoded.all_used:
+        used[ranks.codes] = True
+    else:
+        used[ranks.codes[count(encoded.codes, len(encoded.values)) > 0]] = True
+    size = int(used.sum())
+    renumbered = (np.cumsum(used) - 1).astype(code_type(size))[ranks.codes]
+    return Groups(gather(renumbered, encoded.codes), size, bool(used[-1]))
+
+
+def rank_keys(values: pl.Series, exact: bool) -> Coded:
+    """The rank of each value's key text; `size` itself where the key is missing."""
+    numbers = as_whole_numbers(values)
+    if numbers is not None:
+        present = numbers.is_not_null().to_numpy()
+        ranked = rank(numbers.drop_nulls().to_numpy())
+    else:
+        texts = key_text(values, exact)
+        present = texts.is_not_null().to_numpy()
+        ranked = _rank_texts(texts.drop_nulls())
+    codes = np.full(len(values), ranked.size)
+    codes[present] = ranked.codes
+    return Coded(codes, ranked.size)
+
+
+def _rank_texts(texts: pl.Series) -> Coded:
+    if texts.is_empty():
+        return Coded(np.zeros(0, np.int64), 0)
+    by_text = texts.rank("dense").to_numpy().astype(np.int64) - 1
+    numbers = texts.cast(pl.Int128, strict=False)
+    if numbers.null_count() == len(numbers):
+        return Coded(by_text, int(by_text.max()) + 1)
+    by_number = numbers.rank("dense").fill_null(len(texts) + 1).to_numpy().astype(np.int64)
+    return rank(by_number * len(texts) + by_text)
+
+
+def group_texts(rows: Rows, key: Key, groups: Coded) -> pl.Series:
+    """The key text of each group; null for the missing one."""
+    example = witnesses(groups)
+    texts = []
+    for part in key.parts:
+        encoded = rows.encode(part.column)
+        texts.append(key_text(encoded.values.gather(encoded.codes[example]), part.exact))
+    return pl.select(pl.concat_str(texts, separator=SEPARATOR)).to_series()
+
+
+def stored_key(rows: Rows, key: Key, position: int) -> object:
+    """One row's key, as stored."""
+    values = []
+    for column in key.columns:
+        encoded = rows.encode(column)
+        values.append(encoded.values[int(encoded.codes[position])])
+    return values[0] if len(values) == 1 else tuple(values)

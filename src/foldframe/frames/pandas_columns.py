@@ -1,0 +1,137 @@
+"""Carries single columns between pandas and Polars, without needing pyarrow."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from foldframe.arrays import Array, code_type, gather
+from foldframe.frames.columns import Labels
+from foldframe.frames.encoding import Encoded, encode, with_null
+
+_MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
+
+
+def holds_objects(column: pd.Series[Any]) -> bool:
+    return column.dtype == object or getattr(column.dtype, "storage", None) == "python"
+
+
+def to_polars(column: pd.Series[Any]) -> pl.Series:
+    dtype, array = column.dtype, column.array
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        return pl.Series("", pl.from_arrow(array.__arrow_array__(), rechunk=False))  # type: ignore[attr-defined]
+    if isinstance(dtype, pd.CategoricalDtype) or holds_objects(column):
+        try:
+            encoded = to_encoded(column)
+        except TypeError:
+            return _from_nested(column)
+        return encoded.values.gather(encoded.codes)
+    if isinstance(dtype, pd.PeriodDtype):
+        return to_polars(column.dt.start_time)
+    if dtype.kind in "mM":
+        return _from_times(column)
+    if isinstance(array, _MASKED):
+        numbers = pl.Series(column.to_numpy(dtype=dtype.type, na_value=0))
+        return numbers.set(pl.Series(column.isna().to_numpy()), None) if column.hasnans else numbers
+    if isinstance(dtype, pd.SparseDtype):
+        return to_polars(column.sparse.to_dense())
+    if dtype.kind in "iubf":
+        return pl.Series(column.to_numpy(np.float32 if dtype == np.float16 else None))
+    return to_polars(column.astype(object))
+
+
+def to_encoded(column: pd.Series[Any]) -> Encoded:
+    """Encode categories or Python objects. Raises TypeError for objects that cannot be keys."""
+    if isinstance(column.array, pd.Categorical):
+        categories = column.array.categories
+        if isinstance(categories, pd.IntervalIndex):
+            categories = categories.astype(str)
+        return _with_missing(column.array.codes, to_polars(pd.Series(categories)))
+
+    objects = np.asarray(column.array, dtype=object)
+    sample = _addresses(objects[:: len(objects) // 4096 + 1])
+    if len(objects) < 4096 or len(pd.unique(sample)) > 0.995 * len(sample):
+        return _encode_objects(objects)
+    # Readers and joins repeat the same objects, and addresses hash far faster than text does.
+    shared = encode(pl.Series(_addresses(objects)))
+    witness = np.zeros(len(shared.values), np.intp)
+    witness[shared.codes] = np.arange(len(objects))
+    inner = _encode_objects(objects[witness])
+    return Encoded(gather(inner.codes.astype(code_type(len(witness))), shared.codes), inner.values)
+
+
+def _addresses(objects: Array) -> Array:
+    return np.frombuffer(np.ascontiguousarray(objects).data.toreadonly(), np.intp)
+
+
+def _encode_objects(objects: Array) -> Encoded:
+    if len(objects) > 4096 and pd.api.types.infer_dtype(objects, skipna=False) == "string":
+        return encode(pl.Series(objects.tolist(), dtype=pl.String))
+    codes, values = pd.factorize(objects)
+    return _with_missing(codes, _from_objects(values))
+
+
+def _with_missing(codes: Array, values: pl.Series) -> Encoded:
+    if len(codes) == 0 or codes.min() >= 0:
+        return Encoded(codes, values)
+    filled = codes.astype(code_type(len(values)))
+    np.putmask(filled, codes < 0, len(values))
+    return Encoded(filled, with_null(values))
+
+
+def _from_objects(values: Array) -> pl.Series:
+    """Distinct objects, none missing, in the one type that holds them all exactly."""
+    kind = pd.api.types.infer_dtype(values)
+    if kind in ("string", "empty"):
+        return pl.Series(values.tolist(), dtype=pl.String)
+    if kind in ("date", "time", "bytes") and len(set(map(type, values))) == 1:
+        return pl.Series(values.tolist())
+    typed = pd.Series(values, dtype=object).infer_objects()
+    if kind in ("decimal", "mixed-integer-float", "integer") and typed.dtype.kind not in "iu":
+        exact = kind != "integer" and np.abs(values).max() < 2**53
+        typed = pd.Series(values, dtype=float if exact else object)
+    if not holds_objects(typed) and not isinstance(typed.dtype, pd.IntervalDtype):
+        return to_polars(typed)
+    if any(isinstance(value, tuple | frozenset) for value in values):
+        raise TypeError("nested values")
+    return pl.Series(list(map(str, values)), dtype=pl.String)
+
+
+def _from_nested(column: pd.Series[Any]) -> pl.Series:
+    """Lists and records as text, for comparing whole rows."""
+    plain = (item.tolist() if isinstance(item, np.ndarray) else item for item in column)
+    texts = pl.Series(list(map(repr, plain)), dtype=pl.String)
+    return texts.set(pl.Series(column.isna().to_numpy()), None)
+
+
+def _from_times(column: pd.Series[Any]) -> pl.Series:
+    array: Any = column.array
+    if array.unit == "s":
+        array = array.as_unit("ms")
+    ticks = pl.Series(array.asi8)
+    if len(array) and array.asi8.min() == np.iinfo(np.int64).min:
+        ticks = ticks.set(pl.Series(array.isna()), None)
+    if column.dtype.kind == "m":
+        return ticks.cast(pl.Duration(array.unit))
+    return ticks.cast(pl.Datetime(array.unit, None if array.tz is None else "UTC"))
+
+
+def from_labels(labels: Labels) -> Any:
+    if labels.categories is None:
+        return pd.arrays.IntegerArray(labels.codes.astype(np.int32), labels.codes < 0)
+    return pd.Categorical.from_codes(labels.codes, pd.Index(labels.categories), validate=False)
+
+
+def from_polars(series: pl.Series, zone: Any = None) -> Any:
+    """An array, not a Series, since pandas would align a Series on its index."""
+    if series.has_nulls() and (series.dtype.is_integer() or series.dtype == pl.Boolean):
+        array = pd.array(series.fill_null(strategy="zero").to_numpy())
+        array[series.is_null().to_numpy()] = pd.NA
+        return array
+    if isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone:
+        instants = pd.DatetimeIndex(series.to_numpy()).tz_localize("UTC")
+        return instants.tz_convert(zone or series.dtype.time_zone).array
+    return series.to_numpy()

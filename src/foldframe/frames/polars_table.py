@@ -1,0 +1,48 @@
+"""The primitives of a Polars DataFrame.
+
+Columns are handled as Series, since an expression would read a name like `^a$` as a pattern.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from foldframe.arrays import Array
+from foldframe.frames.columns import Labels
+from foldframe.frames.memory import MemoryTable
+
+
+class PolarsTable(MemoryTable):
+    library = "Polars"
+    native: pl.DataFrame
+
+    def __init__(self, native: pl.DataFrame) -> None:
+        super().__init__(native, native.columns)
+
+    def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
+        series = self.native.get_column(str(name)).alias("")
+        return series if positions is None else series.gather(positions)
+
+    def take(self, positions: Array) -> pl.DataFrame:
+        return self.native[pl.Series(positions, dtype=pl.get_index_type())]
+
+    def select(self, names: Sequence[Hashable]) -> PolarsTable:
+        return PolarsTable(pl.DataFrame([self.native.get_column(str(name)) for name in names]))
+
+    def without(self, names: Sequence[Hashable]) -> PolarsTable:
+        frame = self.native.clone()
+        for name in names:
+            frame.drop_in_place(str(name))
+        return PolarsTable(frame)
+
+    def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pl.DataFrame:
+        added = [
+            (column.to_polars() if isinstance(column, Labels) else column).alias(name)
+            for name, column in columns.items()
+        ]
+        if self.names and not any(map(self.is_column, columns)):
+            return self.native.hstack(added)
+        return pl.DataFrame(list({s.name: s for s in [*self.native, *added]}.values()))

@@ -1,0 +1,162 @@
+"""Joins separate frames into one with a hold-out column."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from foldframe.errors import FoldframeError, listed
+from foldframe.frames.assignments import tidy
+from foldframe.frames.columns import ROLES, Labels
+from foldframe.frames.dispatch import open_table
+from foldframe.frames.encoding import as_whole_numbers, is_text
+from foldframe.frames.key_text import plain_text
+from foldframe.frames.memory import MemoryTable
+from foldframe.frames.reading import parse_role
+
+EagerFrame = TypeVar("EagerFrame", pl.DataFrame, pd.DataFrame)
+
+
+def stack(**frames: EagerFrame) -> EagerFrame:
+    """Join separate frames into one with a `set` column, so that the split can be checked.
+
+    Where the frames store a column differently, it gets a type that loses nothing: IDs that are
+    integers in one frame and floats or text in another keep every digit. A column that a frame
+    lacks is null in that frame's rows.
+
+    Args:
+        **frames: Two or three frames of one library, as `train=`, `valid=` and `test=`.
+
+    Examples:
+        >>> train, test = pl.DataFrame({"id": [1, 2]}), pl.DataFrame({"id": ["2", "3"]})
+        >>> ff.stack(train=train, test=test).cv.check(group="id").failed
+        {'group'}
+    """
+    tables = _open(frames)
+    names = list(dict.fromkeys(name for table in tables.values() for name in table.names))
+    _refuse_clashes(names, list(tables.values()))
+    changed: dict[int, dict[Hashable, Labels | pl.Series]] = {part: {} for part in tables}
+    for name in names:
+        holders = [table for table in tables.values() if table.is_column(name)]
+        dtypes = [table.native[name].dtype for table in holders]
+        is_alike = all(dtype == dtypes[0] for dtype in dtypes)
+        # pandas would turn integers into floats to make room for the nulls.
+        if is_alike and (len(holders) == len(tables) or getattr(dtypes[0], "kind", "") not in "iu"):
+            continue
+        found = iter(_reconcile(name, [table.series(name) for table in holders]))
+        columns = {part: next(found) for part, table in tables.items() if table.is_column(name)}
+        blank = next(iter(columns.values())).clear
+        for part, table in tables.items():
+            changed[part][name] = columns[part] if part in columns else blank(table.height)
+
+    roles = tuple(ROLES[part] for part in tables)
+    natives = [
+        table.with_columns({**changed[part], "set": Labels(np.full(table.height, code), roles)})
+        for code, (part, table) in enumerate(tables.items())
+    ]
+    if isinstance(natives[0], pl.DataFrame):
+        joined = pl.concat(natives, how="diagonal")
+        return pl.DataFrame([joined.get_column(str(n)) for n in [*names, "set"]])  # type: ignore[return-value]
+    unnamed = not any(natives[0].index.names) and natives[0].index.dtype.kind in "iu"
+    return pd.concat(natives, ignore_index=unnamed)[[*names, "set"]]  # type: ignore[no-any-return]
+
+
+def _open(frames: dict[str, EagerFrame]) -> dict[int, MemoryTable]:
+    tables = {}
+    for role, frame in frames.items():
+        table = open_table(frame, f"{role}=")
+        if not isinstance(table, MemoryTable):
+            raise FoldframeError(
+                f"{role}= is a {table.library}, and ff.stack joins frames in memory. Give each "
+                "table a column 'set' that holds its role, and union them in the engine."
+            )
+        tables[parse_role("A name in ff.stack", role)] = table
+    if len(tables) < max(2, len(frames)):
+        raise FoldframeError(
+            "ff.stack needs frames for two or three different roles, as in "
+            f"ff.stack(train=a, test=b), but got {listed(frames) or 'none'}."
+        )
+    if len({table.library for table in tables.values()}) > 1:
+        raise FoldframeError("ff.stack got both Polars and pandas frames. Convert them to one.")
+    return dict(sorted(tables.items()))
+
+
+def _refuse_clashes(names: Sequence[Hashable], tables: Sequence[MemoryTable]) -> None:
+    if "set" in names:
+        raise FoldframeError("A frame already has a column 'set'. Rename or drop it first.")
+    spellings: dict[str, Hashable] = {}
+    for name in names:
+        for table in tables:
+            if table.is_column(name):
+                table.require("ff.stack's column", name)
+        if not all(table.is_column(name) for table in tables):
+            other = spellings.setdefault(tidy(str(name)), name)
+            if other != name:
+                raise FoldframeError(
+                    f"One frame has a column {other!r} where another has {name!r}. "
+                    "Rename one, so that their values are compared."
+                )
+
+
+def _reconcile(name: Hashable, columns: list[pl.Series]) -> list[pl.Series]:
+    filled = [column for column in columns if column.null_count() < len(column)] or columns
+    dtypes = [column.dtype for column in filled]
+    if any(dtype.is_nested() or dtype == pl.Object for dtype in dtypes):
+        common = dtypes[0]
+    elif all(dtype.is_float() for dtype in dtypes):
+        common = pl.Float64()
+    elif all(dtype.is_numeric() or dtype == pl.Boolean for dtype in dtypes):
+        _refuse_lost_digits(name, filled)
+        common = _common_number([c.cast(pl.Int8) if c.dtype == pl.Boolean else c for c in filled])
+    elif all(dtype in (pl.Date, pl.Datetime) for dtype in dtypes):
+        common = _common_datetime(name, dtypes)
+    elif all(dtype == dtypes[0] for dtype in dtypes) and not is_text(dtypes[0]):
+        common = dtypes[0]
+    else:
+        _refuse_lost_digits(name, filled)
+        common = pl.String()
+    if common == pl.String:
+        return [plain_text(column) for column in columns]
+    try:
+        return [(c.fill_nan(None) if c.dtype.is_float() else c).cast(common) for c in columns]
+    except pl.exceptions.PolarsError:
+        raise FoldframeError(
+            f"Column {name!r} holds {listed(dtypes)} in different frames. Cast it to one type."
+        ) from None
+
+
+def _refuse_lost_digits(name: Hashable, columns: Sequence[pl.Series]) -> None:
+    for column in columns:
+        exact_below = 2.0**24 if column.dtype == pl.Float32 else 2.0**53
+        is_whole = column.dtype.is_float() and as_whole_numbers(column) is not None
+        if is_whole and (column.fill_nan(None).abs() > exact_below).any():
+            raise FoldframeError(
+                f"Column {name!r} is stored as floats in one frame, with values too large for a "
+                "float to keep every digit, so they cannot be matched with the other frame's. "
+                "Read that column again as text or integers."
+            )
+
+
+def _common_number(columns: Sequence[pl.Series]) -> pl.DataType:
+    wide = [column.cast(pl.Float64).fill_nan(None).abs() for column in columns]
+    if all(as_whole_numbers(column) is not None for column in columns):
+        return pl.String() if any((column >= 2.0**63).any() for column in wide) else pl.Int64()
+    integers = (w for w, column in zip(wide, columns, strict=True) if not column.dtype.is_float())
+    return pl.String() if any((column >= 2.0**53).any() for column in integers) else pl.Float64()
+
+
+def _common_datetime(name: Hashable, dtypes: Sequence[pl.DataType]) -> pl.DataType:
+    if all(dtype == pl.Date for dtype in dtypes):
+        return pl.Date()
+    zones = [getattr(dtype, "time_zone", None) for dtype in dtypes]
+    if any(zones) and not all(zones):
+        raise FoldframeError(
+            f"Column {name!r} has a time zone in one frame and none in another. "
+            "Give it a zone in both."
+        )
+    is_fine = any(getattr(dtype, "time_unit", None) == "ns" for dtype in dtypes)
+    return pl.Datetime("ns" if is_fine else "us", zones[0])

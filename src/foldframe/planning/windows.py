@@ -1,0 +1,69 @@
+"""Puts rows on the sides of a split in time, given its boundaries."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from foldframe.arrays import Array, Coded, gather
+
+
+class Ruler:
+    """Compares every row's times with boundaries, of which each series has its own."""
+
+    def __init__(self, start: Array, reach: Array, series: Coded) -> None:
+        self._start, self._reach, self._series = start, reach, series
+        self._recent: dict[tuple[int, bytes], Array] = {}
+
+    def starts_before(self, bounds: Array) -> Array:
+        return self._before(self._start, bounds)
+
+    def ends_before(self, bounds: Array) -> Array:
+        return self._before(self._reach, bounds)
+
+    def between(self, starts: Array, stops: Array) -> Array:
+        earlier = self.starts_before(starts)
+        return np.greater(self.starts_before(stops), earlier)
+
+    def _before(self, times: Array, bounds: Array) -> Array:
+        # One window's end is usually the next one's cutoff, and its training side's end too.
+        key = (id(times), bounds.dtype.char.encode() + bounds.tobytes())
+        if key not in self._recent:
+            if len(self._recent) == 4:
+                del self._recent[next(iter(self._recent))]
+            is_shared = bounds.min() == bounds.max()
+            self._recent[key] = times < (
+                bounds[0] if is_shared else gather(bounds, self._series.codes)
+            )
+        return self._recent[key]
+
+    def occupied(self, side: Array) -> Array:
+        """Which series have a row on this side."""
+        if self._series.size == 1:
+            return np.array([side.any()])
+        return _present(self._series, side)
+
+    def only(self, side: Array, series: Array) -> Array:
+        return side if series.all() else side & gather(series, self._series.codes)
+
+
+def unseen(side: Array, earlier: Array, keys: Sequence[Coded]) -> Array:
+    """The rows of a side that share no key with the earlier rows."""
+    for key in keys:
+        side = side & gather(~_present(key, earlier), key.codes)
+    return side
+
+
+def _present(coded: Coded, mask: Array) -> Array:
+    present = np.zeros(coded.size, bool)
+    present[coded.codes[np.flatnonzero(mask)]] = True
+    return present
+
+
+def label_sides(sides: Sequence[Array]) -> Array:
+    """Each row's index among disjoint sides; -1 for a row on none."""
+    labels: Array = sides[0].view(np.int8) - np.int8(1)
+    for index, side in enumerate(sides[1:], 2):
+        labels += side.view(np.int8) * np.int8(index)
+    return labels
