@@ -1,0 +1,133 @@
+"""A sample laid out in time: its calendar, its timestamps, and moves along them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from foldframe import arguments
+from foldframe.arrays import Array
+from foldframe.errors import FoldframeError, FoldframeWarning, brief
+from foldframe.frames.groups import stored_key
+from foldframe.frames.lengths import Length, Span, Steps, in_nanoseconds, parse_length, parse_point
+from foldframe.planning.timeline import Timeline
+from foldframe.planning.windows import Ruler, unseen
+from foldframe.schemes.job import Job
+from foldframe.schemes.sample import Sample
+
+# A length, a share of the rows or a count of them.
+Size = Length | int | float
+
+# Every zone in use is a whole number of these from UTC.
+_QUARTER_HOUR = 900 * 10**9
+
+
+def parse_size(argument: str, given: Any) -> Size:
+    if given is None or arguments.is_number(given):
+        return arguments.size(argument, given)
+    length = parse_length(argument, given)
+    assert length is not None
+    return length
+
+
+def allow_rounding(job: Job, sizes: Iterable[Size | None], points: Iterable[Any] = ()) -> None:
+    """Let an engine round times to a grain that every boundary lies on, so it fetches few."""
+    grain = _QUARTER_HOUR
+    for size in sizes:
+        if isinstance(size, Length) and isinstance(size.size, Span):
+            grain = math.gcd(grain, size.size.nanoseconds, size.size.unit)
+        elif size is not None:
+            return
+    for argument, given in points:
+        point = parse_point(argument, given)
+        if isinstance(point, int | float):
+            return
+        grain = math.gcd(grain, in_nanoseconds(point))
+    job.grains = dict.fromkeys(job.request.times, grain)
+
+
+class Axis:
+    """Points are arrays of ticks whose last axis runs over the series."""
+
+    def __init__(self, job: Job, sample: Sample) -> None:
+        assert sample.times is not None
+        self.job, self.sample, self.times = job, sample, sample.times
+        self.clock = sample.times.clock
+        self.line = Timeline(self.times.start, sample.series, sample.rows.weights)
+        self.ruler = Ruler(self.times.start, self.times.reach, sample.series)
+
+    @cached_property
+    def earliest(self) -> Array:
+        return self.clock.earliest(self.line.first)
+
+    def at(self, positions: Array) -> Array:
+        return self.line.at(positions, before=self.earliest - 1)
+
+    def move(self, points: Array, *moves: tuple[Length | None, Any]) -> Array:
+        """Move by each length, so many times; a negative number of times goes back.
+
+        Whole months are added to the next duration before either is applied, so that 31 March
+        less two months is 31 January however it is asked for.
+        """
+        months: Span | None = None
+        for length, times in moves:
+            if length is None:
+                continue
+            self.clock.admit(length)
+            size = length.size
+            if isinstance(size, Span):
+                span = size * times if months is None else months + size * times
+                months = span if span.is_whole_months else None
+                points = points if months else self.clock.shift(points, span)
+                continue
+            points, months = points if months is None else self.clock.shift(points, months), None
+            if isinstance(size, Steps):
+                moved = self.at(self.line.position(points) + size.n * times)
+                points = np.where(np.equal(times, 0), points, moved)
+            else:
+                fits = abs(size) * int(np.abs(times).max()) < 2**62
+                points = points + (size if fits else float(size)) * times
+        return points if months is None else self.clock.shift(points, months)
+
+    def settle(
+        self, sides: Sequence[Array], fits: Array | bool = True
+    ) -> tuple[list[Array], Array]:
+        """Drop the series that lack a side, then the groups that an earlier side has seen.
+
+        Returns the sides, and which series they hold.
+        """
+        whole = np.logical_and.reduce([self.ruler.occupied(side) for side in sides]) & fits
+        settled = [self.ruler.only(side, whole) for side in sides]
+        if self.sample.keys and whole.any():
+            earlier = settled[0]
+            for index in range(1, len(settled)):
+                settled[index] = unseen(settled[index], earlier, self.sample.keys)
+                earlier = earlier | settled[index]
+                if not settled[index].any():
+                    raise FoldframeError(
+                        f"group= keeps only unseen groups on a later side, but every group in one "
+                        f"window of time={self.clock.column!r}{self.sample.where} also has earlier "
+                        "rows. To predict the future of known groups, leave group= out."
+                    )
+        return settled, whole
+
+    def warn_of_short_series(self, short: Array) -> None:
+        if not short.any():
+            return
+        key = self.job.request.by[0]
+        row = int(np.argmax(self.sample.series.codes == short.argmax()))
+        self.job.warn(
+            FoldframeWarning(
+                f"{int(short.sum()):,} of the {len(short):,} series of by={key!r}, such as "
+                f"{brief(stored_key(self.sample.rows, key, row))}, are too short for a window or "
+                "have no rows in one. They are on no side there."
+            )
+        )
+
+    def describe(self) -> str:
+        first, last = self.clock.show(self.line.first.min()), self.clock.show(self.line.last.max())
+        return f"time={self.clock.column!r}{self.sample.where} runs from {first} to {last}"

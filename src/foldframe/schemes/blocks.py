@@ -1,0 +1,156 @@
+"""Splits of a history into contiguous blocks: blocked and purged."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from itertools import combinations
+from typing import Unpack, cast
+
+import numpy as np
+
+from foldframe import arguments
+from foldframe.arrays import Array
+from foldframe.errors import FoldframeError
+from foldframe.frames.dispatch import Bound, Frame
+from foldframe.frames.lengths import Length, LengthLike, Steps, parse_length
+from foldframe.planning.windows import label_sides
+from foldframe.schemes.axis import Axis, parse_size
+from foldframe.schemes.exhaustive import count_splits
+from foldframe.schemes.job import TRAIN_AND_VALID, Job
+from foldframe.schemes.options import Options
+from foldframe.schemes.tail import cut_back
+
+
+class BlockSchemes(Bound[Frame]):
+    def blocked(
+        self,
+        time: Hashable,
+        k: int = 5,
+        *,
+        valid: LengthLike = 0.2,
+        gap: LengthLike | None = None,
+        **options: Unpack[Options],
+    ) -> Frame:
+        """Cut time into k stretches that share no row, each training and then validating.
+
+        Adds `split_0` … `split_{k-1}`. The stretches hold equal numbers of distinct timestamps.
+
+        Args:
+            time: The column that orders the rows.
+            k: The number of stretches.
+            valid: How much of the end of each stretch validates: a share or a count of its rows,
+                a duration, or `ff.steps(n)`.
+            gap: Leave out this much time before each validation window.
+            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+
+        Examples:
+            >>> days = pl.DataFrame({"day": range(6)})
+            >>> days.cv.blocked("day", k=2, valid=1)["split_1"].to_list()
+            [None, None, None, 'train', 'train', 'valid']
+        """
+        arguments.required("blocked", time=time)
+        k, size = arguments.whole("k", k, 1), parse_size("valid", valid)
+        pause = parse_length("gap", gap, may_be_zero=True)
+        job = Job(self._frame, "blocked", "split", options, time=time)
+        for sample in job.samples():
+            names = job.column_names(sample, k, "Use fewer stretches.")
+            axis = Axis(job, sample)
+            edges = _edges(axis, k, least=2)
+            starts, ends = axis.at(edges[:-1]), axis.at(edges[1:])
+            horizon = size if isinstance(size, Length) else None
+            stops = np.minimum(ends, axis.clock.default_end(axis.at(edges[1:] - 1), horizon))
+            stops[-1] = axis.clock.default_end(axis.line.last, horizon)
+            cuts = cut_back(axis, starts, ends, stops, size)
+            pauses = axis.move(cuts, (pause, -1))
+            for index, name in enumerate(names):
+                train = axis.ruler.between(starts[index], pauses[index])
+                validate = axis.ruler.between(cuts[index], ends[index])
+                if not (train.any() and validate.any()):
+                    raise FoldframeError(
+                        f"The stretch that starts at {axis.clock.show(starts[index, 0])} is too "
+                        f"short for valid={valid!r}{f' and {pause}' if pause else ''}, and has a "
+                        f"side empty ({axis.describe()}). Use a smaller k, valid or gap."
+                    )
+                job.write(sample, name, label_sides([train, validate]), TRAIN_AND_VALID)
+        return cast(Frame, job.finish())
+
+    def purged(
+        self,
+        time: Hashable,
+        k: int = 5,
+        *,
+        p: int = 1,
+        label_end: Hashable = None,
+        embargo: LengthLike | None = None,
+        **options: Unpack[Options],
+    ) -> Frame:
+        """Validate on contiguous blocks, and train on the rows around them that do not overlap.
+
+        Adds one `split_…` column for each choice of `p` blocks. The blocks hold equal numbers of
+        distinct timestamps. Later rows train too, so check it with `order="purged"`.
+
+        Args:
+            time: The column that orders the rows.
+            k: The number of blocks.
+            p: How many blocks validate at once.
+            label_end: The column with the time at which a row's label is known. Rows whose span
+                overlaps a validation block's are left out.
+            embargo: Also leave out rows that start this soon after a block's last label ends.
+            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+
+        Examples:
+            >>> days = pl.DataFrame({"day": range(6)})
+            >>> days.cv.purged("day", k=3, embargo=1)["split_1"].to_list()
+            ['train', 'train', 'valid', 'valid', None, 'train']
+        """
+        arguments.required("purged", time=time)
+        k = arguments.whole("k", k, 2)
+        p = arguments.whole("p", p, 1, k - 1)
+        pause = parse_length("embargo", embargo, may_be_zero=True)
+        job = Job(self._frame, "purged", "split", options, time=time, label_end=label_end)
+        way_out = "Use a smaller k or p."
+        for sample in job.samples():
+            names = job.column_names(sample, count_splits(job, k, p, way_out), way_out)
+            axis = Axis(job, sample)
+            inside, banned = _purge(axis, k, pause)
+            for name, blocks in zip(names, combinations(range(k), p), strict=True):
+                train = ~np.logical_or.reduce([banned[block] for block in blocks])
+                if not train.any():
+                    raise FoldframeError(
+                        f"Nothing is left to train on in {name}: the labels and the embargo of its "
+                        f"blocks cover every other row ({axis.describe()}). Use a larger k, a "
+                        "smaller p or a shorter embargo."
+                    )
+                validate = np.logical_or.reduce([inside[block] for block in blocks])
+                job.write(sample, name, label_sides([train, validate]), TRAIN_AND_VALID)
+        return cast(Frame, job.finish())
+
+
+def _edges(axis: Axis, k: int, least: int) -> Array:
+    """The positions between k blocks, as a column of points."""
+    stamps = int(axis.line.stops[0])
+    if stamps < k * least:
+        raise FoldframeError(
+            f"k={k} blocks need {k * least} distinct timestamps, but there are only {stamps} "
+            f"({axis.describe()}). At most k={stamps // least} would fit."
+        )
+    return axis.line.blocks(k)[:, None]
+
+
+def _purge(axis: Axis, k: int, embargo: Length | None) -> tuple[list[Array], list[Array]]:
+    """For each block, its rows, and the rows that may not train while it validates."""
+    edges, times = _edges(axis, k, least=1), axis.times
+    starts, ends = axis.at(edges[:-1]), axis.at(edges[1:])
+    inside = [axis.ruler.between(start, end) for start, end in zip(starts, ends, strict=True)]
+    reaches = axis.at(edges[1:] - 1)[:, 0]
+    if times.reach is not times.start:
+        reaches = np.array([times.reach[np.flatnonzero(rows)].max() for rows in inside])
+    if embargo and isinstance(embargo.size, Steps):
+        reaches = axis.line.advance(reaches, embargo.size.n, np.zeros(k, np.intp))
+    else:
+        reaches = axis.move(reaches[:, None], (embargo, 1))[:, 0]
+    banned = [
+        (times.start <= reach) > axis.ruler.ends_before(start)
+        for start, reach in zip(starts, reaches, strict=True)
+    ]
+    return inside, banned

@@ -1,0 +1,154 @@
+"""K-fold cross-validation: plain, grouped, stratified, repeated and nested."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, Unpack, cast
+
+from foldframe import arguments
+from foldframe.arrays import Array
+from foldframe.errors import FoldframeError
+from foldframe.frames.dispatch import Bound, Frame
+from foldframe.frames.keys import Keys
+from foldframe.schemes.group_dealer import GroupDealer
+from foldframe.schemes.job import Job
+from foldframe.schemes.keeping import Keeper
+from foldframe.schemes.options import Options
+from foldframe.schemes.row_dealer import RowDealer
+from foldframe.schemes.sample import Sample, read_sample
+
+
+class FoldSchemes(Bound[Frame]):
+    def kfold(
+        self,
+        k: int = 5,
+        *,
+        group: Keys = None,
+        stratify: Keys = None,
+        repeats: int = 1,
+        shuffle: bool = True,
+        balance: Literal["rows", "groups"] = "rows",
+        keep: Any = None,
+        seed: int = 0,
+        **options: Unpack[Options],
+    ) -> Frame:
+        """Add a column `fold` of 0 … k-1. Each fold validates once, while the others train.
+
+        Args:
+            k: The number of folds.
+            group: Rows that share this key stay in one fold. With a list, no key crosses.
+            stratify: Give each fold its share of every class. With a list, each is balanced.
+                A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
+            repeats: Make this many different partitions, as `fold_0`, `fold_1` …
+            shuffle: False cuts the rows in their given order. Not with `group`.
+            balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
+            keep: An earlier result of this call. Its groups stay where they were.
+            seed: The same seed gives the same folds, in every library.
+            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+
+        Examples:
+            >>> pl.DataFrame({"x": range(6)}).cv.kfold(3, shuffle=False)["fold"].to_list()
+            [0, 0, 1, 1, 2, 2]
+        """
+        k, repeats = arguments.whole("k", k, 2), arguments.whole("repeats", repeats, 1)
+        by_rows = arguments.choice("balance", balance, ("rows", "groups")) == "rows"
+        if not arguments.flag("shuffle", shuffle):
+            arguments.refuse(
+                "with shuffle=False, which cuts the rows in their given order. Leave one of them out",
+                group=group,
+                repeats=None if repeats == 1 else repeats,
+                seed=arguments.whole("seed", seed, 0) or None,
+            )
+        if group is None and not by_rows:
+            raise FoldframeError("balance='groups' needs group=, the key whose groups to count.")
+        job = Job(self._frame, "kfold", "fold", options, seed=seed, group=group, stratify=stratify)
+        keeper = None if keep is None else Keeper(job, keep)
+        for sample in job.samples():
+            _deal(job, sample, k, repeats, shuffle, by_rows, keeper)
+        return cast(Frame, job.finish())
+
+    def grouped(self, group: Keys, k: int = 5, **options: Any) -> Frame:
+        """`kfold` with the group key first: rows that share it stay in one fold.
+
+        Examples:
+            >>> visits = pl.DataFrame({"patient": ["a", "b", "a", "c", "a", "b"]})
+            >>> folds = visits.cv.grouped("patient", k=2)
+            >>> folds.group_by("fold").agg(pl.col("patient").unique().sort()).sort("fold")
+            shape: (2, 2)
+            ┌──────┬────────────┐
+            │ fold ┆ patient    │
+            │ ---  ┆ ---        │
+            │ i32  ┆ list[str]  │
+            ╞══════╪════════════╡
+            │ 0    ┆ ["a"]      │
+            │ 1    ┆ ["b", "c"] │
+            └──────┴────────────┘
+        """
+        arguments.required("grouped", group=group)
+        return self.kfold(k, group=group, **options)
+
+    def stratified(self, stratify: Keys, k: int = 5, **options: Any) -> Frame:
+        """`kfold` with the target first: each fold gets its share of every class.
+
+        Examples:
+            >>> cases = pl.DataFrame({"ill": [1, 1, 1] + [0] * 57})
+            >>> cases.cv.stratified("ill", k=3).filter(ill=1)["fold"].sort().to_list()
+            [0, 1, 2]
+        """
+        arguments.required("stratified", stratify=stratify)
+        return self.kfold(k, stratify=stratify, **options)
+
+    def nested(
+        self,
+        outer: int = 5,
+        inner: int = 3,
+        *,
+        group: Keys = None,
+        stratify: Keys = None,
+        seed: int = 0,
+        **options: Unpack[Options],
+    ) -> Frame:
+        """Add `fold` to score on, and `inner_0`, `inner_1` … to tune on within each training set.
+
+        It gives the same columns as `kfold(outer)` followed by `kfold(inner, within="fold")`.
+
+        Examples:
+            >>> pl.DataFrame({"x": range(12)}).cv.nested(3, 2).columns
+            ['x', 'fold', 'inner_0', 'inner_1', 'inner_2']
+        """
+        outer, inner = arguments.whole("outer", outer, 2), arguments.whole("inner", inner, 2)
+        keys = {"group": group, "stratify": stratify}
+        job = Job(self._frame, "nested", "fold", options, seed=seed, adds_inner=True, **keys)
+        if job.is_inner:
+            raise FoldframeError(
+                "nested makes its own outer folds, so within= can only name a hold-out. "
+                "For inner folds alone, use kfold(within=...)."
+            )
+        job.reserve(1 + outer, "Use fewer outer folds.")
+        for sample in job.samples():
+            labels = _deal(job, sample, outer)
+            for fold in range(outer):
+                rows = sample.rows.where(labels != fold)
+                _deal(job, read_sample(job.inner_name(fold), True, rows, job.request), inner)
+        return cast(Frame, job.finish())
+
+
+def _deal(
+    job: Job,
+    sample: Sample,
+    k: int,
+    repeats: int = 1,
+    shuffle: bool = True,
+    by_rows: bool = True,
+    keeper: Keeper | None = None,
+) -> Array:
+    names = job.column_names(sample, repeats, "Use fewer repeats.")
+    dealer = GroupDealer(job, sample, k) if sample.keys else RowDealer(job, sample, k)
+    for name in names:
+        if isinstance(dealer, RowDealer):
+            labels = dealer.folds(k, name, shuffle=shuffle, repeats=repeats)
+        else:
+            dealer.require_groups(k, f"k={k} folds")
+            kept = keeper.parts(sample, name, range(k)) if keeper else None
+            labels = dealer.folds(k, name, repeats, by_rows, kept)
+        job.write(sample, name, labels)
+    return labels

@@ -1,0 +1,209 @@
+"""One call of a scheme: its options, the rows that it works on and the columns that it adds."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from operator import and_
+from typing import Any
+
+from foldframe import arguments
+from foldframe.arrays import Array
+from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, brief, warn
+from foldframe.frames.assignments import AUTO, Catalog
+from foldframe.frames.columns import TRAIN, Condition, Labels, Split
+from foldframe.frames.dispatch import open_table
+from foldframe.frames.engine import EngineTable
+from foldframe.frames.keys import columns_of, parse_keys, parse_series
+from foldframe.frames.nesting import enclosing
+from foldframe.frames.rows import Rows
+from foldframe.planning.randomness import Stream
+from foldframe.schemes import replacing
+from foldframe.schemes.options import Options, refuse_unknown
+from foldframe.schemes.sample import Request, Sample, read_sample
+
+MOST_COLUMNS = 10_000
+MOST_CELLS = 2_000_000_000
+TRAIN_AND_VALID = ("train", "valid")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The rows that are on the training side of all these splits, and the name for their column."""
+
+    name: str
+    splits: Sequence[Split]
+
+    @property
+    def condition(self) -> Condition:
+        return lambda read: reduce(and_, (split.trains(read) for split in self.splits))
+
+
+class Job:
+    def __init__(
+        self,
+        frame: object,
+        call: str,
+        stem: str,
+        options: Options,
+        *,
+        seed: Any = 0,
+        group: Any = None,
+        stratify: Any = None,
+        by: Any = None,
+        time: Any = None,
+        label_end: Any = None,
+        adds_inner: bool = False,
+    ) -> None:
+        refuse_unknown(call, options)
+        self.call, self.stem = call, stem
+        self.seed = arguments.whole("seed", seed, 0)
+        self.prefix = parse_prefix(options.get("prefix"))
+        self._overwrite = arguments.flag("overwrite", options.get("overwrite", False))
+        self.roles = options.get("roles")
+        self._labels: dict[str, Labels] = {}
+        self._warnings: dict[type, FoldframeWarning] = {}
+        self.grains: Mapping[Hashable, int] = {}
+
+        catalog = Catalog(open_table(frame), self.roles)
+        within = options.get("within", AUTO)
+        self.is_inner = within is not AUTO and bool(enclosing(catalog, within)[1])
+        stems = ["inner"] if self.is_inner else [stem] + ["inner"] * adds_inner
+        catalog = self._make_room(catalog, stems)
+        self.table = catalog.table
+        self._holdouts, self._outer = enclosing(catalog, within)
+        if stem == "set" and not self.is_inner and (folds := catalog.cross_validations()):
+            raise FoldframeError(
+                f"The frame already has the folds {folds[0].name!r}, which would include the rows "
+                f"held out now. Hold out first, then make folds: drop {folds[0].name!r}, or pass "
+                f"within={folds[0].name!r} for a hold-out inside each training set."
+            )
+        self.request = self._request(options.get("missing"), group, stratify, by, time, label_end)
+
+    def _make_room(self, catalog: Catalog, stems: Sequence[str]) -> Catalog:
+        taken = [n for stem in stems for n in replacing.in_the_way(catalog, self.prefix, stem)]
+        if not taken:
+            return catalog
+        if not self._overwrite:
+            raise replacing.taken_error(taken)
+        return Catalog(catalog.table.without(replacing.with_dependants(catalog, taken)), self.roles)
+
+    def _request(
+        self, missing: Any, group: Any, stratify: Any, by: Any, time: Any, label_end: Any
+    ) -> Request:
+        table = self.table
+        missing = "error" if missing is None else missing
+        arguments.choice("missing", missing, ("error", "skip", "together", "separate"))
+        if (
+            missing != "error"
+            and group is None
+            and by is None
+            and (time is None or missing != "skip")
+        ):
+            raise FoldframeError(
+                f"missing={missing!r} cannot be used here: it is for group keys"
+                f"{' and times' * (missing == 'skip')}, and this call has none. "
+                "A missing class label is a class of its own."
+            )
+        series = parse_series(table, by)
+        return Request(
+            parse_keys(table, "group", group),
+            parse_keys(table, "stratify", stratify),
+            [series] if series else [],
+            None if time is None else table.require("time", time),
+            None if label_end is None else table.require("label_end", label_end),
+            missing,
+        )
+
+    @property
+    def n_scopes(self) -> int:
+        return sum(assignment.n_splits for assignment in self._outer) or 1
+
+    def scopes(self) -> list[Scope]:
+        if self.n_scopes > MOST_COLUMNS:
+            raise self.too_many_columns(f"{self.n_scopes:,}", "Use fewer outer splits.")
+        training = [Split(column, TRAIN) for column in self._holdouts]
+        if not self.is_inner:
+            return [Scope(self.prefix + self.stem, training)]
+        outer = [split for assignment in self._outer for split in assignment.splits()]
+        return [Scope(self.inner_name(i), [*training, split]) for i, split in enumerate(outer)]
+
+    def inner_name(self, index: int) -> str:
+        return f"{self.prefix}inner_{index}"
+
+    @cached_property
+    def _deciding(self) -> list[Hashable]:
+        around = [*self._holdouts, *(c for assignment in self._outer for c in assignment.columns)]
+        return [*self.request.deciding, *(column.name for column in around)]
+
+    @cached_property
+    def rows(self) -> Rows:
+        if isinstance(self.table, EngineTable) and not self.request.deciding:
+            raise self.table.positions_error(f"{self.call} without group=")
+        names = [*self._deciding, *columns_of(self.request.stratify)]
+        return self.table.summarise(names, grains=self.grains)
+
+    def samples(self) -> Iterator[Sample]:
+        for scope in self.scopes():
+            rows = self.rows.where(scope.condition(self.rows.read)) if scope.splits else self.rows
+            yield read_sample(scope.name, self.is_inner, rows, self.request)
+
+    def reserve(self, columns: int, way_out: str) -> None:
+        """Refuse, before anything is allocated, to add this many columns for each sample."""
+        columns *= self.n_scopes
+        if columns > MOST_COLUMNS:
+            raise self.too_many_columns(f"{columns:,}", way_out)
+        if columns * len(self.rows) > MOST_CELLS:
+            raise LimitError(
+                f"{self.call} would add {columns * len(self.rows):,} cells ({columns:,} columns of "
+                f"{len(self.rows):,} rows), and the limit is {MOST_CELLS:,}. {way_out}"
+            )
+
+    def too_many_columns(self, count: str, way_out: str) -> LimitError:
+        return LimitError(
+            f"{self.call} would add {count} columns, and the limit is {MOST_COLUMNS:,}. {way_out}"
+        )
+
+    def column_names(
+        self, sample: Sample, n: int = 1, way_out: str = "Ask for fewer."
+    ) -> list[str]:
+        self.reserve(n, way_out)
+        if n == 1 and (sample.is_inner or self.stem != "split"):
+            return [sample.name]
+        return [f"{sample.name}_{index}" for index in range(n)]
+
+    def stream(self, name: str) -> Stream:
+        return Stream(self.seed, name)
+
+    def write(
+        self, sample: Sample, name: str, codes: Array, roles: tuple[str, ...] | None = None
+    ) -> None:
+        self._labels[name] = Labels(sample.rows.spread(codes), roles)
+
+    def warn(self, warning: FoldframeWarning) -> None:
+        """Warn once the call has succeeded, and once however many splits are concerned."""
+        self._warnings.setdefault(type(warning), warning)
+
+    def colliding(self, names: Sequence[str]) -> list[Hashable]:
+        """Other columns that the new ones must replace, including draws that would be misread."""
+        taken = replacing.same_names(self.table, [*names, *(f"{name}_draws" for name in names)])
+        if taken and not self._overwrite:
+            raise replacing.taken_error(taken)
+        return taken
+
+    def finish(self) -> Any:
+        taken = self.colliding(list(self._labels))
+        table = self.table.without(list(dict.fromkeys(taken))) if taken else self.table
+        result = table.attach(self.rows, self._deciding, self._labels)
+        for warning in self._warnings.values():
+            warn(warning)
+        return result
+
+
+def parse_prefix(prefix: Any) -> str:
+    if prefix is None:
+        return ""
+    if not isinstance(prefix, str) or not prefix.strip():
+        raise FoldframeError(f"prefix={brief(prefix)} must be a word, such as 'site'.")
+    return prefix + "_"

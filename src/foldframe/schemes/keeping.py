@@ -1,0 +1,105 @@
+"""`keep=`: where an earlier frame put each group."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array, Coded, highest, lowest, witnesses
+from foldframe.errors import FoldframeError, brief
+from foldframe.frames.assignments import Catalog
+from foldframe.frames.columns import Column
+from foldframe.frames.dispatch import open_table
+from foldframe.frames.groups import group_texts, read_groups, stored_key
+from foldframe.frames.keys import Key, as_code, columns_of
+from foldframe.frames.rows import Rows
+from foldframe.schemes.job import Job
+from foldframe.schemes.sample import Sample
+
+
+class Keeper:
+    def __init__(self, job: Job, old: Any) -> None:
+        if not job.request.group:
+            raise FoldframeError(
+                "keep= needs group=, to know a row again in the earlier frame. For single rows, "
+                "give their ID column as the group."
+            )
+        if job.request.missing == "separate":
+            raise FoldframeError(
+                "keep= cannot be used with missing='separate': a row without a key cannot be "
+                "known again. Use missing='together' or 'skip'."
+            )
+        self._keys = job.request.group
+        self._catalog = Catalog(open_table(old, "keep="), job.roles)
+
+    def parts(self, sample: Sample, name: str, labels: Sequence[int | str]) -> Array:
+        """For each group, the index in `labels` of the label that it had; -1 for a new group."""
+        table = self._catalog.table
+        if not table.is_column(name):
+            raise FoldframeError(
+                f"keep= has no column {name!r}. Pass the frame that the earlier call returned, "
+                "and the same prefix= and repeats=."
+            )
+        column = self._catalog.named("keep", name)[0].columns[0]
+        wanted = _indices(column, labels)
+        keys = [table.require("In keep=, group", key) for key in columns_of(self._keys)]
+        rows = table.summarise([name, *keys])
+        rows = rows.where(column.is_placed(rows.read))
+
+        least = np.full(sample.groups.size, len(labels))
+        most = np.full(sample.groups.size, -1)
+        for key, coded in zip(self._keys, sample.keys, strict=True) if len(rows) else ():
+            was = _earlier_parts(rows, key, wanted[rows.read(column)], sample, coded)
+            known = np.flatnonzero(was >= 0)
+            groups = Coded(sample.groups.codes[witnesses(coded)[known]], sample.groups.size)
+            least = np.minimum(least, lowest(was[known], groups))
+            most = np.maximum(most, highest(was[known], groups))
+        torn = np.flatnonzero((most >= 0) & (least < most))
+        if len(torn):
+            row = int(np.argmax(sample.groups.codes == torn[0]))
+            raise FoldframeError(
+                f"New rows link groups that keep= has in {labels[least[torn[0]]]!r} and in "
+                f"{labels[most[torn[0]]]!r} of {name!r}, through group={as_code(self._keys)}; "
+                f"{brief(stored_key(sample.rows, self._keys[0], row))} is among them. They cannot "
+                "all stay. Drop the linking rows, or split afresh without keep=."
+            )
+        return most
+
+
+def _indices(column: Column, labels: Sequence[int | str]) -> Array:
+    """For each of the column's parts, where its label stands among those wanted now."""
+    places = {
+        f"fold {label}" if isinstance(label, int) else label: i for i, label in enumerate(labels)
+    }
+    indices = np.full(column.nowhere, -1)
+    for part in np.flatnonzero(column.counts[:-1]).tolist():
+        if column.part_name(part) not in places:
+            raise FoldframeError(
+                f"keep= has rows in {column.part_name(part)} of {column.name!r}, which this call "
+                "does not make. Ask for the same folds or sides as before."
+            )
+        indices[part] = places[column.part_name(part)]
+    return indices
+
+
+def _earlier_parts(old: Rows, key: Key, parts: Array, sample: Sample, coded: Coded) -> Array:
+    """For each of the sample's keys, its part in the old rows, or -1."""
+    groups = read_groups(old, key)
+    least, most = lowest(parts, groups), highest(parts, groups)
+    torn = least < most
+    # Rows without a key were a group only if the earlier call kept them together.
+    if groups.has_missing and torn[-1]:
+        torn[-1], most[-1] = False, -1
+    if torn.any():
+        row = int(np.argmax(groups.codes == torn.argmax()))
+        raise FoldframeError(
+            f"keep= has {brief(stored_key(old, key, row))} of group={key!r} on two sides, so it "
+            "was not split by that key. Pass the same group= as before."
+        )
+    earlier = pl.DataFrame({"text": group_texts(old, key, groups), "part": most})
+    now = group_texts(sample.rows, key, coded).to_frame("text")
+    found = now.join(earlier, "text", "left", nulls_equal=True, maintain_order="left")
+    return found["part"].fill_null(-1).to_numpy()

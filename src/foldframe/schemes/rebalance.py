@@ -1,0 +1,106 @@
+"""Bootstrap stratification: extra draws that give every fold the overall class ratio."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Unpack, cast
+
+import numpy as np
+
+from foldframe import arguments
+from foldframe.arrays import Array, Coded, combine, count, pair
+from foldframe.errors import FoldframeError, LimitError
+from foldframe.frames.assignments import Catalog
+from foldframe.frames.classes import read_classes
+from foldframe.frames.columns import Column, Labels
+from foldframe.frames.dispatch import Bound, Frame, open_table
+from foldframe.frames.engine import EngineTable
+from foldframe.frames.keys import Key, Keys, as_code, parse_keys
+from foldframe.frames.rows import Rows
+from foldframe.planning.randomness import Stream
+from foldframe.planning.sampling import Urn
+from foldframe.schemes.job import parse_prefix
+from foldframe.schemes.options import Options, refuse_unknown
+from foldframe.schemes.replacing import same_names, taken_error
+
+MOST_DRAWS = 200_000_000
+
+
+class RebalanceScheme(Bound[Frame]):
+    def rebalance(
+        self, stratify: Keys, folds: Hashable = "fold", *, seed: int = 0, **options: Unpack[Options]
+    ) -> Frame:
+        """Add `fold_draws`, which repeats rows inside each fold until it has the overall class ratio.
+
+        No row is dropped and none changes fold. Use it where groups leave the folds unbalanced.
+
+        Args:
+            stratify: The classes. With a list, each combination of classes is one.
+            folds: The fold column, or a family of them.
+            seed: The same seed gives the same draws, in every library.
+            **options: `prefix` (of the fold column), `overwrite` and `roles`.
+
+        Examples:
+            >>> folds = pl.DataFrame({"fold": [0, 0, 0, 1, 1, 1], "y": [0, 0, 1, 0, 1, 1]})
+            >>> folds.cv.rebalance("y")["fold_draws"].to_list()
+            [1, 1, 2, 2, 1, 1]
+        """
+        refuse_unknown("rebalance", options)
+        arguments.required("rebalance", stratify=stratify, folds=folds)
+        arguments.refuse(
+            "in rebalance, which works on the rows that have a fold",
+            within=options.get("within"),
+            missing=options.get("missing"),
+        )
+        seed, prefix = arguments.whole("seed", seed, 0), parse_prefix(options.get("prefix"))
+        table = open_table(self._frame)
+        if isinstance(table, EngineTable):
+            raise table.positions_error("rebalance")
+        keys = parse_keys(table, "stratify", stratify)
+        named = Catalog(table, options.get("roles")).named(
+            "folds", f"{prefix}{folds}" if prefix else folds
+        )
+        columns = {f"{c.name}_draws": c for assignment in named for c in assignment.columns}
+        taken = same_names(table, columns)
+        if not arguments.flag("overwrite", options.get("overwrite", False)) and taken:
+            raise taken_error(taken)
+        rows = table.summarise([])
+        labels = {
+            name: Labels(_draws(rows, column, keys, Stream(seed, name)))
+            for name, column in columns.items()
+        }
+        return cast(Frame, table.attach(rows, [], labels))
+
+
+def _draws(rows: Rows, column: Column, keys: Sequence[Key], stream: Stream) -> Array:
+    if column.kind != "fold":
+        raise FoldframeError(
+            f"rebalance needs a column of folds, but {column.name!r} holds roles. "
+            "For such splits, pass stratify= to the scheme that makes them."
+        )
+    k = len(column.validating)
+    rows = rows.where(column.is_placed(rows.read))
+    each = [read_classes(rows, key, k) for key in keys]
+    classes = combine(each)
+    totals = count(classes.codes, classes.size)
+    cells = pair(Coded(rows.read(column), k + 1), classes)
+    urn = Urn(cells) if k * classes.size <= len(rows) else None
+    if urn is None or not urn.sizes[: k * classes.size].all():
+        lacking = int(np.setdiff1d(np.arange(min(cells.size, len(rows) + 1)), cells.codes)[0])
+        fold, row = lacking // classes.size, np.argmax(classes.codes == lacking % classes.size)
+        label = ", ".join(key.name(int(key.codes[row])) for key in each)
+        raise FoldframeError(
+            f"{column.split_names(np.array([fold]))[0]} has no row of class {label!r} of "
+            f"stratify={as_code(keys)}, so none can be drawn. Make the folds with stratify=, use "
+            "fewer folds, or merge rare classes."
+        )
+    held = urn.sizes.reshape(k + 1, classes.size)
+    extra = np.floor((held / totals).max(axis=1)[:, None] * totals + 0.5).astype(np.int64) - held
+    extra[k] = 0
+    if extra.sum() > MOST_DRAWS:
+        raise LimitError(
+            f"rebalance would draw {extra.sum():,} more rows, and the limit is {MOST_DRAWS:,}. "
+            "Make the folds with stratify= first."
+        )
+    draws = 1 + count(urn.pick(extra.ravel(), stream), len(rows))
+    return rows.spread(draws.astype(np.int32))

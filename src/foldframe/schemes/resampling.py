@@ -1,0 +1,124 @@
+"""Schemes that draw afresh for every split: Monte Carlo and the bootstrap."""
+
+from __future__ import annotations
+
+from typing import Any, Unpack, cast
+
+import numpy as np
+
+from foldframe import arguments
+from foldframe.arrays import Coded, combine, gather, single
+from foldframe.errors import FoldframeError, brief
+from foldframe.frames.classes import USUAL_K, read_classes
+from foldframe.frames.dispatch import Bound, Frame
+from foldframe.frames.keys import Keys
+from foldframe.planning.sampling import Urn
+from foldframe.schemes.group_dealer import GroupDealer
+from foldframe.schemes.job import TRAIN_AND_VALID, Job
+from foldframe.schemes.options import Options
+from foldframe.schemes.row_dealer import RowDealer
+from foldframe.schemes.sample import Sample
+from foldframe.schemes.sizes import side_sizes
+
+
+class ResamplingSchemes(Bound[Frame]):
+    def monte_carlo(
+        self,
+        n: int = 10,
+        *,
+        valid: float | tuple[float, float] = 0.2,
+        group: Keys = None,
+        stratify: Keys = None,
+        seed: int = 0,
+        **options: Unpack[Options],
+    ) -> Frame:
+        """Add `split_0` … `split_{n-1}`, each a fresh random split into `train` and `valid`.
+
+        Args:
+            n: The number of splits.
+            valid: A share or a count of the rows. A pair is a range to draw each split's size from.
+            group: Rows that share this key stay on one side.
+            stratify: Give each side its share of every class.
+            seed: The same seed gives the same splits, in every library.
+            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+
+        Examples:
+            >>> splits = pl.DataFrame({"x": range(10)}).cv.monte_carlo(3, valid=0.3)
+            >>> [len(valid) for _, valid in splits.cv.splits()]
+            [3, 3, 3]
+        """
+        n, bounds = arguments.whole("n", n, 1), _parse_range(valid)
+        keys = {"group": group, "stratify": stratify}
+        job = Job(self._frame, "monte_carlo", "split", options, seed=seed, **keys)  # type: ignore[arg-type]
+        for sample in job.samples():
+            names = job.column_names(sample, n, "Use a smaller n.")
+            least, most = (int(side_sizes(sample, {"valid": size})[1]) for size in bounds)
+            if least > most:
+                raise FoldframeError(f"valid={brief(valid)} must give the smaller size first.")
+            dealer = (GroupDealer if sample.keys else RowDealer)(job, sample, USUAL_K)
+            for name in names:
+                rows = least + job.stream(f"{name}:size").integer(most - least + 1)
+                labels = dealer.sides(side_sizes(sample, {"valid": rows}), name)
+                job.write(sample, name, labels, TRAIN_AND_VALID)
+        return cast(Frame, job.finish())
+
+    def bootstrap(
+        self,
+        n: int = 10,
+        *,
+        group: Keys = None,
+        stratify: Keys = None,
+        seed: int = 0,
+        **options: Unpack[Options],
+    ) -> Frame:
+        """Add `split_0` … and `split_0_draws` …: rows drawn with replacement train, the rest validate.
+
+        `splits`, `frames` and `evaluate` repeat each training row as often as it was drawn.
+
+        Args:
+            n: The number of splits.
+            group: Draw whole groups.
+            stratify: Draw each class to its own size. With `group`, a group counts as the class
+                of which it holds the largest share.
+            seed: The same seed gives the same draws, in every library.
+            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+
+        Examples:
+            >>> drawn = pl.DataFrame({"x": range(100)}).cv.bootstrap(1)
+            >>> drawn.columns, drawn["split_0_draws"].sum()
+            (['x', 'split_0', 'split_0_draws'], 100)
+        """
+        n = arguments.whole("n", n, 1)
+        job = Job(
+            self._frame, "bootstrap", "split", options, seed=seed, group=group, stratify=stratify
+        )
+        job.reserve(2 * n, "Use a smaller n.")
+        for sample in job.samples():
+            urn = Urn(_strata(job, sample))
+            if urn.sizes.max() < 2:
+                unit = "group" if sample.keys else "row"
+                raise FoldframeError(
+                    f"No {unit} could ever be out of bag: there is only one {unit}"
+                    f"{' of each class' * bool(job.request.stratify)}{sample.where}. "
+                    f"A bootstrap needs more {unit}s, or fewer classes."
+                )
+            for name in job.column_names(sample, n):
+                stream = job.stream(name)
+                while (draws := urn.resample(stream)).all():
+                    pass
+                draws = gather(draws, sample.groups.codes) if sample.keys else draws
+                job.write(sample, name, (draws == 0).view(np.int8), TRAIN_AND_VALID)
+                job.write(sample, f"{name}_draws", draws)
+        return cast(Frame, job.finish())
+
+
+def _parse_range(valid: Any) -> tuple[int | float, int | float]:
+    low, high = valid if isinstance(valid, tuple | list) and len(valid) == 2 else (valid, valid)
+    return arguments.size("valid", low), arguments.size("valid", high)
+
+
+def _strata(job: Job, sample: Sample) -> Coded:
+    if sample.keys:
+        return GroupDealer(job, sample, USUAL_K).strata()
+    keys = [read_classes(sample.rows, key) for key in job.request.stratify]
+    return combine(keys) if keys else single(len(sample.rows))

@@ -1,0 +1,94 @@
+"""Deals single rows to folds or sides, class by class."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from foldframe.arrays import Array, Coded, combine, rank, single
+from foldframe.errors import BalanceWarning, FoldframeError, LimitError, counted
+from foldframe.frames.classes import read_classes
+from foldframe.planning.balance import fingerprint, pattern_quotas
+from foldframe.planning.dealing import deal, deal_runs
+from foldframe.planning.quotas import fold_quotas, side_quotas
+from foldframe.planning.randomness import Stream
+from foldframe.schemes.job import Job
+from foldframe.schemes.sample import Sample
+
+MOST_QUOTAS = 200_000_000
+
+
+class RowDealer:
+    def __init__(self, job: Job, sample: Sample, k: int) -> None:
+        self._job, self._sample = job, sample
+        self._keys = [read_classes(sample.rows, key, k) for key in job.request.stratify]
+        self._strata = combine(self._keys) if self._keys else single(len(sample.rows))
+        self._totals = self._keys[0].totals if self._keys else np.array([len(sample.rows)])
+        self._seen: set[bytes] = set()
+
+    def sides(self, sizes: Array, name: str) -> Array:
+        stream = self._job.stream(name)
+        if len(self._keys) > 1:
+            return deal(
+                self._strata, pattern_quotas(self._strata, self._keys, sizes, stream), stream
+            )
+        return deal(self._strata, side_quotas(self._totals, sizes, stream), stream)
+
+    def folds(self, k: int, name: str, *, shuffle: bool = True, repeats: int = 1) -> Array:
+        self._admit(k)
+        stream = self._job.stream(name)
+        if repeats == 1:
+            return self._draw(k, stream, shuffle)
+        # If one partition is still unseen, this many draws all but surely find it.
+        for _ in range(30 * (len(self._seen) + 1)):
+            labels = self._draw(k, stream, shuffle)
+            if (mark := fingerprint(labels, k, symmetric=True)) not in self._seen:
+                self._seen.add(mark)
+                return labels
+        raise too_few_partitions(repeats, len(self._seen), k, counted(len(labels), "row"))
+
+    def _draw(self, k: int, stream: Stream, shuffle: bool) -> Array:
+        chance = stream if shuffle else None
+        if len(self._keys) > 1:
+            quotas = pattern_quotas(self._strata, self._keys, np.ones(k, np.int64), stream)
+        elif shuffle and self._ranks is not None:
+            return deal_runs(self._ranks, self._strata.codes, k, stream)
+        else:
+            quotas = fold_quotas(self._totals, k, chance)
+        return deal(self._strata, quotas, chance)
+
+    @cached_property
+    def _ranks(self) -> Coded | None:
+        numbers = self._keys[0].numbers if self._keys else None
+        return None if numbers is None else rank(np.where(np.isnan(numbers), np.inf, numbers))
+
+    def _admit(self, k: int) -> None:
+        rows = len(self._sample.rows)
+        if k > rows:
+            raise FoldframeError(
+                f"k={k} folds need at least {k} rows, but there are only {rows}{self._sample.where}. "
+                "Use a smaller k or more rows."
+            )
+        if self._strata.size * k > MOST_QUOTAS:
+            raise LimitError(
+                f"{self._strata.size:,} classes in k={k:,} folds are past the limit of "
+                f"{MOST_QUOTAS:,} for the two multiplied. Use fewer classes or folds."
+            )
+        for key, classes in zip(self._job.request.stratify, self._keys, strict=True):
+            rare = np.flatnonzero(classes.totals < k)
+            if len(rare) and classes.numbers is None and k < rows:
+                self._job.warn(
+                    BalanceWarning(
+                        f"stratify={key!r} has {counted(len(rare), 'class', 'classes')} with fewer "
+                        f"than k={k} rows, so some folds lack them: {classes.name(rare[0])!r} has "
+                        f"{classes.totals[rare[0]]}. Merge rare classes, or use a smaller k."
+                    )
+                )
+
+
+def too_few_partitions(repeats: int, found: int, k: int, units: str) -> FoldframeError:
+    return FoldframeError(
+        f"repeats={repeats} needs {repeats} different, well-balanced partitions, but {units} in "
+        f"k={k} folds allow only {found}. Use repeats={found}, or another k."
+    )
