@@ -1,0 +1,1 @@
+"""Text, HTML and plots, drawn from finished values."""

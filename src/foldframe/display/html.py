@@ -1,0 +1,36 @@
+"""Reports and scores as HTML. The template engine escapes every value."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+from foldframe.display.outline import Data, outline
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+
+@cache
+def _templates() -> Environment:
+    import jinja2
+
+    return jinja2.Environment(
+        loader=jinja2.PackageLoader("foldframe.display"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def report(data: Data, whole_page: bool) -> str:
+    return (
+        _templates()
+        .get_template("page.html" if whole_page else "report.html")
+        .render(outline(data))
+    )
+
+
+def scores(data: Data) -> str:
+    return _templates().get_template("scores.html").render(data)

@@ -1,0 +1,152 @@
+"""Draws splits and scores with Matplotlib."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from foldframe.arrays import Array
+from foldframe.display.chart import Chart, Strip
+
+# From the Okabe–Ito and Paul Tol palettes, which are safe for colour-blind readers.
+_SIDES = {"train": "#8ec4e6", "valid": "#e69f00", "test": "#332288", "on no side": "#eeeeee"}
+_CLASSES = ["#44aa99", "#882255", "#ddcc77", "#117733", "#cc6677", "#000000", "#bbbbbb"]
+_LAYERS = 24
+_MOST_LABELS = 30
+# A `$` in a user's label is not mathematics.
+_AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+
+class NotebookFigure(Figure):
+    """Shows itself in a notebook, though it is kept out of pyplot's global state."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
+
+
+def draw_splits(chart: Chart) -> Figure:
+    bands = sum(map(len, chart.assignments))
+    lines = min(bands, 16 + bands / 6) + 1.0 * len(chart.strips)
+    figure = NotebookFigure(
+        (9, 1.55 + 0.27 * lines + 0.2 * len(chart.strips)), layout="constrained"
+    )
+    axes = figure.add_subplot()
+    is_dates = chart.ends.dtype.kind == "M"
+    left, right = dates.date2num(chart.ends) if is_dates else chart.ends  # type: ignore[no-untyped-call]
+
+    def paint(counts: Array, colours: Sequence[Any], top: float, height: float) -> None:
+        box = (left, right, top + height, top)
+        axes.imshow(_stacked(counts, colours), extent=box, aspect="auto", interpolation="nearest")
+
+    top, ticks, used = 0.0, {}, np.zeros(len(_SIDES), bool)
+    pitch, every = min(1.0, (16 + bands / 6) / bands), -(-bands // _MOST_LABELS)
+    for assignment in chart.assignments:
+        for index, band in enumerate(assignment):
+            paint(band.counts, list(_SIDES.values()), top, 0.8 * pitch)
+            used |= band.counts.any(axis=1)
+            if index % every == 0:
+                ticks[top + 0.4 * pitch] = band.name
+            top += pitch
+        top += 0.4
+    legends = [
+        [(name, colour) for (name, colour), on in zip(_SIDES.items(), used, strict=True) if on]
+    ]
+    for strip in chart.strips:
+        colours = _colours(strip)
+        paint(strip.counts, colours, top, 0.8)
+        ticks[top + 0.4] = strip.name
+        legends.append(_legend(strip, colours))
+        top += 1
+
+    axes.set(xlim=(left, right), ylim=(top - 0.1 - 0.4 * (not chart.strips), -0.1))
+    axes.set_yticks(list(ticks), [_shortened(name) for name in ticks.values()], **_AS_TEXT)
+    axes.set_xlabel(chart.axis_label, **_AS_TEXT)
+    axes.set_title(_shortened(chart.title, 100), loc="left", fontsize=11, **_AS_TEXT)
+    axes.tick_params(axis="y", length=0, labelsize=9)
+    axes.spines[["top", "left", "right"]].set_visible(False)
+    if is_dates:
+        locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_locator(locator)
+        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif chart.ends.dtype.kind == "i":
+        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+    _add_legend(figure, legends)
+    return figure
+
+
+def _stacked(counts: Array, colours: Sequence[Any]) -> Array:
+    """An image in which each column of pixels is shared among the colours as its rows are."""
+    totals = counts.sum(axis=0)
+    filled = counts.cumsum(axis=0) / np.maximum(totals, 1)
+    layers = (np.arange(_LAYERS) + 0.5) / _LAYERS
+    choice = (filled[:, None, :] < layers[None, :, None]).sum(axis=0)
+    return to_rgba_array([*colours[: len(counts)], "#ffffff"])[choice]
+
+
+def _colours(strip: Strip) -> list[Any]:
+    if strip.kind == "classes":
+        return list(_CLASSES[: len(strip.counts)])
+    name, low, high = ("viridis", 0.0, 1.0) if strip.kind == "scale" else ("Greys", 0.25, 0.7)
+    return list(mpl.colormaps[name](np.linspace(low, high, len(strip.counts))))
+
+
+def _legend(strip: Strip, colours: Sequence[Any]) -> list[tuple[str, Any]]:
+    if strip.kind == "groups":
+        return [(f"{_shortened(strip.name)}: {strip.legend[0]}", colours[-1])]
+    entries = [
+        (f"{_shortened(strip.name, 16)}: {_shortened(name)}", colour)
+        for name, colour in zip(strip.legend, colours, strict=True)
+    ]
+    return [entries[0], entries[-1]] if strip.kind == "scale" else entries
+
+
+def _add_legend(figure: Figure, legends: Sequence[Sequence[tuple[str, Any]]]) -> None:
+    entries = [entry for legend in legends for entry in legend]
+    widths = sorted((len(name) + 7 for name, _ in entries), reverse=True)
+    legend = figure.legend(
+        [Patch(facecolor=colour, edgecolor="#999999", linewidth=0.4) for _, colour in entries],
+        [name for name, _ in entries],
+        loc="outside lower center",
+        ncols=max(1, int((np.cumsum(widths) <= 125).sum())),
+        frameon=False,
+        fontsize=9,
+        columnspacing=1.2,
+    )
+    for label in legend.get_texts():
+        label.update(_AS_TEXT)
+
+
+def draw_scores(scores: Mapping[str, Sequence[float]], metric: str, test: float | None) -> Figure:
+    """One line for each model and setting, best first: a dot for each split, a bar at the mean."""
+    figure = NotebookFigure((8, 1.5 + 0.35 * len(scores)), layout="constrained")
+    axes: Axes = figure.add_subplot()
+    for line, values in enumerate(scores.values()):
+        labels = ("split", "mean") if line == 0 else (None, None)
+        axes.plot(values, [line] * len(values), "o", color="#0072b2", alpha=0.55, label=labels[0])
+        axes.plot(np.mean(values), line, "|", color="black", markersize=18, mew=2, label=labels[1])
+    if test is not None:
+        axes.plot(test, 0, "D", color=_SIDES["valid"], markeredgecolor="black", label="test")
+    axes.set_yticks(range(len(scores)), [_shortened(name, 50) for name in scores], **_AS_TEXT)
+    axes.set_ylim(len(scores) - 0.5, -0.5)
+    axes.set_xlabel(metric, **_AS_TEXT)
+    axes.grid(axis="x", color="#eeeeee")
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    return figure
+
+
+def _shortened(text: str, width: int = 24) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
