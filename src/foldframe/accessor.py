@@ -1,0 +1,67 @@
+"""`.cv`: the schemes, the checks and the ways of using a split, on one object."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import pandas as pd
+import polars as pl
+
+from foldframe.audit.check import Checks
+from foldframe.audit.picture import Pictures
+from foldframe.audit.summary import Summaries
+from foldframe.frames.dispatch import Frame, open_table
+from foldframe.schemes.blocks import BlockSchemes
+from foldframe.schemes.crossed import CrossedScheme
+from foldframe.schemes.exhaustive import ExhaustiveSchemes
+from foldframe.schemes.folds import FoldSchemes
+from foldframe.schemes.forward import ForwardSchemes
+from foldframe.schemes.hashed import HashedScheme
+from foldframe.schemes.holdout import HoldoutScheme
+from foldframe.schemes.rebalance import RebalanceScheme
+from foldframe.schemes.resampling import ResamplingSchemes
+from foldframe.scoring.evaluate import Evaluation
+from foldframe.scoring.sides import SideMethods
+
+
+class CV(
+    HoldoutScheme[Frame],
+    FoldSchemes[Frame],
+    ExhaustiveSchemes[Frame],
+    ResamplingSchemes[Frame],
+    RebalanceScheme[Frame],
+    CrossedScheme[Frame],
+    HashedScheme[Frame],
+    ForwardSchemes[Frame],
+    BlockSchemes[Frame],
+    SideMethods[Frame],
+    Summaries[Frame],
+    Pictures[Frame],
+    Checks[Frame],
+    Evaluation[Frame],
+):
+    """Cross-validation on a frame. A scheme returns a new frame; the caller's is never changed."""
+
+
+def cv(frame: Frame) -> CV[Frame]:
+    """The same as `frame.cv`, but visible to type checkers, and the way in for DuckDB and Spark.
+
+    Examples:
+        >>> ff.cv(pl.DataFrame({"x": range(4)})).kfold(2).columns
+        ['x', 'fold']
+    """
+    open_table(frame)
+    return CV(frame)
+
+
+class _Namespace:
+    """The libraries' own registries cache the accessor on its frame. That cycle would keep every
+    frame of a chain in memory until the garbage collector ran, so nothing is cached here."""
+
+    def __get__(self, frame: Any, owner: type) -> Any:
+        return CV if frame is None else CV(frame)
+
+
+def register() -> None:
+    for frame_type in (pl.DataFrame, pl.LazyFrame, pd.DataFrame):
+        setattr(frame_type, "cv", _Namespace())  # noqa: B010

@@ -1,0 +1,59 @@
+"""The models and settings that `evaluate` chooses among."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone
+from sklearn.model_selection import ParameterGrid
+
+from foldframe.errors import FoldframeError, brief, listed
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    name: str
+    params: dict[str, Any]
+    # Never fitted: each fit takes a clone.
+    estimator: Any
+
+    @property
+    def setting(self) -> str:
+        return ", ".join(
+            f"{key}={' '.join(repr(value).split())}" for key, value in self.params.items()
+        )
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}({self.setting})" if self.params else self.name
+
+
+def parse_candidates(model: Any, grid: Any) -> list[Candidate]:
+    if not isinstance(model, Mapping):
+        return _settings(type(model).__name__, model, grid)
+    if not model:
+        raise FoldframeError("model={} is empty. Give an estimator, or a dict of them by name.")
+    grids = {} if grid is None else grid
+    if not isinstance(grids, Mapping) or not all(name in model for name in grids):
+        raise FoldframeError(
+            f"grid={brief(grid)} must be a dict of grids by model name, here {listed(model)}."
+        )
+    return [c for name, each in model.items() for c in _settings(str(name), each, grids.get(name))]
+
+
+def _settings(name: str, model: Any, grid: Any) -> list[Candidate]:
+    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "get_params")):
+        raise FoldframeError(
+            f"model={brief(model)} is not a scikit-learn estimator. Pass an instance, such as "
+            "LogisticRegression(), or a pipeline."
+        )
+    try:
+        settings = list(ParameterGrid({} if grid is None else grid)) or [{}]
+        return [
+            Candidate(name, params, clone(model).set_params(**clone(params, safe=False)))
+            for params in settings
+        ]
+    except (TypeError, ValueError, AttributeError) as error:
+        raise FoldframeError(f"grid={brief(grid)} does not suit {name}: {error}") from error

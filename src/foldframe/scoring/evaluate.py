@@ -1,0 +1,84 @@
+"""`evaluate`: from an assignment to an honest score."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from foldframe import arguments
+from foldframe.errors import FoldframeError, brief, require_extra
+from foldframe.frames.assignments import Catalog, Folds
+from foldframe.frames.dispatch import Bound, Frame
+from foldframe.frames.reading import Roles
+from foldframe.frames.table import nested_error
+from foldframe.scoring.scores import Scores
+from foldframe.scoring.sides import in_memory
+
+
+class Evaluation(Bound[Frame]):
+    def evaluate(
+        self,
+        model: Any,
+        target: Hashable,
+        *,
+        features: Sequence[Hashable] | None = None,
+        folds: Folds = None,
+        scoring: Any = None,
+        grid: Any = None,
+        alpha: float = 1,
+        n_jobs: int | None = None,
+        progress: bool = True,
+        roles: Roles | None = None,
+    ) -> Scores:
+        """Fit a fresh clone of a scikit-learn model on each split, and return its `Scores`.
+
+        With a hold-out, the chosen model is then scored once on the test rows. With inner columns
+        and something to choose, it is nested CV.
+
+        Args:
+            model: An estimator or pipeline, or a dict of them by name to compare.
+            target: The column to predict.
+            features: The columns to predict from. Required.
+            folds: The assignment, or a list of columns.
+            scoring: A scikit-learn scorer or its name, or a list or dict of them; the first decides.
+            grid: Settings to try, as for `GridSearchCV`; with a dict of models, a dict of grids.
+            alpha: The weight of the spread in the final score.
+            n_jobs: How many fits to run at once; -1 uses every core.
+            progress: Show a progress bar once a run has taken two seconds.
+            roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+
+        Examples:
+            >>> from sklearn.linear_model import LinearRegression
+            >>> line = pl.DataFrame({"x": range(20), "y": range(0, 40, 2)}).cv.kfold(4)
+            >>> round(line.cv.evaluate(LinearRegression(), "y", features=["x"]).mean, 6)
+            1.0
+        """
+        for module in ("sklearn", "tqdm"):
+            require_extra(module, "sklearn", "evaluate")
+        from foldframe.scoring.candidates import parse_candidates
+        from foldframe.scoring.experiment import Layout, read_data, run
+        from foldframe.scoring.metrics import parse_metrics
+
+        table = in_memory(self._frame, "evaluate")
+        if features is None:
+            raise FoldframeError(
+                "evaluate needs features=[...], the columns to predict from. They are never "
+                "guessed, since an ID or a column known only afterwards would leak."
+            )
+        target, names = table.require("target", target), table.require_all("features", features)
+        if table.is_nested(target):
+            raise nested_error(target)
+        if n_jobs is not None and not (arguments.is_whole(n_jobs) and n_jobs != 0):
+            raise FoldframeError(
+                f"n_jobs={brief(n_jobs)} must be a number of jobs, or -1 for all cores."
+            )
+        alpha, progress = (
+            arguments.non_negative("alpha", alpha),
+            arguments.flag("progress", progress),
+        )
+        candidates = parse_candidates(model, grid)
+        metrics = parse_metrics(scoring, [candidate.estimator for candidate in candidates])
+        catalog = Catalog(table, roles)
+        layout = Layout.of(table, catalog, folds, chooses=len(candidates) > 1)
+        data = read_data(table, catalog, layout, target, names)
+        return run(table, layout, data, candidates, metrics, alpha, n_jobs, progress)

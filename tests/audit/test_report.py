@@ -1,0 +1,138 @@
+import datetime as dt
+import json
+import pickle
+from html.parser import HTMLParser
+
+import pytest
+
+import foldframe as ff
+from tests.support import as_dict, values
+
+HOSTILE = "<script>alert(1)</script>\x1b[31m"
+
+
+@pytest.fixture
+def report(make):
+    data = {
+        HOSTILE: [HOSTILE, "b", HOSTILE, "c"],
+        "t": [1, 2, 3, 4],
+        "set": ["train", "train", "test", "test"],
+    }
+    return make(data).cv.check(group=HOSTILE, time="t", duplicates=[HOSTILE], drift=True)
+
+
+def test_a_report_is_its_verdict(report):
+    assert (bool(report), report.ok, report.failed) == (False, False, {"group", "duplicates"})
+    with pytest.raises(ff.LeakageError, match="Failed: group, duplicates") as caught:
+        report.raise_if_failed()
+    assert pickle.loads(pickle.dumps(caught.value)).report.failed == report.failed
+
+
+def test_what_did_not_run_is_skipped_and_said(report):
+    assert [f.check for f in report.findings if f.status == "skipped"] == ["balance"]
+    assert "Not checked: balance (pass stratify=)" in str(report)
+    assert "preprocessing" in str(report)
+    assert len(report.rows("time")) == 0
+    with pytest.raises(ff.FoldframeError, match="did not run"):
+        report.rows("balance")
+
+
+def test_the_json_format_is_version_one(report):
+    data = json.loads(report.to_json())
+    assert list(data) == [
+        "format_version",
+        "ok",
+        "failed",
+        "rows",
+        "assignments",
+        "findings",
+        "beyond_columns",
+    ]
+    assert (data["format_version"], data["ok"], data["rows"]) == (1, False, 4)
+    assert data["assignments"] == [
+        {"name": "set", "kind": "holdout", "columns": ["set"], "splits": 1}
+    ]
+    group = data["findings"][1]
+    assert list(group) == [
+        "check",
+        "status",
+        "message",
+        "assignment",
+        "subject",
+        "splits",
+        "counts",
+        "effect",
+        "examples",
+        "remedy",
+    ]
+    assert group["counts"] == {"keys": 1, "rows": 2, "distinct_keys": 3, "splits": 1}
+
+
+def test_findings_as_a_frame_of_the_callers_type(make, report):
+    frame = report.to_frame()
+    assert type(frame) is type(make({"x": [1]}))
+    assert values(frame, "status")[:4] == ["pass", "fail", "pass", "fail"]
+    assert values(frame, "keys")[:2] == [None, 1]
+
+
+@pytest.mark.parametrize("render", ["to_html", "_repr_html_"])
+def test_user_text_stays_text_in_html(report, render):
+    tags, text = [], []
+    parser = HTMLParser()
+    parser.handle_starttag, parser.handle_data = (
+        lambda tag, attrs: tags.append((tag, dict(attrs))),
+        text.append,
+    )
+    parser.feed(getattr(report, render)())
+    assert "<script>alert(1)</script>" in "".join(text)
+    assert not [
+        tag for tag, attrs in tags if tag in ("script", "link") or {"src", "href"} & set(attrs)
+    ]
+
+
+def test_notebook_styles_are_scoped(report):
+    styles = report._repr_html_().split("<style>")[1].split("</style>")[0]
+    selectors = [s for rule in styles.split("}")[:-1] for s in rule.split("{")[0].split(",")]
+    assert all(selector.strip().startswith(".foldframe") for selector in selectors)
+
+
+def test_control_characters_do_not_reach_the_terminal(report):
+    assert "\x1b" not in str(report)
+
+
+def test_many_splits_with_one_fault_are_one_finding(make):
+    report = make({"g": [n % 4 for n in range(40)]}).cv.monte_carlo(120).cv.check(group="g")
+    (found,) = [f for f in report.findings if f.check == "group"]
+    assert (found.counts["splits"], len(found.splits)) == (120, 100)
+    assert "in all 120 splits" in found.message
+
+
+def test_summary_of_folds(make):
+    data = {
+        "fold": [0, 0, 1, 1, -1, None],
+        "g": list("abbcdz"),
+        "y": [0, 1, 1, 1, 0, 0],
+        "t": [5, 6, 1, None, 3, 9],
+    }
+    assert as_dict(make(data).cv.summary(group="g", stratify="y", time="t")) == {
+        "split": ["fold=0", "fold=0", "fold=1", "fold=1"],
+        "side": ["train", "valid"] * 2,
+        "rows": [3, 2, 3, 2],
+        "share": [0.6, 0.4, 0.6, 0.4],
+        "left_out": [1] * 4,
+        "groups": [3, 2, 3, 2],
+        "y=0": [1 / 3, 0.5, 2 / 3, 0],
+        "y=1": [2 / 3, 0.5, 1 / 3, 1],
+        "first": [1, 5, 3, 1],
+        "last": [3, 6, 6, 1],
+    }
+
+
+def test_summary_keeps_the_time_zone_and_counts_draws(make):
+    from zoneinfo import ZoneInfo
+
+    times = [dt.datetime(2024, 1, n, tzinfo=ZoneInfo("Asia/Tokyo")) for n in (1, 2, 3)]
+    frame = make({"t": times, "split_0": ["train", "train", "valid"], "split_0_draws": [2, 1, 0]})
+    summary = frame.cv.summary(time="t")
+    assert (values(summary, "rows"), values(summary, "last")) == ([3, 1], times[1:])
+    assert values(summary, "last")[0].hour == 0
