@@ -1,0 +1,40 @@
+"""Prints Markdown tables of speed, balance and memory. Run it as `python -m tests.benchmarks`."""
+
+import argparse
+import subprocess
+import sys
+import warnings
+
+from tests.benchmarks import balance, engines, speed
+
+PARTS = ("speed", "balance", "engines")
+IMPORT_TIME = """
+import time, pandas, polars
+started = time.perf_counter()
+import foldframe
+print(f"Importing foldframe takes {time.perf_counter() - started:.2f} s beyond pandas and Polars.")
+"""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=PARTS, action="append", help="run only this part")
+    parser.add_argument("--quick", action="store_true", help="the headline rows, in a minute or so")
+    parser.add_argument("--only", default="", help="a pattern for the calls to time")
+    parser.add_argument("--rows", type=int, action="append", help="time only at this size")
+    options = parser.parse_args()
+    parts = options.part or (PARTS[:1] if options.only else PARTS[:2] if options.quick else PARTS)
+    warnings.simplefilter("ignore", UserWarning)
+    if "speed" in parts:
+        subprocess.run([sys.executable, "-c", IMPORT_TIME], check=True)
+        print()
+        speed.run(options.quick, options.only, options.rows)
+    if "balance" in parts:
+        balance.run(options.quick)
+    if "engines" in parts:
+        print()
+        engines.run()
+
+
+if __name__ == "__main__":
+    main()
