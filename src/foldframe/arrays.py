@@ -43,15 +43,22 @@ def gather(table: Array, codes: Array) -> Array:
 
 def count(codes: Array, size: int, weights: Array | None = None) -> Array:
     """The rows, or the sum of their weights, with each code."""
-    if weights is None and codes.itemsize == 1 and size <= 24 and len(codes) > _BLOCK // 4:
+    if weights is None and size * codes.itemsize <= 24 and len(codes) > _BLOCK // 4:
         return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
     totals = np.zeros(size, np.int64)
-    step = max(_BLOCK, 8 * size)
+    step = max(_BLOCK, min(8 * size, 8 * _BLOCK), size)
     for start in range(0, len(codes), step):
         block = slice(start, start + step)
         part = np.bincount(codes[block], None if weights is None else weights[block], size)
         np.add(totals, part, out=totals, casting="unsafe")
     return totals
+
+
+def recode(table: Array, codes: Array) -> Array:
+    """`gather` for a table of new codes, which often changes nothing."""
+    if len(table) <= 128 and codes.itemsize == 1 and (table == np.arange(len(table))).all():
+        return codes.view(np.int8)
+    return gather(table, codes)
 
 
 def pair(major: Coded, minor: Coded) -> Coded:
@@ -101,8 +108,9 @@ def rank(values: Array) -> Coded:
     order = np.argsort(values)
     ranks = np.cumsum(run_starts(values[order]), dtype=code_type(len(values)))
     codes = np.empty_like(ranks)
-    codes[order] = ranks - 1
-    return Coded(codes, int(ranks[-1]) if len(ranks) else 0)
+    ranks -= 1
+    codes[order] = ranks
+    return Coded(codes, int(ranks[-1]) + 1 if len(ranks) else 0)
 
 
 def compact(coded: Coded) -> Coded:
@@ -138,7 +146,9 @@ def stable_order(coded: Coded) -> Array:
 def witnesses(coded: Coded) -> Array:
     """For each code, the position of some row that has it."""
     positions = np.zeros(coded.size, np.intp)
-    positions[coded.codes] = np.arange(len(coded.codes))
+    for start in range(0, len(coded.codes), _BLOCK):
+        block = coded.codes[start : start + _BLOCK]
+        positions[block] = np.arange(start, start + len(block))
     return positions
 
 

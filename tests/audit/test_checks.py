@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import foldframe as ff
-from foldframe.frames import identity
+from foldframe.frames import repeats
 from tests.support import as_dict, dataset, finding, from_counts, quietly, values
 
 
@@ -185,7 +185,7 @@ def test_a_hash_collision_makes_no_finding(make, monkeypatch):
     data["x"][-2] = data["x"][1]
     frame = make({**data, "set": sides(8000, 1000)})
     assert values(frame.cv.check(duplicates=True).rows("duplicates"), "text") == ["t0", "t0"]
-    monkeypatch.setattr(identity, "comparable", lambda series: series.is_null())
+    monkeypatch.setattr(repeats, "comparable", lambda series: series.is_null())
     assert values(frame.cv.check(duplicates=True).rows("duplicates"), "text") == ["t0", "t0"]
 
 

@@ -2,10 +2,11 @@
 
 import random
 
+import numpy as np
 import pytest
 
 from tests import oracles
-from tests.support import values
+from tests.support import finding, values
 
 FAULTS = ["structure", "group", "balance", "time", "duplicates"]
 
@@ -116,3 +117,22 @@ def test_a_thousand_splits_half_with_one_planted_fault(make, batch):
         # Without `group`, balance is judged by its own rule alone.
         failed = frame.cv.check(group="g", time="t", duplicates="x").failed
         assert failed | frame.cv.check(stratify="y").failed == faults, seed
+
+
+@pytest.mark.parametrize("k", [2, 5])
+@pytest.mark.parametrize("scatter", [30, 10**7])
+def test_the_fewest_rows_of_a_large_split_are_exact(make, k, scatter):
+    rng = np.random.default_rng(scatter)
+    folds = np.arange(20_000) * k // 20_000
+    start = np.arange(20_000) * 7 + rng.integers(-scatter, scatter, 20_000) - 10**6
+    reach = start + rng.integers(0, 50, 20_000)
+    removed, most = np.zeros(20_000, bool), 0
+    for valid in (folds == fold for fold in range(k)):
+        cuts = np.append(np.sort(start[valid]), reach.max() + 1)
+        costs = np.searchsorted(cuts, cuts) - np.searchsorted(np.sort(reach[~valid]), cuts)
+        rows = np.where(valid, start < cuts[costs.argmin()], reach >= cuts[costs.argmin()])
+        removed, most = removed | rows, max(most, rows.sum())
+    frame = make({"row": range(20_000), "t": start, "end": reach, "fold": folds})
+    report = frame.cv.check(time="t", label_end="end")
+    assert finding(report, "time").counts["rows"] == most
+    assert values(report.rows("time"), "row") == np.flatnonzero(removed).tolist()

@@ -41,7 +41,9 @@ def compare(groups, classes, k):
     stratify = "y" if len(set(classes)) > 1 else None
     started = time.perf_counter()
     if k is None:
-        ours = frame.cv.holdout(0.2, group="g", stratify=stratify and ff.exact("y"))["set"].to_physical()
+        ours = frame.cv.holdout(0.2, group="g", stratify=stratify and ff.exact("y"))[
+            "set"
+        ].to_physical()
         peer, shares = GroupShuffleSplit(1, test_size=0.2, random_state=0), [0.8, 0.2]
     else:
         ours = frame.cv.grouped("g", k, stratify=stratify and ff.exact("y"))["fold"]
@@ -54,7 +56,9 @@ def compare(groups, classes, k):
 
 
 def real(listing):
-    for name, group, target in (entry.split() for entry in listing.replace(";", "\n").strip().splitlines()):
+    for name, group, target in (
+        entry.split() for entry in listing.replace(";", "\n").strip().splitlines()
+    ):
         data = dataset(name, group, target)
         yield f"{name} by {group}", data[group], data[target]
 
@@ -64,13 +68,20 @@ def planted():
     rng = np.random.default_rng(0)
     for each, width in [(2, 1), (5, 1), (3, 2), (10, 2), (10, 4), (100, 4), (100, 10)]:
         totals = rng.integers(5 * each, 40 * each, width)
-        counts = np.vstack([np.array([rng.multinomial(n, rng.dirichlet(np.ones(each))) for n in totals]).T for _ in range(20)])
+        counts = np.vstack(
+            [
+                np.array([rng.multinomial(n, rng.dirichlet(np.ones(each))) for n in totals]).T
+                for _ in range(20)
+            ]
+        )
         cells = np.arange(counts.size).repeat(counts.ravel())
         yield f"{20 * each} groups, {width} classes", cells // width, cells % width
 
 
 def section(title, sources, with_classes=True):
-    print(f"\n{title}: ours (scikit-learn's)\n\n| table | k=4 | k=5 | k=10 | 20% hold-out |\n|---|--:|--:|--:|--:|")
+    print(
+        f"\n{title}: ours (scikit-learn's)\n\n| table | k=4 | k=5 | k=10 | 20% hold-out |\n|---|--:|--:|--:|--:|"
+    )
     ratios, worse, slowest = {"folds": [], "hold-outs": []}, 0, 0
     for name, groups, classes in sources:
         cells = []
@@ -78,12 +89,16 @@ def section(title, sources, with_classes=True):
             if len(set(groups)) < (k or 2):
                 cells.append("")
                 continue
-            ours, theirs, seconds = compare(groups, classes if with_classes else [0] * len(groups), k)
+            ours, theirs, seconds = compare(
+                groups, classes if with_classes else [0] * len(groups), k
+            )
             ratios["folds" if k else "hold-outs"].append(max(theirs, FLOOR) / max(ours, FLOOR))
             worse, slowest = worse + (ours > theirs + 1e-12), max(slowest, seconds)
             cells.append(f"{ours:.4f} ({theirs:.4f})")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    means = ", ".join(f"{statistics.geometric_mean(r):.2f}× lower for {kind}" for kind, r in ratios.items())
+    means = ", ".join(
+        f"{statistics.geometric_mean(r):.2f}× lower for {kind}" for kind, r in ratios.items()
+    )
     print(f"\nGeometric mean: {means}. Worse in {worse} cases. Slowest call: {slowest:.2f} s.")
 
 

@@ -22,7 +22,11 @@ def write_table(folder, rows):
     keys = rng.choice(10**12, GROUPS, replace=False)
     folder.mkdir()
     for index in range(rows // FILE_ROWS):
-        columns = {"g": rng.choice(keys, FILE_ROWS), "y": rng.random(FILE_ROWS) < 0.1, "x": rng.random(FILE_ROWS)}
+        columns = {
+            "g": rng.choice(keys, FILE_ROWS),
+            "y": rng.random(FILE_ROWS) < 0.1,
+            "x": rng.random(FILE_ROWS),
+        }
         pl.DataFrame(columns).write_parquet(folder / f"{index:03}.parquet")
 
 
@@ -57,8 +61,13 @@ def pipeline(name, folder):
 
 
 def run():
-    print("| engine | rows | `grouped` | `check` | write | peak memory |\n|---|--:|--:|--:|--:|--:|")
-    engines = {100_000_000: ["Polars lazy", "DuckDB"], 10_000_000: ["Spark"] * bool(find_spec("pyspark"))}
+    print(
+        "| engine | rows | `grouped` | `check` | write | peak memory |\n|---|--:|--:|--:|--:|--:|"
+    )
+    engines = {
+        100_000_000: ["Polars lazy", "DuckDB"],
+        10_000_000: ["Spark"] * bool(find_spec("pyspark")),
+    }
     with tempfile.TemporaryDirectory() as scratch:
         for rows, names in engines.items():
             write_table(folder := Path(scratch) / str(rows), rows)

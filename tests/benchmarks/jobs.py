@@ -35,31 +35,63 @@ class Job:
 def folds(name, ours, peer, y=None, groups=None, columns=None, **options):
     columns = columns or " ".join(filter(None, (y, groups))) or "x"
     options.setdefault("searches", groups is not None)
-    return Job(name, columns, ours, type(peer).__name__, lambda f: peers.folds(peer, f, y, groups), **options)
+    return Job(
+        name,
+        columns,
+        ours,
+        type(peer).__name__,
+        lambda f: peers.folds(peer, f, y, groups),
+        **options,
+    )
 
 
 def roles(name, ours, peer, y=None, groups=None, **options):
     columns = " ".join(filter(None, (y, groups))) or "x"
-    return Job(name, columns, ours, type(peer).__name__, lambda f: peers.roles(peer, f, y, groups), searches=groups is not None, **options)
+    return Job(
+        name,
+        columns,
+        ours,
+        type(peer).__name__,
+        lambda f: peers.roles(peer, f, y, groups),
+        searches=groups is not None,
+        **options,
+    )
 
 
 def grouped(name, key, k=5, **options):
-    return folds(f"grouped, {name}", lambda f: f.cv.grouped(key, k), sk.GroupKFold(k), groups=key, **options)
+    return folds(
+        f"grouped, {name}", lambda f: f.cv.grouped(key, k), sk.GroupKFold(k), groups=key, **options
+    )
 
 
 def stratified(name, key, **options):
-    return folds(f"stratified, {name}", lambda f: f.cv.stratified(key), STRATIFIED, y=key, **options)
+    return folds(
+        f"stratified, {name}", lambda f: f.cv.stratified(key), STRATIFIED, y=key, **options
+    )
 
 
 def both(name, key, y, **options):
-    return folds(name, lambda f: f.cv.grouped(key, stratify=y), sk.StratifiedGroupKFold(5), y, key, **options)
+    return folds(
+        name, lambda f: f.cv.grouped(key, stratify=y), sk.StratifiedGroupKFold(5), y, key, **options
+    )
 
 
 def checked(name, prepare, group="g", **options):
     def peer(table):
-        return peers.check(table, [c for c in table if c.startswith(("set", "fold", "split"))], group)
+        return peers.check(
+            table, [c for c in table if c.startswith(("set", "fold", "split"))], group
+        )
 
-    return Job(f"check, {name}", f"{group} y t", lambda f: f.cv.check(group=group, stratify="y", time="t"), "pandas nunique, crosstab, agg", peer, prepare=prepare, prepare_peer=peers.as_pandas, **options)
+    return Job(
+        f"check, {name}",
+        f"{group} y t",
+        lambda f: f.cv.check(group=group, stratify="y", time="t"),
+        "pandas nunique, crosstab, agg",
+        peer,
+        prepare=prepare,
+        prepare_peer=peers.as_pandas,
+        **options,
+    )
 
 
 def sound_holdout(frame):
@@ -79,11 +111,20 @@ def drawn(figure):
 
 
 def scored(frame, **options):
-    return frame.cv.evaluate(LogisticRegression(), "y", features=["x0", "x1", "x2"], scoring="roc_auc", **options)
+    return frame.cv.evaluate(
+        LogisticRegression(), "y", features=["x0", "x1", "x2"], scoring="roc_auc", **options
+    )
 
 
 def cross_validated(frame, **options):
-    return sk.cross_validate(LogisticRegression(), frame[["x0", "x1", "x2"]], frame["y"], cv=frame.cv.splits(), scoring="roc_auc", **options)
+    return sk.cross_validate(
+        LogisticRegression(),
+        frame[["x0", "x1", "x2"]],
+        frame["y"],
+        cv=frame.cv.splits(),
+        scoring="roc_auc",
+        **options,
+    )
 
 
 KFOLD, STRATIFIED = sk.KFold(5, shuffle=True), sk.StratifiedKFold(5, shuffle=True)
@@ -98,7 +139,14 @@ JOBS = [
     grouped("integer keys", "g", target=4, **HEADLINE),
     grouped("text keys", "text_g", target=40, **HEADLINE),
     both("grouped with stratify", "g", "y", target=60, **HEADLINE),
-    Job("expanding", "t", lambda f: f.cv.expanding("t", **MONTHS), "timebasedcv", lambda f: peers.time_based(f, "t", "expanding"), **HEADLINE),
+    Job(
+        "expanding",
+        "t",
+        lambda f: f.cv.expanding("t", **MONTHS),
+        "timebasedcv",
+        lambda f: peers.time_based(f, "t", "expanding"),
+        **HEADLINE,
+    ),
     checked("a sound hold-out", sound_holdout, **HEADLINE),
     checked("grouped folds, failing on time", by_group, **HEADLINE),
     # Awkward shapes.
@@ -106,12 +154,27 @@ JOBS = [
     checked("text keys", lambda f: f.cv.grouped("text_g"), "text_g"),
     checked("20 splits", lambda f: f.cv.monte_carlo(20, group="g")),
     checked("leave-one-out", lambda f: f.cv.leave_one_out(), sizes=(100_000,)),
-    folds("kfold, 200 columns", lambda f: f.cv.kfold(), KFOLD, columns=WIDE, target=20, **ONLY_USUAL),
+    folds(
+        "kfold, 200 columns", lambda f: f.cv.kfold(), KFOLD, columns=WIDE, target=20, **ONLY_USUAL
+    ),
     folds("kfold, k=100", lambda f: f.cv.kfold(100), sk.KFold(100, shuffle=True)),
     stratified("object labels", "object_y", target=40),
     stratified("1,000 classes", "many_y"),
-    Job("stratified, numeric target", "x", lambda f: f.cv.stratified("x"), "qcut, StratifiedKFold", lambda f: peers.folds(STRATIFIED, f, peers.deciles(f, "x"))),
-    Job("stratified, two targets", "y other_y", lambda f: f.cv.stratified(["y", "other_y"]), "StratifiedKFold on pairs", lambda f: peers.folds(STRATIFIED, f, (f["y"] * 2 + f["other_y"]).to_numpy()), searches=True),
+    Job(
+        "stratified, numeric target",
+        "x",
+        lambda f: f.cv.stratified("x"),
+        "qcut, StratifiedKFold",
+        lambda f: peers.folds(STRATIFIED, f, peers.deciles(f, "x")),
+    ),
+    Job(
+        "stratified, two targets",
+        "y other_y",
+        lambda f: f.cv.stratified(["y", "other_y"]),
+        "StratifiedKFold on pairs",
+        lambda f: peers.folds(STRATIFIED, f, (f["y"] * 2 + f["other_y"]).to_numpy()),
+        searches=True,
+    ),
     grouped("object keys", "object_g", target=40),
     grouped("categorical keys", "category_g"),
     grouped("chunked keys", "chunked_g"),
@@ -122,41 +185,244 @@ JOBS = [
     grouped("k=100", "g", k=100, **ONLY_USUAL),
     both("grouped, 10 classes", "g", "ten_y"),
     both("grouped, 1,000 classes", "g", "many_y", **ONLY_USUAL),
-    Job("grouped, linked keys", "g device", lambda f: f.cv.grouped(["g", "device"]), "SciPy components, GroupKFold", lambda f: peers.folds(sk.GroupKFold(5), f, None, peers.components(f, "g", "device")), searches=True, **ONLY_USUAL),
-    Job("grouped, keep=", "g", lambda f: f.cv.grouped("g", keep=f[: len(f) // 100], overwrite=True), "GroupKFold", lambda f: peers.folds(sk.GroupKFold(5), f, None, "g"), prepare=by_group, searches=True),
+    Job(
+        "grouped, linked keys",
+        "g device",
+        lambda f: f.cv.grouped(["g", "device"]),
+        "SciPy components, GroupKFold",
+        lambda f: peers.folds(sk.GroupKFold(5), f, None, peers.components(f, "g", "device")),
+        searches=True,
+        **ONLY_USUAL,
+    ),
+    Job(
+        "grouped, keep=",
+        "g",
+        lambda f: f.cv.grouped("g", keep=f[: len(f) // 100], overwrite=True),
+        "GroupKFold",
+        lambda f: peers.folds(sk.GroupKFold(5), f, None, "g"),
+        prepare=by_group,
+        searches=True,
+    ),
     # The other schemes.
     roles("holdout", lambda f: f.cv.holdout(), sk.ShuffleSplit(**ONCE), sizes=ALL_SIZES),
-    roles("holdout, stratified", lambda f: f.cv.holdout(stratify="y"), sk.StratifiedShuffleSplit(**ONCE), y="y"),
-    roles("holdout, grouped", lambda f: f.cv.holdout(group="g"), sk.GroupShuffleSplit(**ONCE), groups="g"),
-    Job("holdout, by time", "t", lambda f: f.cv.holdout(time="t"), "sort, train_test_split", lambda f: peers.in_time_order(f, lambda rows: [sk.train_test_split(rows, test_size=0.2, shuffle=False)])),
-    folds("kfold, 5 repeats", lambda f: f.cv.kfold(repeats=5), sk.RepeatedKFold(n_splits=5, n_repeats=5)),
-    Job("nested", "x", lambda f: f.cv.nested(), "KFold in KFold", lambda f: peers.nested(lambda k: sk.KFold(k, shuffle=True), f)),
-    Job("nested, grouped", "g", lambda f: f.cv.nested(group="g"), "GroupKFold in GroupKFold", lambda f: peers.nested(sk.GroupKFold, f, None, "g"), searches=True),
-    folds("leave_one_out", lambda f: f.cv.leave_one_out(), sk.LeaveOneOut(), sizes=(SMALL, 100_000)),
-    folds("leave_one_out, groups", lambda f: f.cv.leave_one_out("huge_g"), sk.LeaveOneGroupOut(), groups="huge_g", searches=False),
-    roles("leave_p_out, groups", lambda f: f.cv.leave_p_out(2, group="huge_g"), sk.LeavePGroupsOut(2), groups="huge_g"),
+    roles(
+        "holdout, stratified",
+        lambda f: f.cv.holdout(stratify="y"),
+        sk.StratifiedShuffleSplit(**ONCE),
+        y="y",
+    ),
+    roles(
+        "holdout, grouped",
+        lambda f: f.cv.holdout(group="g"),
+        sk.GroupShuffleSplit(**ONCE),
+        groups="g",
+    ),
+    Job(
+        "holdout, by time",
+        "t",
+        lambda f: f.cv.holdout(time="t"),
+        "sort, train_test_split",
+        lambda f: peers.in_time_order(
+            f, lambda rows: [sk.train_test_split(rows, test_size=0.2, shuffle=False)]
+        ),
+    ),
+    folds(
+        "kfold, 5 repeats",
+        lambda f: f.cv.kfold(repeats=5),
+        sk.RepeatedKFold(n_splits=5, n_repeats=5),
+    ),
+    Job(
+        "nested",
+        "x",
+        lambda f: f.cv.nested(),
+        "KFold in KFold",
+        lambda f: peers.nested(lambda k: sk.KFold(k, shuffle=True), f),
+    ),
+    Job(
+        "nested, grouped",
+        "g",
+        lambda f: f.cv.nested(group="g"),
+        "GroupKFold in GroupKFold",
+        lambda f: peers.nested(sk.GroupKFold, f, None, "g"),
+        searches=True,
+    ),
+    folds(
+        "leave_one_out", lambda f: f.cv.leave_one_out(), sk.LeaveOneOut(), sizes=(SMALL, 100_000)
+    ),
+    folds(
+        "leave_one_out, groups",
+        lambda f: f.cv.leave_one_out("huge_g"),
+        sk.LeaveOneGroupOut(),
+        groups="huge_g",
+        searches=False,
+    ),
+    roles(
+        "leave_p_out, groups",
+        lambda f: f.cv.leave_p_out(2, group="huge_g"),
+        sk.LeavePGroupsOut(2),
+        groups="huge_g",
+    ),
     roles("monte_carlo", lambda f: f.cv.monte_carlo(), sk.ShuffleSplit(10, test_size=0.2)),
-    roles("monte_carlo, grouped", lambda f: f.cv.monte_carlo(group="g"), sk.GroupShuffleSplit(10), groups="g"),
-    Job("bootstrap", "x", lambda f: f.cv.bootstrap(), "resample, bincount", lambda f: peers.bootstrap(f, 10)),
-    Job("rebalance", "g y", lambda f: f.cv.rebalance("y"), "pandas groupby, sample", peers.rebalance, prepare=by_group),
-    Job("crossed", "g item", lambda f: f.cv.crossed(["g", "item"]), "GroupKFold on each key", lambda f: peers.crossed(f, ["g", "item"]), searches=True),
-    Job("hashed", "text_g", lambda f: f.cv.hashed("text_g"), "hashlib on each row", lambda f: peers.hashed(f, "text_g"), sizes=ALL_SIZES),
-    Job("hashed, groups of two rows", "pair_g", lambda f: f.cv.hashed("pair_g"), "hashlib on each row", lambda f: peers.hashed(f, "pair_g")),
-    Job("expanding, zoned", "zoned", lambda f: f.cv.expanding("zoned", **MONTHS), "timebasedcv", lambda f: peers.time_based(f, "zoned", "expanding")),
-    Job("expanding, in steps", "t", lambda f: f.cv.expanding("t"), "sort, TimeSeriesSplit", lambda f: peers.in_time_order(f, sk.TimeSeriesSplit().split)),
-    Job("expanding, by 100,000 series", "series day", lambda f: f.cv.expanding("day", by="series"), "pandas groupby, rank", peers.each_series),
-    Job("rolling", "t", lambda f: f.cv.rolling("t", history="90d", **MONTHS), "timebasedcv", lambda f: peers.time_based(f, "t", "rolling")),
+    roles(
+        "monte_carlo, grouped",
+        lambda f: f.cv.monte_carlo(group="g"),
+        sk.GroupShuffleSplit(10),
+        groups="g",
+    ),
+    Job(
+        "bootstrap",
+        "x",
+        lambda f: f.cv.bootstrap(),
+        "resample, bincount",
+        lambda f: peers.bootstrap(f, 10),
+    ),
+    Job(
+        "rebalance",
+        "g y",
+        lambda f: f.cv.rebalance("y"),
+        "pandas groupby, sample",
+        peers.rebalance,
+        prepare=by_group,
+    ),
+    Job(
+        "crossed",
+        "g item",
+        lambda f: f.cv.crossed(["g", "item"]),
+        "GroupKFold on each key",
+        lambda f: peers.crossed(f, ["g", "item"]),
+        searches=True,
+    ),
+    Job(
+        "hashed",
+        "text_g",
+        lambda f: f.cv.hashed("text_g"),
+        "hashlib on each row",
+        lambda f: peers.hashed(f, "text_g"),
+        sizes=ALL_SIZES,
+    ),
+    Job(
+        "hashed, groups of two rows",
+        "pair_g",
+        lambda f: f.cv.hashed("pair_g"),
+        "hashlib on each row",
+        lambda f: peers.hashed(f, "pair_g"),
+    ),
+    Job(
+        "expanding, zoned",
+        "zoned",
+        lambda f: f.cv.expanding("zoned", **MONTHS),
+        "timebasedcv",
+        lambda f: peers.time_based(f, "zoned", "expanding"),
+    ),
+    Job(
+        "expanding, in steps",
+        "t",
+        lambda f: f.cv.expanding("t"),
+        "sort, TimeSeriesSplit",
+        lambda f: peers.in_time_order(f, sk.TimeSeriesSplit().split),
+    ),
+    Job(
+        "expanding, by 100,000 series",
+        "series day",
+        lambda f: f.cv.expanding("day", by="series"),
+        "pandas groupby, rank",
+        peers.each_series,
+    ),
+    Job(
+        "rolling",
+        "t",
+        lambda f: f.cv.rolling("t", history="90d", **MONTHS),
+        "timebasedcv",
+        lambda f: peers.time_based(f, "t", "rolling"),
+    ),
     Job("blocked", "t", lambda f: f.cv.blocked("t"), "sort, array_split", peers.blocked),
-    Job("purged", "t end", lambda f: f.cv.purged("t", label_end="end", embargo="1d"), "sort, masks", peers.purged),
+    Job(
+        "purged",
+        "t end",
+        lambda f: f.cv.purged("t", label_end="end", embargo="1d"),
+        "sort, masks",
+        peers.purged,
+    ),
     # Using and auditing a split.
-    Job("splits", "g", lambda f: sum(len(a) for a, _ in f.cv.splits()), "PredefinedSplit", lambda f: sum(len(a) for a, _ in sk.PredefinedSplit(f["fold"].to_numpy()).split()), prepare=by_group, sizes=ALL_SIZES),
-    Job("frames", "g y t", lambda f: sum(len(a) + len(b) for a, b in f.cv.frames()), "PredefinedSplit, take", peers.frames, prepare=by_group),
-    Job("side", "g y t", lambda f: f.cv.side("train"), "filter", lambda f: peers.side(f, "set", "train"), prepare=lambda f: f.cv.holdout()),
-    Job("stack", "g y t", lambda f: ff.stack(train=f, test=f), "concat", lambda f: peers.stack(f, f)),
-    Job("summary", "g y t", lambda f: f.cv.summary(group="g", stratify="y", time="t"), "pandas groupby, crosstab", peers.summary, prepare=by_group, prepare_peer=peers.as_pandas),
-    Job("duplicates", "g y text_g t", lambda f: f.cv.check(duplicates=True), "semi-join or duplicated", peers.duplicates, prepare=lambda f: f.cv.holdout()),
-    Job("duplicates, 200 columns", WIDE, lambda f: f.cv.check(duplicates=True), "semi-join or duplicated", peers.duplicates, prepare=lambda f: f.cv.holdout(), sizes=(SMALL, 200_000)),
-    Job("drift", "x0 x1 x2", lambda f: f.cv.check(drift=True), "SciPy ks_2samp", peers.drift, prepare=lambda f: f.cv.holdout()),
-    Job("plot", "x", lambda f: drawn(f.cv.plot()), "scatter of every row", lambda f: drawn(peers.scatter(f)), prepare=lambda f: f.cv.kfold(), sizes=(SMALL, 100_000)),
-    Job("evaluate", "x0 x1 x2 y", scored, "cross_validate with training scores", lambda f: cross_validated(f, return_train_score=True), target=1, prepare=lambda f: f.cv.stratified("y"), sizes=(SMALL, 200_000)),
+    Job(
+        "splits",
+        "g",
+        lambda f: sum(len(a) for a, _ in f.cv.splits()),
+        "PredefinedSplit",
+        lambda f: sum(len(a) for a, _ in sk.PredefinedSplit(f["fold"].to_numpy()).split()),
+        prepare=by_group,
+        sizes=ALL_SIZES,
+    ),
+    Job(
+        "frames",
+        "g y t",
+        lambda f: sum(len(a) + len(b) for a, b in f.cv.frames()),
+        "PredefinedSplit, take",
+        peers.frames,
+        prepare=by_group,
+    ),
+    Job(
+        "side",
+        "g y t",
+        lambda f: f.cv.side("train"),
+        "filter",
+        lambda f: peers.side(f, "set", "train"),
+        prepare=lambda f: f.cv.holdout(),
+    ),
+    Job(
+        "stack", "g y t", lambda f: ff.stack(train=f, test=f), "concat", lambda f: peers.stack(f, f)
+    ),
+    Job(
+        "summary",
+        "g y t",
+        lambda f: f.cv.summary(group="g", stratify="y", time="t"),
+        "pandas groupby, crosstab",
+        peers.summary,
+        prepare=by_group,
+        prepare_peer=peers.as_pandas,
+    ),
+    Job(
+        "duplicates",
+        "g y text_g t",
+        lambda f: f.cv.check(duplicates=True),
+        "semi-join or duplicated",
+        peers.duplicates,
+        prepare=lambda f: f.cv.holdout(),
+    ),
+    Job(
+        "duplicates, 200 columns",
+        WIDE,
+        lambda f: f.cv.check(duplicates=True),
+        "semi-join or duplicated",
+        peers.duplicates,
+        prepare=lambda f: f.cv.holdout(),
+        sizes=(SMALL, 200_000),
+    ),
+    Job(
+        "drift",
+        "x0 x1 x2",
+        lambda f: f.cv.check(drift=True),
+        "SciPy ks_2samp",
+        peers.drift,
+        prepare=lambda f: f.cv.holdout(),
+    ),
+    Job(
+        "plot",
+        "x",
+        lambda f: drawn(f.cv.plot()),
+        "scatter of every row",
+        lambda f: drawn(peers.scatter(f)),
+        prepare=lambda f: f.cv.kfold(),
+        sizes=(SMALL, 100_000),
+    ),
+    Job(
+        "evaluate",
+        "x0 x1 x2 y",
+        scored,
+        "cross_validate with training scores",
+        lambda f: cross_validated(f, return_train_score=True),
+        target=1,
+        prepare=lambda f: f.cv.stratified("y"),
+        sizes=(SMALL, 200_000),
+    ),
 ]

@@ -16,7 +16,11 @@ from timebasedcv import TimeBasedSplit
 
 
 def attach(frame, columns):
-    return frame.with_columns(**columns) if isinstance(frame, pl.DataFrame) else frame.assign(**columns)
+    return (
+        frame.with_columns(**columns)
+        if isinstance(frame, pl.DataFrame)
+        else frame.assign(**columns)
+    )
 
 
 def arrays(frame, y, groups):
@@ -25,7 +29,9 @@ def arrays(frame, y, groups):
 
 
 def folds(splitter, frame, y=None, groups=None):
-    k = getattr(splitter, "n_splits", None) or getattr(splitter, "cvargs", {}).get("n_splits", 2**31)
+    k = getattr(splitter, "n_splits", None) or getattr(splitter, "cvargs", {}).get(
+        "n_splits", 2**31
+    )
     columns = {}
     for index, (_, valid) in enumerate(splitter.split(*arrays(frame, y, groups))):
         if index % k == 0:
@@ -85,8 +91,12 @@ def rebalance(frame):
     for _, fold in table.groupby("fold"):
         counts = fold["y"].value_counts()
         wanted = ((counts / shares).max() * shares).round().astype(int) - counts
-        extra += [rows.sample(wanted[label], replace=True).index for label, rows in fold.groupby("y")]
-    return attach(frame, {"fold_draws": 1 + np.bincount(np.concatenate(extra), minlength=len(table))})
+        extra += [
+            rows.sample(wanted[label], replace=True).index for label, rows in fold.groupby("y")
+        ]
+    return attach(
+        frame, {"fold_draws": 1 + np.bincount(np.concatenate(extra), minlength=len(table))}
+    )
 
 
 def crossed(frame, keys):
@@ -103,10 +113,18 @@ def hashed(frame, key):
 
 def time_based(frame, time, window):
     history = 365 - 5 * 30 - 1 if window == "expanding" else 90
-    splitter = TimeBasedSplit(frequency="days", train_size=history, forecast_horizon=30, window=window, mode="backward")
+    splitter = TimeBasedSplit(
+        frequency="days", train_size=history, forecast_horizon=30, window=window, mode="backward"
+    )
     if window == "expanding":
-        splitter = TimeBasedSplit(frequency="days", train_size=history, forecast_horizon=30, window=window)
-    rows = pl.Series(np.arange(len(frame))) if isinstance(frame, pl.DataFrame) else pd.Series(np.arange(len(frame)))
+        splitter = TimeBasedSplit(
+            frequency="days", train_size=history, forecast_horizon=30, window=window
+        )
+    rows = (
+        pl.Series(np.arange(len(frame)))
+        if isinstance(frame, pl.DataFrame)
+        else pd.Series(np.arange(len(frame)))
+    )
     splits = itertools.islice(splitter.split(rows, time_series=frame[time]), 5)
     return role_columns(frame, ((train.to_numpy(), valid.to_numpy()) for train, valid in splits))
 
@@ -117,13 +135,21 @@ def in_time_order(frame, splits):
 
 
 def blocked(frame):
-    return in_time_order(frame, lambda rows: (np.split(b, [len(b) * 4 // 5]) for b in np.array_split(rows, 5)))
+    return in_time_order(
+        frame, lambda rows: (np.split(b, [len(b) * 4 // 5]) for b in np.array_split(rows, 5))
+    )
 
 
 def purged(frame):
     start, end = frame["t"].to_numpy(), frame["end"].to_numpy()
     blocks = np.array_split(np.argsort(start), 5)
-    return role_columns(frame, (((end < start[b[0]]) | (start > end[b].max() + np.timedelta64(1, "D")), b) for b in blocks))
+    return role_columns(
+        frame,
+        (
+            ((end < start[b[0]]) | (start > end[b].max() + np.timedelta64(1, "D")), b)
+            for b in blocks
+        ),
+    )
 
 
 def each_series(frame):
@@ -132,14 +158,18 @@ def each_series(frame):
     steps = step.groupby(table["series"]).transform("max")
     horizon = (steps // 6).clip(lower=1)
     cutoffs = [steps - (5 - index) * horizon for index in range(5)]
-    return role_columns(frame, ((step <= cut, (step > cut) & (step <= cut + horizon)) for cut in cutoffs))
+    return role_columns(
+        frame, ((step <= cut, (step > cut) & (step <= cut + horizon)) for cut in cutoffs)
+    )
 
 
 def as_pandas(frame):
     """The checks' peer is pandas code, so a Polars frame is converted before the clock starts."""
     if isinstance(frame, pd.DataFrame):
         return frame
-    return pd.DataFrame({s.name: (s.to_physical() if s.dtype == pl.Enum else s).to_numpy() for s in frame})
+    return pd.DataFrame(
+        {s.name: (s.to_physical() if s.dtype == pl.Enum else s).to_numpy() for s in frame}
+    )
 
 
 def check(table, columns, group="g"):
@@ -151,13 +181,20 @@ def check(table, columns, group="g"):
 
 def summary(table):
     by_fold = table.groupby("fold")
-    return by_fold.size(), by_fold["g"].nunique(), pd.crosstab(table["fold"], table["y"]), by_fold["t"].agg(["min", "max"])
+    return (
+        by_fold.size(),
+        by_fold["g"].nunique(),
+        pd.crosstab(table["fold"], table["y"]),
+        by_fold["t"].agg(["min", "max"]),
+    )
 
 
 def duplicates(frame):
     names = [name for name in frame.columns if name != "set"]
     if isinstance(frame, pl.DataFrame):
-        return frame.filter(set="test").join(frame.filter(set="train"), names, "semi", nulls_equal=True)
+        return frame.filter(set="test").join(
+            frame.filter(set="train"), names, "semi", nulls_equal=True
+        )
     return frame[frame.duplicated(names, keep=False)].groupby(names)["set"].nunique()
 
 
@@ -168,7 +205,11 @@ def drift(frame):
 
 
 def side(frame, name, label):
-    return frame.filter(pl.col(name) == label) if isinstance(frame, pl.DataFrame) else frame[frame[name] == label]
+    return (
+        frame.filter(pl.col(name) == label)
+        if isinstance(frame, pl.DataFrame)
+        else frame[frame[name] == label]
+    )
 
 
 def frames(frame):
@@ -179,7 +220,9 @@ def frames(frame):
 
 def stack(train, test):
     if isinstance(train, pl.DataFrame):
-        return pl.concat([train.with_columns(set=pl.lit("train")), test.with_columns(set=pl.lit("test"))])
+        return pl.concat(
+            [train.with_columns(set=pl.lit("train")), test.with_columns(set=pl.lit("test"))]
+        )
     return pd.concat([train.assign(set="train"), test.assign(set="test")], ignore_index=True)
 
 

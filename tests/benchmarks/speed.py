@@ -6,6 +6,7 @@ import re
 import threading
 import time
 import tracemalloc
+from functools import partial
 
 import psutil
 
@@ -13,14 +14,16 @@ from tests.benchmarks import tables
 from tests.benchmarks.jobs import JOBS, LARGE, SMALL, USUAL
 
 
-def best_time(call, frame, budget):
-    """The best of as many runs as fit in the budget, up to 30."""
-    times = []
-    while sum(times) < budget and len(times) < 30:
-        started = time.perf_counter()
-        call(frame)
-        times.append(time.perf_counter() - started)
-    return min(times)
+def best_times(calls, budget):
+    """Each call's best time. They take turns, so that a slow spell of the machine hits both."""
+    times = [[] for _ in calls]
+    for _ in range(30):
+        for taken, call in zip(times, calls, strict=True):
+            if sum(taken) < budget or (len(taken) < 3 and sum(taken) < 5 * budget):
+                started = time.perf_counter()
+                call()
+                taken.append(time.perf_counter() - started)
+    return [min(taken) for taken in times]
 
 
 class PeakMemory(threading.Thread):
@@ -76,12 +79,14 @@ def run(quick, only, sizes):
                 frame = job.prepare(tables.frame(library, job.columns.split(), n))
                 job.ours(frame)
                 memory = peak_bytes(job.ours, frame) / n
-                ours = best_time(job.ours, frame, 0.5 if n < LARGE else 2)
-                theirs = best_time(job.peer, job.prepare_peer(frame), 0.5)
+                calls = partial(job.ours, frame), partial(job.peer, job.prepare_peer(frame))
+                ours, theirs = best_times(calls, 0.5 if n < LARGE else 2)
                 goal, met = verdict(job, n, ours, theirs)
                 if n == USUAL:
                     usual[library] = ours
-                growth = f" ({ours / usual[library]:.1f}× the 2M time)" if n == LARGE and usual else ""
+                growth = (
+                    f" ({ours / usual[library]:.1f}× the 2M time)" if n == LARGE and usual else ""
+                )
                 print(
                     f"| {job.name} | {n:,} | {library} | {ms(ours)}{growth} | {job.peer_name} "
                     f"| {ms(theirs)} | {figure(theirs / ours)}× | {goal}{'' if met else ' **missed**'} "

@@ -30,19 +30,25 @@ def column(name, n):
         "t": lambda: START + rng.integers(0, 365 * DAY, n),
         "end": lambda: column("t", n).to_numpy() + rng.integers(0, 3 * DAY, n),
         "day": lambda: column("t", n).dt.truncate("1d"),
-        "zoned": lambda: column("t", n).dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/London"),
+        "zoned": lambda: (
+            column("t", n).dt.replace_time_zone("UTC").dt.convert_time_zone("Europe/London")
+        ),
         "text_g": lambda: words(column("g", n), "patient-{}".format),
         "text_y": lambda: words(column("y", n), ["negative", "positive"].__getitem__),
         "category_g": lambda: column("text_g", n).cast(pl.Categorical),
         "object_g": lambda: column("text_g", n),
         "object_y": lambda: column("text_y", n),
         "uuid_g": lambda: words(column("pair_g", n), lambda key: str(uuid.UUID(int=key**3))),
-        "chunked_g": lambda: pl.concat(column("g", n).to_frame().iter_slices(n // 100), rechunk=False).to_series(),
+        "chunked_g": lambda: pl.concat(
+            column("g", n).to_frame().iter_slices(n // 100), rechunk=False
+        ).to_series(),
         "pair_g": lambda: scattered(rng, rng.permutation(n) // 2),
         "huge_g": lambda: scattered(rng, rng.integers(0, 10, n)),
         "zipf_g": lambda: scattered(rng, rng.zipf(1.2, n) % groups),
         "item": lambda: rng.integers(0, max(10, groups // 10), n),
-        "device": lambda: (column("g", n).rank("dense").to_numpy() * 3 + rng.integers(0, 3, n)) // 4 * 2 // 3,
+        "device": lambda: (
+            (column("g", n).rank("dense").to_numpy() * 3 + rng.integers(0, 3, n)) // 4 * 2 // 3
+        ),
         "series": lambda: rng.integers(0, max(2, min(n // 20, 100_000)), n),
         "many_y": lambda: rng.integers(0, min(1000, n // 10), n),
         "ten_y": lambda: rng.integers(0, 10, n),
@@ -64,7 +70,13 @@ def to_pandas(series):
         distinct = series.unique().sort()
         codes = series.cast(pl.String).cast(pl.Enum(distinct.cast(pl.String))).to_physical()
         objects = distinct.to_numpy()[codes.to_numpy()]
-        dtype = "category" if series.dtype == pl.Categorical else object if "object" in series.name else None
+        dtype = (
+            "category"
+            if series.dtype == pl.Categorical
+            else object
+            if "object" in series.name
+            else None
+        )
         return pd.Series(objects, dtype=dtype)
     if zone := getattr(series.dtype, "time_zone", None):
         return pd.Series(series.to_numpy()).dt.tz_localize("UTC").dt.tz_convert(zone)

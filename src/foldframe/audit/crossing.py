@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array
+from foldframe.arrays import Array, count
 from foldframe.audit.finding import MOST_EXAMPLES
 from foldframe.frames.columns import Column
+from foldframe.frames.identity import KeyCounts, is_known
 from foldframe.frames.table import Table, View, part_alias
-
-_TOTALS = ("keys", "first", "shared", "first_shared", "shared_rows")
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,7 @@ class Crossing:
     """One column's keys, counted by part. A shared key is in another part too."""
 
     column: Column
-    counts: View
-    aliases: Sequence[str]
+    counts: KeyCounts
     keys_by_part: Array
     shared_by_part: Array
     keys: int
@@ -32,27 +30,21 @@ class Crossing:
     missing_rows: int
 
     @classmethod
-    def measure(
-        cls, table: Table, column: Column, counts: View, aliases: Sequence[str], nulls_match: bool
-    ) -> Crossing:
-        """`counts` has a row for each key and `part` that occur together."""
-        part = nw.col("part")
-        known = _is_known(aliases, nulls_match)
-        spans = counts.with_columns(low=part.min().over(aliases), high=part.max().over(aliases))
-        shared, first = known & (nw.col("low") < nw.col("high")), known & (part == nw.col("low"))
-        flags = {"keys": known, "first": first, "shared": shared, "first_shared": shared & first}
-        weighed = spans.select(
-            "part",
-            **{name: flag.cast(nw.Int64) for name, flag in flags.items()},
-            shared_rows=shared.cast(nw.Int64) * nw.col("rows"),
-            missing=(~known).cast(nw.Int64) * nw.col("rows"),
+    def measure(cls, column: Column, counts: KeyCounts) -> Crossing:
+        spans, parts = counts.spans(), column.nowhere + 1
+        keys = spans.keys.astype(np.int64) * spans.is_known
+        is_shared, is_first = spans.is_known & (spans.low < spans.high), spans.part == spans.low
+        shared = keys * is_shared
+        return cls(
+            column,
+            counts,
+            count(spans.part, parts, keys),
+            count(spans.part, parts, shared),
+            int((keys * is_first).sum()),
+            int((shared * is_first).sum()),
+            int((spans.rows * is_shared).sum()),
+            int(spans.rows[~spans.is_known].sum()),
         )
-        totals = table.fetch(weighed.group_by("part").agg(nw.col(*_TOTALS, "missing").sum()))
-        totals = totals.cast(pl.Int64)
-        by_part = np.zeros((2, column.nowhere + 1), np.int64)
-        by_part[:, totals["part"].to_numpy()] = totals.select("keys", "shared").to_numpy().T
-        sums = totals.select("first", "first_shared", "shared_rows", "missing").sum().row(0)
-        return cls(column, counts, aliases, by_part[0], by_part[1], *sums)
 
     def faulty_splits(self) -> list[str]:
         if not self.shared:
@@ -60,26 +52,55 @@ class Crossing:
         parts = self.column.validating
         return self.column.split_names(parts[self.shared_by_part[parts] > 0])
 
-    def worst(self, table: Table, nulls_match: bool) -> tuple[pl.DataFrame, list[str]]:
+    def worst(self) -> tuple[pl.DataFrame, list[str]]:
         """The shared keys with the most rows, and where each one is."""
-        part = nw.col("part")
-        known = self.counts.filter(_is_known(self.aliases, nulls_match))
-        spans = known.group_by(*self.aliases).agg(
+        part, aliases = nw.col("part"), self.counts.aliases
+        view = self.counts.view
+        known = view if self.counts.nulls_match else view.filter(is_known(aliases, False))
+        spans = known.group_by(*aliases).agg(
             nw.col("rows").sum(),
             part.min().alias("low"),
             part.max().alias("high"),
             nw.len().alias("parts"),
         )
-        order = {"by": ["rows", *self.aliases], "reverse": [False] + [True] * len(self.aliases)}
-        top = table.fetch(spans.filter(nw.col("parts") > 1).top_k(MOST_EXAMPLES, **order))  # type: ignore[arg-type]
-        top = top.sort(order["by"], descending=[not up for up in order["reverse"]])
+        by, rising = ["rows", *aliases], [False] + [True] * len(aliases)
+        shared = spans.filter(nw.col("parts") > 1)
+        top = self.counts.table.fetch(shared.top_k(MOST_EXAMPLES, by=by, reverse=rising))
+        top = top.sort(by, descending=[not up for up in rising])
         places = []
         for rows, low, high, parts in top.select("rows", "low", "high", "parts").iter_rows():
             where = f"{self.column.part_name(low)} and {self.column.part_name(high)}"
             if parts > 2:
                 where = f"{parts} {'folds' if self.column.kind == 'fold' else 'sides'}"
             places.append(f"{int(rows):,} rows, in {where}")
-        return top.select(self.aliases), places
+        return top.select(aliases), places
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The crossings of an assignment's columns. Only the worst is kept whole, to save memory."""
+
+    worst: Crossing
+    leaking: list[Column]
+    splits: list[str]
+    missing_rows: int
+
+    @classmethod
+    def of(cls, crossings: Iterable[Crossing]) -> Survey:
+        worst, leaking, splits, missing = None, list[Column](), list[str](), 0
+        for crossing in crossings:
+            missing = max(missing, crossing.missing_rows)
+            splits += crossing.faulty_splits()
+            leaking += [crossing.column] * bool(crossing.shared)
+            if worst is None or (crossing.shared, crossing.keys) > (worst.shared, worst.keys):
+                worst = crossing
+        assert worst is not None
+        return cls(worst, leaking, splits, missing)
+
+    @property
+    def up_to(self) -> str:
+        """How a message starts, if its numbers are those of the worst of several columns."""
+        return "Up to " * (len(self.leaking) > 1)
 
 
 def crossing_rows(
@@ -88,8 +109,10 @@ def crossing_rows(
     suspects: Sequence[tuple[Sequence[str], int, Column]],
     nulls_match: bool,
 ) -> object:
-    """The rows whose key is on two sides. A suspect is a key's columns, a part alias's index and
-    the assignment column behind it."""
+    """The rows whose key is on two sides.
+
+    A suspect is the view's columns for a key, and an assignment column with its index there.
+    """
     spans, tests = {}, []
     for number, (aliases, index, column) in enumerate(suspects):
         placed = nw.col(part_alias(index)) != column.nowhere
@@ -97,12 +120,6 @@ def crossing_rows(
         spans[f"low{number}"] = nw.col(f"in{number}").min().over(aliases)
         spans[f"high{number}"] = nw.col(f"in{number}").max().over(aliases)
         crosses = nw.col(f"low{number}") < nw.col(f"high{number}")
-        tests.append(placed & _is_known(aliases, nulls_match) & crosses)
+        tests.append(placed & is_known(aliases, nulls_match) & crosses)
     guilty = view.with_columns(**spans).filter(nw.any_horizontal(tests, ignore_nulls=True))
     return table.restore(guilty)
-
-
-def _is_known(aliases: Sequence[str], nulls_match: bool) -> nw.Expr:
-    if nulls_match:
-        return nw.col(aliases[0]).is_null() | nw.lit(True)
-    return ~nw.any_horizontal((nw.col(alias).is_null() for alias in aliases), ignore_nulls=True)

@@ -39,7 +39,8 @@ def check_drift(
             ]
             continue
         view, is_ordered = _bucketed(table, table.view([name], columns))
-        view = table.keep(view.select("bucket", *map(part_alias, range(len(columns)))))
+        if len(columns) > 1:
+            view = table.keep(view.select("bucket", *map(part_alias, range(len(columns)))))
         drifts = {
             column: _compare(table, view, index, column, is_ordered, comparisons)
             for index, column in enumerate(columns)
@@ -69,12 +70,10 @@ def _bucketed(table: Table, view: View) -> tuple[View, bool]:
     low, high = (bound or 0.0 for bound in table.fetch(finite).row(0))
     # Both terms rise with x. The first resolves values far from zero, the second skewed ones.
     even = (x.clip(low, high) - low) * (1024 / ((high - low) or 1))
-    scale = max(abs(low), abs(high), 1e-280) * 1e-12
-    magnitude = (x.abs().clip(0.0, scale * 2e12) / scale + 1).log() * 64
-    bucket = (even + nw.when(x < 0).then(magnitude * -1).otherwise(magnitude)).floor()
-    return view.with_columns(
-        bucket=nw.when(value.is_null()).then(_MISSING).otherwise(bucket.cast(nw.Int32))
-    ), True
+    root = (x.abs() * (1 / max(abs(low), abs(high), 1e-300))).clip(0.0, 2.0).sqrt().sqrt().sqrt()
+    skewed = root * nw.when(x < 0).then(-2048.0).otherwise(2048.0)
+    bucket = (even + skewed).floor().cast(nw.Int32)
+    return view.with_columns(bucket=nw.when(value.is_null()).then(_MISSING).otherwise(bucket)), True
 
 
 def _compare(

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import datetime as dt
 from collections.abc import Hashable, Sequence
 
-from foldframe.audit.crossing import Crossing, crossing_rows
+from foldframe.audit.crossing import Crossing, Survey, crossing_rows
 from foldframe.audit.finding import Finding, Outcome, in_splits
 from foldframe.errors import brief, counted
 from foldframe.frames.assignments import Assignment
-from foldframe.frames.identity import count_by_part, whole_rows
-from foldframe.frames.table import Table, value_alias
+from foldframe.frames.columns import Column
+from foldframe.frames.identity import KeyCounts, count_by_part
+from foldframe.frames.repeats import possible_repeats
+from foldframe.frames.table import Table, View, value_alias
 
 _SHOWN_COLUMNS = 4
 
@@ -18,55 +21,57 @@ def check_duplicates(
     table: Table, assignments: Sequence[Assignment], names: Sequence[Hashable]
 ) -> Outcome:
     columns = [column for assignment in assignments for column in assignment.columns]
-    view = whole_rows(table, names, columns)
+    indices = {column: index for index, column in enumerate(columns)}
     aliases = [value_alias(index) for index in range(len(names))]
-    crossings = {
-        column: Crossing.measure(
-            table, column, count_by_part(view, aliases, index, column), aliases, nulls_match=True
-        )
-        for index, column in enumerate(columns)
-    }
-    findings = [
-        _judge(table, assignment, names, [crossings[column] for column in assignment.columns])
-        for assignment in assignments
-    ]
-    suspects = [
-        (aliases, i, column) for i, column in enumerate(columns) if crossings[column].shared
-    ]
-    if not suspects:
-        return Outcome(findings)
-    return Outcome(findings, lambda: crossing_rows(table, view, suspects, nulls_match=True))
+    view = possible_repeats(table, names, columns)
+    if view is None:
+        return Outcome([_judge(table, assignment, names, None) for assignment in assignments])
+
+    def measure(rows: View, column: Column) -> Crossing:
+        counts = count_by_part(rows, aliases, indices[column], column)
+        return Crossing.measure(column, KeyCounts(table, counts, aliases, nulls_match=True))
+
+    surveys = [Survey.of(measure(view, column) for column in a.columns) for a in assignments]
+    suspects = [(aliases, indices[column], column) for s in surveys for column in s.leaking]
+    return Outcome(
+        [_judge(table, a, names, survey) for a, survey in zip(assignments, surveys, strict=True)],
+        (lambda: crossing_rows(table, view, suspects, nulls_match=True)) if suspects else None,
+    )
 
 
 def _judge(
-    table: Table, assignment: Assignment, names: Sequence[Hashable], crossings: Sequence[Crossing]
+    table: Table, assignment: Assignment, names: Sequence[Hashable], survey: Survey | None
 ) -> Finding:
-    worst = max(crossings, key=lambda crossing: crossing.shared_rows)
     compared = f"on {counted(len(names), 'column')}"
-    counts = {"rows": worst.shared_rows, "distinct_rows": worst.shared, "columns": len(names)}
-    if not worst.shared:
+    counts = {"rows": 0, "distinct_rows": 0, "columns": len(names)}
+    if survey is None or not survey.leaking:
         message = f"No row has its equal on another side, {compared}."
         return Finding("duplicates", "pass", message, assignment.name, counts=counts)
 
-    splits = [name for crossing in crossings for name in crossing.faulty_splits()]
-    values, places = worst.worst(table, nulls_match=True)
+    worst = survey.worst
+    values, places = worst.worst()
     shown = [
-        [f"{name}={brief(value, 30)}" for value in table.as_stored(name, series.alias(""))]
+        [f"{name}={_shown(value)}" for value in table.as_stored(name, series.alias(""))]
         for name, series in zip(names[:_SHOWN_COLUMNS], values, strict=False)
     ]
     more = ", …" * (len(names) > _SHOWN_COLUMNS)
-    up_to = "Up to " * (sum(crossing.shared > 0 for crossing in crossings) > 1)
     return Finding(
         "duplicates",
         "fail",
-        f"{up_to}{counted(worst.shared_rows, 'row')} ({worst.shared:,} distinct) have an equal on "
-        f"another side, {compared}{in_splits(assignment, splits)}.",
+        f"{survey.up_to}{counted(worst.shared_rows, 'row')} ({worst.shared:,} distinct) have an "
+        f"equal on another side, {compared}{in_splits(assignment, survey.splits)}.",
         assignment.name,
-        splits=splits,
-        counts=counts,
+        splits=survey.splits,
+        counts=counts | {"rows": worst.shared_rows, "distinct_rows": worst.shared},
         examples=[
             f"{', '.join(row)}{more} ({place})" for *row, place in zip(*shown, places, strict=True)
         ],
         remedy="Drop the repeats before splitting. If they are separate events, name the columns "
         "that tell them apart in duplicates=[...].",
     )
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dt.date):
+        value = str(value).removesuffix(" 00:00:00")
+    return "null" if value is None else brief(value, 30)

@@ -4,29 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from foldframe.audit.crossing import Crossing, crossing_rows
+from foldframe.audit.crossing import Crossing, Survey, crossing_rows
 from foldframe.audit.finding import Finding, Outcome, in_splits
 from foldframe.audit.remedies import instead, remake
 from foldframe.errors import brief, counted
 from foldframe.frames.assignments import Assignment
 from foldframe.frames.columns import Column
-from foldframe.frames.identity import key_counts, keyed_rows, spellings
+from foldframe.frames.identity import count_keys, keyed_rows, spellings
 from foldframe.frames.keys import Key, as_code
 from foldframe.frames.table import Table
 
 
 def measure_key(table: Table, key: Key, column: Column) -> Crossing:
-    return Crossing.measure(table, column, *key_counts(table, key, column), nulls_match=False)
+    return Crossing.measure(column, count_keys(table, key, column))
 
 
 def check_group(table: Table, assignments: Sequence[Assignment], keys: Sequence[Key]) -> Outcome:
     findings, guilty = list[Finding](), list[tuple[int, Column]]()
     for assignment in assignments:
         for index, key in enumerate(keys):
-            crossings = (measure_key(table, key, column) for column in assignment.columns)
-            leaking = list[Column]()
-            findings += _judge(table, assignment, key, keys, crossings, leaking)
-            guilty += [(index, column) for column in leaking]
+            survey = Survey.of(measure_key(table, key, column) for column in assignment.columns)
+            findings += _judge(table, assignment, key, keys, survey)
+            guilty += [(index, column) for column in survey.leaking]
 
     def rows() -> object:
         columns = list(dict.fromkeys(column for _, column in guilty))
@@ -38,52 +37,42 @@ def check_group(table: Table, assignments: Sequence[Assignment], keys: Sequence[
 
 
 def _judge(
-    table: Table,
-    assignment: Assignment,
-    key: Key,
-    keys: Sequence[Key],
-    crossings: Iterator[Crossing],
-    leaking: list[Column],
+    table: Table, assignment: Assignment, key: Key, keys: Sequence[Key], survey: Survey
 ) -> Iterator[Finding]:
-    worst, splits, missing = None, list[str](), 0
-    for crossing in crossings:
-        missing = max(missing, crossing.missing_rows)
-        splits += crossing.faulty_splits()
-        leaking += [crossing.column] * bool(crossing.shared)
-        if worst is None or (crossing.shared, crossing.keys) > (worst.shared, worst.keys):
-            worst = crossing
-    assert worst is not None
+    worst, about = survey.worst, (assignment.name, key.label)
     counts = {"keys": worst.shared, "rows": worst.shared_rows, "distinct_keys": worst.keys}
-    about = {"assignment": assignment.name, "subject": key.label}
-
     if worst.shared:
-        wanted, places = worst.worst(table, nulls_match=False)
+        wanted, places = worst.worst()
         examples = [
             f"{' = '.join(map(brief, stored))} ({place})"
             for stored, place in zip(spellings(table, key, wanted), places, strict=True)
         ]
-        up_to = "Up to " * (len(leaking) > 1)
+        message = (
+            f"{survey.up_to}{worst.shared:,} of the {counted(worst.keys, 'key')} of {key!r} "
+            f"{'is' if worst.shared == 1 else 'are'} on two sides, with "
+            f"{counted(worst.shared_rows, 'row')}{in_splits(assignment, survey.splits)}."
+        )
+        remedy = instead(assignment, remake(assignment, f"group={as_code(keys)}"))
         yield Finding(
             "group",
             "fail",
-            f"{up_to}{worst.shared:,} of the {counted(worst.keys, 'key')} of {key!r} "
-            f"{'is' if worst.shared == 1 else 'are'} on two sides, with "
-            f"{counted(worst.shared_rows, 'row')}{in_splits(assignment, splits)}.",
-            splits=splits,
-            counts=counts,
+            message,
+            *about,
+            survey.splits,
+            counts,
             examples=examples,
-            remedy=instead(assignment, remake(assignment, f"group={as_code(keys)}")),
-            **about,  # type: ignore[arg-type]
+            remedy=remedy,
         )
     elif worst.keys:
         message = f"None of the {counted(worst.keys, 'key')} of {key!r} is on two sides."
-        yield Finding("group", "pass", message, counts=counts, **about)  # type: ignore[arg-type]
-    if missing:
+        yield Finding("group", "pass", message, *about, counts=counts)
+    if survey.missing_rows:
+        missing = counted(survey.missing_rows, "row")
         yield Finding(
             "group",
             "warn",
-            f"{key!r} is missing in {counted(missing, 'row')}, which could belong to any group.",
-            counts={"rows": missing},
+            f"{key!r} is missing in {missing}, which could belong to any group.",
+            *about,
+            counts={"rows": survey.missing_rows},
             remedy="Fill in the keys, or split with missing='skip' to leave those rows out.",
-            **about,  # type: ignore[arg-type]
         )

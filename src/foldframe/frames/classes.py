@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, code_type, combine, distinct, gather, run_starts
+from foldframe.arrays import Array, Coded, code_type, combine, distinct, recode, run_starts
 from foldframe.errors import FoldframeError
 from foldframe.frames.encoding import Encoded, as_whole_numbers, without_nan
 from foldframe.frames.key_text import plain_text
@@ -72,12 +72,9 @@ def _labelled(encoded: Encoded, counts: Array) -> Classes:
     ranks = values.rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1
     ranks[ranks < 0] = ranks.max() + 1
     size = int(ranks.max()) + 1
-    if size == len(counts) and (ranks == used).all():
-        codes = encoded.codes
-    else:
-        renumbered = np.zeros(len(counts), code_type(size))
-        renumbered[used] = ranks
-        codes = gather(renumbered, encoded.codes)
+    renumbered = np.zeros(len(counts), code_type(size))
+    renumbered[used] = ranks
+    codes = recode(renumbered, encoded.codes)
 
     def name(code: int) -> str:
         text = plain_text(values.slice(int(np.argmax(ranks == code)), 1))[0]

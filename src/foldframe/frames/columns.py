@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -60,7 +60,7 @@ class Column:
         if self.fold_labels is None:
             return [str(self.name)]
         labels = self.fold_labels if parts is None else self.fold_labels.gather(parts)
-        return (f"{self.name}=" + labels.cast(pl.String)).to_list()
+        return [f"{self.name}={label}" for label in labels]
 
     def part_name(self, part: int) -> str:
         if self.fold_labels is None:
@@ -106,15 +106,20 @@ class Labels:
     categories: tuple[str, ...] | None = None
 
     def to_polars(self) -> pl.Series:
-        code = pl.col("code")
         if self.categories is None:
-            numbers = pl.Series("code", self.codes.astype(np.int32, copy=False))
-            if self.codes.min() >= 0:
-                return numbers
-            return numbers.to_frame().select(pl.when(code >= 0).then(code)).to_series()
-        # Choosing among literals is many times faster than a gather or a cast.
-        dtype = pl.Enum(self.categories)
-        choice: Any = pl
-        for index, category in enumerate(self.categories):
-            choice = choice.when(code == index).then(pl.lit(category, dtype))
-        return pl.Series("code", self.codes).to_frame().select(choice).to_series()
+            numbers = pl.Series(self.codes.astype(np.int32, copy=False))
+            return (
+                numbers if self.codes.min() >= 0 else numbers.set(pl.Series(self.codes) < 0, None)
+            )
+        # Choosing among constants is many times faster than a gather or a cast.
+        *choices, null = _constants(self.categories)
+        codes = pl.Series(self.codes)
+        result = null if self.codes.min(initial=0) < 0 or len(choices) == 1 else choices.pop()
+        for code, choice in enumerate(choices):
+            result = choice.zip_with(codes == code, result)
+        return result
+
+
+@cache
+def _constants(categories: tuple[str, ...]) -> list[pl.Series]:
+    return [pl.Series([value], dtype=pl.Enum(categories)) for value in (*categories, None)]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array, Coded, code_type
+from foldframe.arrays import Array, Coded, code_type, rank, witnesses
 
 _STREAMING_ROWS = 50_000
 
@@ -62,6 +62,8 @@ def encode(series: pl.Series) -> Encoded:
         return _encode_categorical(series)
     if series.dtype == pl.String:
         return _encode_text(series)
+    if series.dtype.is_integer() and as_whole_numbers(series) is series:
+        return _encode_numbers(series, series.dtype)
     physical = series.cast(pl.UInt8) if series.dtype == pl.Boolean else series.to_physical()
     whole = as_whole_numbers(physical)
     if whole is not None and not series.dtype.is_decimal():
@@ -81,13 +83,14 @@ def _encode_numbers(series: pl.Series, dtype: pl.DataType) -> Encoded:
     is_dense = numbers.dtype.kind != "f" and high - low <= len(numbers) // 2 + 256 and high < 2**62
     if is_dense:
         # Numbers that lie close together are their own codes.
-        low = 0 if 0 <= low <= 256 else low
         values = np.arange(low, high + 1)
-        if low or numbers.dtype == np.uint64:
-            codes = np.empty(len(numbers), code_type(len(values)))
-            np.subtract(numbers, low, out=codes, dtype=np.int64, casting="unsafe")
-        else:
-            codes = numbers
+        codes = numbers.astype(code_type(len(values)))
+        if low:
+            codes -= np.array(low).astype(codes.dtype)
+    elif len(numbers) > _STREAMING_ROWS and mostly_distinct(numbers):
+        # A hash table this large is slower than a sort, and takes more memory.
+        ranks = rank(numbers)
+        codes, values = ranks.codes, numbers[witnesses(ranks)]
     else:
         codes, values = pd.factorize(numbers, size_hint=min(len(numbers), 1 << 17))
     distinct = pl.Series(values).cast(dtype)
@@ -96,6 +99,14 @@ def _encode_numbers(series: pl.Series, dtype: pl.DataType) -> Encoded:
         np.putmask(codes, series.is_null().to_numpy(), len(values))
         distinct = with_null(distinct)
     return Encoded(codes, distinct, all_used=not is_dense)
+
+
+def mostly_distinct(numbers: Array) -> bool:
+    """Whether a sample suggests that there are hundreds of thousands of different values."""
+    # Neighbours are sampled in pairs, so that a table sorted by its key does not look unique.
+    stride = len(numbers) // 4096 + 2
+    sample = np.sort(np.concatenate((numbers[::stride], numbers[1::stride])))
+    return bool(np.count_nonzero(sample[1:] == sample[:-1]) < len(sample) / 100)
 
 
 def _encode_text(series: pl.Series) -> Encoded:

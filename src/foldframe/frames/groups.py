@@ -70,15 +70,13 @@ def _read_part(rows: Rows, part: KeyPart) -> Groups:
 def rank_keys(values: pl.Series, exact: bool) -> Coded:
     """The rank of each value's key text; `size` itself where the key is missing."""
     numbers = as_whole_numbers(values)
-    if numbers is not None:
-        present = numbers.is_not_null().to_numpy()
-        ranked = rank(numbers.drop_nulls().to_numpy())
-    else:
-        texts = key_text(values, exact)
-        present = texts.is_not_null().to_numpy()
-        ranked = _rank_texts(texts.drop_nulls())
+    keys = key_text(values, exact) if numbers is None else numbers
+    present = keys.drop_nulls() if keys.has_nulls() else keys
+    ranked = _rank_texts(present) if numbers is None else rank(present.to_numpy())
+    if len(present) == len(keys):
+        return ranked
     codes = np.full(len(values), ranked.size)
-    codes[present] = ranked.codes
+    codes[keys.is_not_null().to_numpy()] = ranked.codes
     return Coded(codes, ranked.size)
 
 

@@ -1,48 +1,111 @@
-"""Views in which rows with the same group key, or the same values, can be told to be the same."""
+"""Counts rows by key and part, where a key is a group key or a whole row's values."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, gather, pair, tally
+from foldframe.arrays import Array, Coded, gather, pair, run_starts, tally
 from foldframe.frames.columns import Column
 from foldframe.frames.groups import Groups, read_groups
 from foldframe.frames.key_text import with_key_text
 from foldframe.frames.keys import Key, KeyPart, columns_of
-from foldframe.frames.memory import MemoryTable, comparable
+from foldframe.frames.memory import MemoryTable
 from foldframe.frames.rows import Rows
 from foldframe.frames.table import Table, View, nested_error, part_alias, value_alias
 
 _MOST_SPELLINGS = 4
 
 
+@dataclass(frozen=True)
+class Spans:
+    """So many `keys` have so many `rows` in `part`, and lie in the parts from `low` to `high`."""
+
+    part: Array
+    low: Array
+    high: Array
+    is_known: Array
+    keys: Array
+    rows: Array
+
+
+class KeyCounts:
+    """`view` has the `rows` of each key and `part` that occur together; `aliases` hold the key."""
+
+    def __init__(self, table: Table, view: View, aliases: Sequence[str], nulls_match: bool) -> None:
+        self.table, self.view = table, view
+        self.aliases, self.nulls_match = aliases, nulls_match
+
+    def spans(self) -> Spans:
+        part = nw.col("part")
+        spanned = self.view.with_columns(
+            low=part.min().over(self.aliases),
+            high=part.max().over(self.aliases),
+            is_known=is_known(self.aliases, self.nulls_match),
+        )
+        totals = spanned.group_by("part", "low", "high", "is_known").agg(
+            nw.len().alias("keys"), nw.col("rows").sum().cast(nw.Int64)
+        )
+        return Spans(**{series.name: series.to_numpy() for series in self.table.fetch(totals)})
+
+
+class _CodeCounts(KeyCounts):
+    """In memory, keys are codes, and sorted arrays give their spans without a query."""
+
+    def __init__(self, table: Table, groups: Groups, parts: Coded) -> None:
+        cells, rows = tally(pair(groups, parts))
+        codes = cells // parts.size
+        part = cells - codes * parts.size
+        placed = part != parts.size - 1
+        self._groups, self._cells = groups, (codes[placed], part[placed], rows[placed])
+        self.table, self.aliases, self.nulls_match = table, [value_alias(0)], False
+
+    @cached_property
+    def view(self) -> View:  # type: ignore[override]
+        codes, part, rows = self._cells
+        counts = {self.aliases[0]: _with_missing(codes, self._groups), "part": part, "rows": rows}
+        return nw.from_native(pl.LazyFrame(counts))
+
+    def spans(self) -> Spans:
+        codes, part, rows = self._cells
+        firsts = np.flatnonzero(run_starts(codes))
+        lengths = np.diff(firsts, append=len(codes))
+        low, high = part[firsts].repeat(lengths), part[firsts + lengths - 1].repeat(lengths)
+        known = codes < self._groups.size - self._groups.has_missing
+        return Spans(part, low, high, known, np.ones_like(rows), rows)
+
+
+def is_known(aliases: Sequence[str], nulls_match: bool) -> nw.Expr:
+    if nulls_match:
+        return nw.lit(True)
+    return ~nw.any_horizontal((nw.col(alias).is_null() for alias in aliases), ignore_nulls=True)
+
+
 def count_by_part(view: View, values: Sequence[str], index: int, column: Column) -> View:
     """For each value and `part` that occur together, the `rows` that have them."""
-    placed = view.select(*values, part=part_alias(index)).filter(nw.col("part") != column.nowhere)
+    placed = view.select(*values, part=part_alias(index))
+    if column.counts[-1]:
+        placed = placed.filter(nw.col("part") != column.nowhere)
     return placed.group_by(*values, "part").agg(nw.len().alias("rows"))
 
 
-def key_counts(table: Table, key: Key, column: Column) -> tuple[View, list[str]]:
-    """`count_by_part` for a group key, and the columns that hold it. A missing key is null."""
+def count_keys(table: Table, key: Key, column: Column) -> KeyCounts:
+    """The counts for a group key. A missing key is null."""
     if isinstance(table, MemoryTable):
-        groups = read_groups(Rows(table), key)
-        parts = Rows(table).parts(column)
-        cells, rows = tally(pair(groups, parts))
-        codes, part = np.divmod(cells, parts.size)
-        counts = pl.DataFrame({"k0": _with_missing(codes, groups), "part": part, "rows": rows})
-        return nw.from_native(counts.filter(part != column.nowhere).lazy()), ["k0"]
+        return _CodeCounts(table, read_groups(Rows(table), key), Rows(table).parts(column))
     # Counting first means that only distinct spellings are turned into key text.
     aliases = [value_alias(index) for index in range(len(key.parts))]
     stored = count_by_part(_view(table, [key], [column]), aliases, 0, column)
     settled = _settle(table, stored, key.parts)
     if settled is not stored:
         settled = settled.group_by(*aliases, "part").agg(nw.col("rows").sum().cast(nw.Int64))
-    return settled, aliases
+    return KeyCounts(table, settled, aliases, nulls_match=False)
 
 
 def keyed_rows(
@@ -62,7 +125,7 @@ def keyed_rows(
 
 
 def spellings(table: Table, key: Key, wanted: pl.DataFrame) -> list[list[Any]]:
-    """How each wanted key, a row of `key_counts`' key columns, is stored in the table."""
+    """How each wanted key, a row of `count_keys`' key columns, is stored in the table."""
     if isinstance(table, MemoryTable):
         groups = read_groups(Rows(table), key)
         is_wanted = np.zeros(groups.size, bool)
@@ -85,35 +148,6 @@ def spellings(table: Table, key: Key, wanted: pl.DataFrame) -> list[list[Any]]:
         values = row[wanted.width :]
         by_key.setdefault(row[: wanted.width], []).append(values if len(values) > 1 else values[0])
     return [by_key[row][:_MOST_SPELLINGS] for row in wanted.iter_rows()]
-
-
-def whole_rows(table: Table, names: Sequence[Hashable], columns: Sequence[Column]) -> View:
-    """A view that holds at least every row that equals another on these columns."""
-    if isinstance(table, MemoryTable):
-        return table.view(names, columns, _hashed_alike(table, names))
-    return table.view(names, columns)
-
-
-def _hashed_alike(table: MemoryTable, names: Sequence[Hashable]) -> Array:
-    """Rule rows out a column at a time, so that most columns are read for only a few rows.
-
-    Equal rows hash alike. Those that remain are compared exactly, so a collision does no harm.
-    """
-    positions: Array | None = None
-    hashes = np.zeros(table.height, np.uint64)
-    ordered = sorted(names, key=lambda name: not table.holds_floats(name))
-    for index, name in enumerate(ordered, 1):
-        if len(hashes) < 2_000:
-            break
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        hashes += comparable(table.series(name, positions)).hash().to_numpy()
-        sample = hashes[:: len(hashes) // 50_000 + 1]
-        if index == len(ordered) or len(np.unique(sample)) > 0.99 * len(sample):
-            in_order = np.sort(hashes)
-            repeated = pl.Series(in_order[1:][in_order[1:] == in_order[:-1]]).unique()
-            kept = pl.Series(hashes).is_in(repeated.implode()).arg_true().to_numpy()
-            hashes, positions = hashes[kept], kept if positions is None else positions[kept]
-    return np.arange(table.height) if positions is None else positions
 
 
 def _with_missing(codes: Array, groups: Groups) -> pl.Series:

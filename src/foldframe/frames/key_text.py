@@ -15,6 +15,8 @@ from foldframe.frames.encoding import as_whole_numbers, without_nan
 
 PADDING = " \t\r\n\u00a0"
 SEPARATOR = "\x1f"
+# Anything but lower-case printable ASCII that could not be a number.
+_MAY_CHANGE = r"[^!-@\[-~]|^[-+.0-9]*$"
 
 AnyFrame = TypeVar("AnyFrame", nw.DataFrame[Any], nw.LazyFrame[Any])
 
@@ -52,8 +54,12 @@ def key_text(values: pl.Series, exact: bool = False) -> pl.Series:
     whole = as_whole_numbers(values)
     if whole is not None:
         return whole.cast(pl.String)
-    frame = nw.from_native(plain_text(values).to_frame("text"), eager_only=True)
-    return with_key_text(frame, "text", exact).to_native().to_series()
+    texts = plain_text(values)
+    if not texts.str.contains(_MAY_CHANGE).any():
+        return texts
+    frame = nw.from_native(texts.to_frame("text"), eager_only=True)
+    settled: pl.DataFrame = with_key_text(frame, "text", exact).to_native()
+    return settled.to_series()
 
 
 def plain_text(values: pl.Series) -> pl.Series:

@@ -12,7 +12,7 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.frames.columns import Column, Condition, Labels
-from foldframe.frames.encoding import Encoded, encode, without_nan
+from foldframe.frames.encoding import Encoded, encode, is_text, without_nan
 from foldframe.frames.rows import Rows
 from foldframe.frames.table import Table, View, nested_error, part_alias, value_alias
 
@@ -30,6 +30,9 @@ class MemoryTable(Table):
     @abstractmethod
     def take(self, positions: Array) -> Any: ...
 
+    def where(self, mask: Array) -> Any:
+        return self.take(np.flatnonzero(mask))
+
     @abstractmethod
     def select(self, names: Sequence[Hashable]) -> MemoryTable: ...
 
@@ -42,6 +45,9 @@ class MemoryTable(Table):
 
     def holds_floats(self, name: Hashable) -> bool:
         return self.series(name).dtype.is_float()
+
+    def holds_text(self, name: Hashable) -> bool:
+        return is_text(self.series(name).dtype)
 
     def period(self, name: Hashable) -> Any:
         """The frequency of a column of periods."""
@@ -71,18 +77,15 @@ class MemoryTable(Table):
     def count(self, conditions: Sequence[Condition]) -> list[int]:
         return [int(np.count_nonzero(condition(Rows(self).read))) for condition in conditions]
 
-    def positions(self, condition: Condition, draws: Hashable | None = None) -> Array:
-        rows = Rows(self)
-        positions = np.flatnonzero(condition(rows.read))
-        if draws is None:
-            return positions
-        return positions.repeat(rows.draws(draws)[positions])
-
     def filter(self, condition: Condition, draws: Hashable | None = None) -> Any:
-        return self.take(self.positions(condition, draws))
+        rows = Rows(self)
+        mask = condition(rows.read)
+        if draws is None:
+            return self.where(mask)
+        return self.take(np.flatnonzero(mask).repeat(rows.draws(draws)[mask]))
 
     def matching(self, rows: Rows, mask: Array) -> Any:
-        return self.take(np.flatnonzero(mask))
+        return self.where(mask)
 
     def nothing(self) -> Any:
         return self.take(np.zeros(0, np.intp))
@@ -104,7 +107,8 @@ class MemoryTable(Table):
         return self.take(np.sort(self.fetch(view.select("row")).to_series().to_numpy()))
 
     def fetch(self, view: View) -> pl.DataFrame:
-        frame: pl.DataFrame = view.to_native().collect(engine="in-memory")
+        engine = "streaming" if self.height > 100_000 else "in-memory"
+        frame: pl.DataFrame = view.to_native().collect(engine=engine)
         return frame
 
     def as_stored(self, name: Hashable, values: pl.Series) -> pl.Series:

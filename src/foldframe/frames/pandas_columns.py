@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array, code_type, gather
+from foldframe.arrays import Array, code_type, gather, witnesses
 from foldframe.frames.columns import Labels
-from foldframe.frames.encoding import Encoded, encode, with_null
+from foldframe.frames.encoding import Encoded, encode, mostly_distinct, with_null
 
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
@@ -21,8 +22,10 @@ def holds_objects(column: pd.Series[Any]) -> bool:
 
 def to_polars(column: pd.Series[Any]) -> pl.Series:
     dtype, array = column.dtype, column.array
+    if isinstance(dtype, np.dtype) and dtype.kind in "iubf":
+        return pl.Series(column.to_numpy(np.float32 if dtype == np.float16 else None))
     if isinstance(array, pd.arrays.ArrowExtensionArray):
-        return pl.Series("", pl.from_arrow(array.__arrow_array__(), rechunk=False))  # type: ignore[attr-defined]
+        return pl.Series("", pl.from_arrow(array.__arrow_array__(), rechunk=False))
     if isinstance(dtype, pd.CategoricalDtype) or holds_objects(column):
         try:
             encoded = to_encoded(column)
@@ -37,9 +40,7 @@ def to_polars(column: pd.Series[Any]) -> pl.Series:
         numbers = pl.Series(column.to_numpy(dtype=dtype.type, na_value=0))
         return numbers.set(pl.Series(column.isna().to_numpy()), None) if column.hasnans else numbers
     if isinstance(dtype, pd.SparseDtype):
-        return to_polars(column.sparse.to_dense())
-    if dtype.kind in "iubf":
-        return pl.Series(column.to_numpy(np.float32 if dtype == np.float16 else None))
+        return to_polars(pd.Series(np.asarray(array)))
     return to_polars(column.astype(object))
 
 
@@ -52,15 +53,13 @@ def to_encoded(column: pd.Series[Any]) -> Encoded:
         return _with_missing(column.array.codes, to_polars(pd.Series(categories)))
 
     objects = np.asarray(column.array, dtype=object)
-    sample = _addresses(objects[:: len(objects) // 4096 + 1])
-    if len(objects) < 4096 or len(pd.unique(sample)) > 0.995 * len(sample):
+    if len(objects) < 4096 or mostly_distinct(_addresses(objects)):
         return _encode_objects(objects)
     # Readers and joins repeat the same objects, and addresses hash far faster than text does.
     shared = encode(pl.Series(_addresses(objects)))
-    witness = np.zeros(len(shared.values), np.intp)
-    witness[shared.codes] = np.arange(len(objects))
-    inner = _encode_objects(objects[witness])
-    return Encoded(gather(inner.codes.astype(code_type(len(witness))), shared.codes), inner.values)
+    inner = _encode_objects(objects[witnesses(shared.coded)])
+    codes = gather(inner.codes.astype(code_type(len(inner.values))), shared.codes)
+    return Encoded(codes, inner.values, inner.all_used)
 
 
 def _addresses(objects: Array) -> Array:
@@ -68,10 +67,10 @@ def _addresses(objects: Array) -> Array:
 
 
 def _encode_objects(objects: Array) -> Encoded:
-    if len(objects) > 4096 and pd.api.types.infer_dtype(objects, skipna=False) == "string":
+    if len(objects) > 100_000 and pd.api.types.infer_dtype(objects, skipna=False) == "string":
         return encode(pl.Series(objects.tolist(), dtype=pl.String))
     codes, values = pd.factorize(objects)
-    return _with_missing(codes, _from_objects(values))
+    return replace(_with_missing(codes, _from_objects(values)), all_used=True)
 
 
 def _with_missing(codes: Array, values: pl.Series) -> Encoded:

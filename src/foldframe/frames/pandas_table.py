@@ -79,6 +79,9 @@ class PandasTable(MemoryTable):
     def holds_floats(self, name: Hashable) -> bool:
         return self._column(name).dtype.kind == "f"
 
+    def holds_text(self, name: Hashable) -> bool:
+        return self._column(name).dtype.kind in "OU"
+
     def period(self, name: Hashable) -> Any:
         dtype = self._column(name).dtype
         return dtype.freq if isinstance(dtype, pd.PeriodDtype) else None

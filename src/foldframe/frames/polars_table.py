@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array
@@ -27,7 +28,10 @@ class PolarsTable(MemoryTable):
         return series if positions is None else series.gather(positions)
 
     def take(self, positions: Array) -> pl.DataFrame:
-        return self.native[pl.Series(positions, dtype=pl.get_index_type())]
+        return self.native[pl.Series(positions.astype(np.uint32))]
+
+    def where(self, mask: Array) -> pl.DataFrame:
+        return self.native.filter(pl.Series(mask))
 
     def select(self, names: Sequence[Hashable]) -> PolarsTable:
         return PolarsTable(pl.DataFrame([self.native.get_column(str(name)) for name in names]))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, rank
+from foldframe.arrays import Array, rank, witnesses
 from foldframe.errors import FoldframeError, brief, listed
 from foldframe.frames.columns import TEST, TRAIN, VALID, Column, Kind
 from foldframe.frames.encoding import as_whole_numbers, without_nan
@@ -24,7 +24,6 @@ ROLE_WORDS = {
     **dict.fromkeys(("valid", "val", "validation", "dev"), VALID),
     **dict.fromkeys(("test", "testing", "holdout"), TEST),
 }
-# What a null turns into when it is written as text.
 _NULL_WORDS = ["na", "n/a", "nan", "<na>", "none", "null"]
 
 Roles = Mapping[Any, str | None]
@@ -46,7 +45,7 @@ def parse_roles(roles: Roles | None) -> dict[str, int]:
             f"roles={brief(roles)} must be a dict from the column's values to their roles, "
             "such as {True: 'test', False: 'train'}."
         )
-    texts = _spell(tuple(map(str, roles)))
+    texts = _read_few_words(tuple(map(str, roles)))
     return {
         text: NOWHERE if role is None else parse_role(f"roles[{brief(value)}]", role)
         for text, (value, role) in zip(texts, roles.items(), strict=True)
@@ -54,10 +53,16 @@ def parse_roles(roles: Roles | None) -> dict[str, int]:
     }
 
 
+def _read_words(stored: pl.Series) -> pl.Series:
+    """Key text, with null for what a null turns into when it is written as text."""
+    words = key_text(stored)
+    return words.set(words.is_in(_NULL_WORDS).fill_null(False), None)
+
+
 @lru_cache(maxsize=64)
-def _spell(words: tuple[str | None, ...]) -> pl.Series:
+def _read_few_words(words: tuple[str | None, ...]) -> pl.Series:
     """Families of columns repeat the same few words."""
-    return key_text(pl.Series(words, dtype=pl.String))
+    return _read_words(pl.Series(words, dtype=pl.String))
 
 
 @dataclass(frozen=True)
@@ -78,12 +83,9 @@ class Values:
         labels = as_whole_numbers(stored)
         if labels is None:
             few_words = stored.dtype == pl.String and len(stored) <= 8
-            labels = _spell(tuple(stored)) if few_words else key_text(stored)
-        blank = counts == 0
-        if labels.dtype == pl.String:
-            blank |= labels.is_in(_NULL_WORDS).fill_null(False).to_numpy()
-        if blank.any():
-            labels = labels.set(pl.Series(blank), None)
+            labels = _read_few_words(tuple(stored.to_list())) if few_words else _read_words(stored)
+        if not counts.all():
+            labels = labels.set(pl.Series(counts == 0), None)
         if labels.dtype == pl.String:
             numbers = labels.cast(pl.Int64, strict=False)
             labels = numbers if numbers.null_count() == labels.null_count() else labels
@@ -98,10 +100,11 @@ class Values:
         return self.labels.dtype.is_integer() and not self.is_blank
 
     def has_roles(self, roles: Mapping[str, int]) -> bool:
-        return bool(self.labels.cast(pl.String).is_in([*ROLE_WORDS, *roles]).any())
+        texts = self.labels.cast(pl.String)
+        return not {*ROLE_WORDS, *roles}.isdisjoint(texts.to_list())
 
     def as_roles(self, kind: Kind, roles: Mapping[str, int], draws: Hashable | None) -> Column:
-        meaning = {None: NOWHERE, **ROLE_WORDS, **roles}
+        meaning: dict[Any, int] = {None: NOWHERE, **ROLE_WORDS, **roles}
         parts = np.array([meaning.get(text, -1) for text in self.labels.cast(pl.String)])
         if (parts < 0).any():
             unknown = self.stored.filter(parts < 0).sort()
@@ -115,20 +118,23 @@ class Values:
         return Column(self.name, kind, self.stored, parts, self._totals(parts, 4), None, draws)
 
     def as_folds(self, draws: Hashable | None) -> Column:
-        labels = self.labels
-        always_trains = (labels.cast(pl.String) == "-1").fill_null(False).to_numpy()
-        is_fold = labels.is_not_null().to_numpy() & ~always_trains
-        folds = labels.filter(is_fold)
-        if folds.dtype.is_integer():
-            order, shown = rank(folds.to_numpy()), folds
+        is_label = self.labels.is_not_null().to_numpy() if self.labels.has_nulls() else True
+        if self.labels.dtype.is_integer():
+            numbers = (
+                self.labels.to_numpy() if is_label is True else self.labels.fill_null(0).to_numpy()
+            )
+            is_fold = is_label & (numbers != -1)
+            order, shown = rank(numbers[is_fold]), self.labels
         else:
+            is_fold = (self.labels != "-1").fill_null(False).to_numpy()
+            folds = self.labels.filter(is_fold)
             # Padding the digits puts Fold2 before Fold10.
             digits = folds.str.extract(r"(\d*)$").str.zfill(20)
             natural = folds.str.replace(r"\d*$", "") + digits + " " + folds
-            order, shown = rank_keys(natural, exact=True), self.stored.filter(is_fold)
-        parts = np.where(always_trains, order.size, order.size + 1)
+            order, shown = rank_keys(natural, exact=True), self.stored
+        parts = np.where(is_label & ~is_fold, order.size, order.size + 1)
         parts[is_fold] = order.codes
-        names = shown.gather(np.unique(order.codes, return_index=True)[1])
+        names = shown[np.flatnonzero(is_fold)[witnesses(order)]]
         counts = self._totals(parts, order.size + 2)
         return Column(self.name, "fold", self.stored, parts, counts, names, draws)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, code_type, count, gather
+from foldframe.arrays import Array, Coded, code_type, count, gather, recode
 from foldframe.errors import FoldframeError
 from foldframe.frames.columns import Column
 from foldframe.frames.encoding import Encoded, as_whole_numbers, without_nan
@@ -87,7 +87,7 @@ class Rows:
         def look_up() -> Array:
             encoded = replace(self, positions=None).encode(column.name)
             parts = _parts_of(without_nan(encoded.values), column)
-            return gather(parts.astype(code_type(size)), encoded.codes)
+            return recode(parts.astype(code_type(size)), encoded.codes)
 
         return Coded(self.pick(self.remember(("parts", column), look_up)), size)
 

@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, gather, highest, limits, lowest, pair, run_starts, tally
+from foldframe.arrays import (
+    Array,
+    Coded,
+    crosstab,
+    gather,
+    highest,
+    limits,
+    lowest,
+    pair,
+    run_starts,
+    tally,
+)
 from foldframe.planning.timeline import Timeline
+
+_BUCKETS = 512
 
 
 @dataclass(frozen=True)
@@ -44,6 +58,12 @@ def lowest_elsewhere(values: Array, units: Coded) -> Array:
     return flipped
 
 
+class _Events(NamedTuple):
+    cells: Array
+    times: Array
+    rows: Array | None
+
+
 @dataclass(frozen=True)
 class Mending:
     """For each late cell: the time at which to cut, and the rows that go on either side of it."""
@@ -61,12 +81,20 @@ def cheapest_cuts(
     The best is at a late row's start, or after them all. Ties go to the earliest, which removes
     early rows. `is_early` and `is_late` are by cell.
     """
-    size, codes = cells.of_row.size, cells.of_row.codes
+    size = cells.of_row.size
+    starts, reaches = (
+        _Events(cells.of_row.codes, start, weights),
+        _Events(cells.of_row.codes, reach, weights),
+    )
+    if len(start) > 16 * _BUCKETS and size <= 64 and start.dtype.kind == "i":
+        starts, reaches = _coarsened(cells, is_early, is_late, starts, reaches)
 
-    def line(times: Array, wanted: Array, units: Coded) -> Timeline:
-        rows = np.flatnonzero(gather(wanted, codes))
-        of_row = Coded(units.codes[codes[rows]], units.size)
-        return Timeline(times[rows], of_row, None if weights is None else weights[rows])
+    def line(events: _Events, wanted: Array, units: Coded) -> Timeline:
+        rows = np.flatnonzero(gather(wanted, events.cells))
+        of_row = Coded(units.codes[events.cells[rows]], units.size)
+        return Timeline(
+            events.times[rows], of_row, None if events.rows is None else events.rows[rows]
+        )
 
     def reaching(timeline: Timeline, points: Array, units: Array) -> Array:
         before = timeline.rows_before
@@ -74,14 +102,14 @@ def cheapest_cuts(
         return rows
 
     each = Coded(np.arange(size), size)
-    late = line(start, is_late, each)
+    late = line(starts, is_late, each)
     cell = np.arange(size).repeat(late.stops - late.starts)
     late_lost = late.rows_before[:-1] - late.rows_before[late.starts][cell]
     early_lost = reaching(
-        line(reach, is_early, cells.series), late.stamps, cells.series.codes[cell]
+        line(reaches, is_early, cells.series), late.stamps, cells.series.codes[cell]
     )
     if (is_early & is_late).any():
-        early_lost -= reaching(line(reach, is_late, each), late.stamps, cell)
+        early_lost -= reaching(line(reaches, is_late, each), late.stamps, cell)
 
     lost = early_lost + late_lost
     everyone = late.rows_before[late.stops] - late.rows_before[late.starts]
@@ -93,6 +121,45 @@ def cheapest_cuts(
     mending.early_rows[cell[best]] = early_lost[best]
     mending.late_rows[cell[best]] = late_lost[best]
     return mending
+
+
+def _coarsened(
+    cells: Cells, is_early: Array, is_late: Array, starts: _Events, reaches: _Events
+) -> tuple[_Events, _Events]:
+    """Merge the rows of every bucket of time in which a histogram shows that no best cut can lie.
+
+    The answer is the same, and only a sliver of the rows has to be sorted.
+    """
+    low = int(starts.times.min())
+    shift = ((int(reaches.times.max()) - low) // _BUCKETS).bit_length()
+
+    def histogram(events: _Events) -> tuple[Array, Array]:
+        buckets = np.empty(len(events.times), np.int16)
+        np.right_shift(events.times, shift, out=buckets, casting="unsafe")
+        buckets -= np.array(low >> shift).astype(np.int16)
+        return buckets, crosstab(cells.of_row, Coded(buckets, _BUCKETS + 1), events.rows)
+
+    by_start = histogram(starts)
+    by_reach = by_start if reaches.times is starts.times else histogram(reaches)
+    series = cells.series.codes
+    rivals = (series[:, None] == series) & is_early & ~np.eye(len(series), dtype=bool)
+    late, early = by_start[1][is_late], rivals[is_late].astype(np.int64) @ by_reach[1]
+    at_least = late.cumsum(axis=1) - late + early.sum(axis=1, keepdims=True) - early.cumsum(axis=1)
+    attainable = np.minimum((at_least + early).min(axis=1), late.sum(axis=1))
+    may_hold_cut = ((at_least <= attainable[:, None]) & (late > 0)).any(axis=0)
+
+    def merged(events: _Events, buckets: Array, counts: Array) -> _Events:
+        kept = np.flatnonzero(gather(may_hold_cut, buckets))
+        cell, bucket = np.nonzero(counts * ~may_hold_cut)
+        rows = np.ones(len(kept), np.int64) if events.rows is None else events.rows[kept]
+        return _Events(
+            np.concatenate((events.cells[kept], cell)),
+            np.concatenate((events.times[kept], (bucket + (low >> shift)) << shift)),
+            np.concatenate((rows, counts[cell, bucket])),
+        )
+
+    fewer = merged(starts, *by_start)
+    return fewer, fewer if by_reach is by_start else merged(reaches, *by_reach)
 
 
 def cut_rows(
