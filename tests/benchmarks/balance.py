@@ -21,9 +21,10 @@ mlmRev/Contraception district use; mlmRev/Exam school vr; mlmRev/Hsb82 school mi
 mlmRev/guPrenat cluster prenat; mlmRev/ScotsSec primary sex; mlmRev/star sch cltype
 mlmRev/egsingle schoolid retained; mlmRev/Gcsemv school gender; lme4/VerbAgg id resp
 lme4/grouseticks LOCATION YEAR; geepack/ohio id resp; geepack/dietox Pig Cu
-survival/colon id status; survival/lung inst status; survival/nwtco age rel
-survival/rats litter status; HSAUR/toenail patientID outcome; MASS/bacteria ID y
-ggplot2/mpg manufacturer drv; ggplot2/midwest category state; nycflights13/planes manufacturer engines
+survival/colon id status; survival/cancer inst status; survival/nwtco age rel
+survival/kidney id status; HSAUR/toenail patientID outcome; MASS/bacteria ID y
+ggplot2/mpg manufacturer drv; ggplot2/midwest category state
+nycflights13/planes manufacturer engines
 nycflights13/flights dest origin; AER/Fatalities state jail; plm/Males nr union
 """
 FLOOR = 0.0001
@@ -79,9 +80,8 @@ def planted():
 
 
 def section(title, sources, with_classes=True):
-    print(
-        f"\n{title}: ours (scikit-learn's)\n\n| table | k=4 | k=5 | k=10 | 20% hold-out |\n|---|--:|--:|--:|--:|"
-    )
+    print(f"\n{title}: ours (scikit-learn's)\n")
+    print("| table | k=4 | k=5 | k=10 | 20% hold-out |\n|---|--:|--:|--:|--:|")
     ratios, worse, slowest = {"folds": [], "hold-outs": []}, 0, 0
     for name, groups, classes in sources:
         cells = []

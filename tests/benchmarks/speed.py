@@ -45,7 +45,7 @@ class PeakMemory(threading.Thread):
 
 
 def peak_bytes(call, frame):
-    """Tracing misses Polars' memory, and the process's size misses reused pages: take the larger."""
+    """Tracing misses Polars' memory, and the process's size misses reused pages."""
     gc.collect()
     tracemalloc.start()
     with PeakMemory() as memory:
@@ -87,9 +87,10 @@ def run(quick, only, sizes):
                 growth = (
                     f" ({ours / usual[library]:.1f}× the 2M time)" if n == LARGE and usual else ""
                 )
+                goal += "" if met else " **missed**"
                 print(
                     f"| {job.name} | {n:,} | {library} | {ms(ours)}{growth} | {job.peer_name} "
-                    f"| {ms(theirs)} | {figure(theirs / ours)}× | {goal}{'' if met else ' **missed**'} "
+                    f"| {ms(theirs)} | {figure(theirs / ours)}× | {goal} "
                     f"| {'' if n == SMALL else round(memory)} |",
                     flush=True,
                 )

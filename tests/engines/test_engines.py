@@ -119,7 +119,7 @@ def test_a_plan_over_too_many_keys_is_refused_but_durations_and_hashes_serve(
     seconds = [dt.datetime(2024, 1, 1) + dt.timedelta(seconds=20 * n) for n in range(600)]
     frame = pl.DataFrame({"row": range(600), "t": seconds})
     cv = ff.cv(load(frame))
-    with pytest.raises(ff.LimitError, match="over 100 distinct values of 'row'.*hashed"):
+    with pytest.raises(ff.LimitError, match=r"over 100 distinct values of 'row'.*hashed"):
         cv.grouped("row")
     assert_same(engine, cv.holdout("1h", time="t"), frame.cv.holdout("1h", time="t"))
     report = ff.cv(cv.hashed("row")).check(group="row", time="t", duplicates=True)
@@ -199,7 +199,7 @@ def test_names_and_keys_stay_data(engine, load):
     ],
 )
 def test_calls_that_need_row_positions_point_to_hashed(load, call):
-    with pytest.raises(ff.FoldframeError, match="row positions.*hashed"):
+    with pytest.raises(ff.FoldframeError, match=r"row positions.*hashed"):
         call(ff.cv(load(FRAME.cv.kfold())))
 
 
@@ -218,7 +218,7 @@ def test_duckdb_types_of_its_own_and_a_connection_left_clean():
 
     connection = duckdb.connect()
     relation = connection.sql(
-        "SELECT md5((i % 9)::VARCHAR)::UUID AS id, (i % 6)::HUGEINT AS big, to_hours(i) AS elapsed, "
+        "SELECT md5((i % 9)::VARCHAR)::UUID AS id, (i % 6)::HUGEINT AS big, to_hours(i) AS elapsed,"
         "(i % 4)::DECIMAL(5, 2) AS amount, 'helix' AS \"FOLD\" FROM range(36) t(i)"
     )
     for key in ("id", "big", "amount"):

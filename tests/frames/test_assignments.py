@@ -68,7 +68,7 @@ def test_lookalike_columns_are_data(make):
             "split_1": [9.5, 9.7],
         }
     )
-    with pytest.raises(ff.FoldframeError, match="no assignment.*'set', 'fold', 'split_1'"):
+    with pytest.raises(ff.FoldframeError, match=r"no assignment.*'set', 'fold', 'split_1'"):
         frame.cv.check(group="id")
 
 
@@ -86,7 +86,7 @@ def test_a_colleagues_split_can_stand_beside_our_family(make):
 
 def test_several_cross_validations_must_be_told_apart(make):
     frame = make({"x": range(10)}).cv.kfold().cv.kfold(2, prefix="site")
-    with pytest.raises(ff.FoldframeError, match="several.*'fold', 'site_fold'"):
+    with pytest.raises(ff.FoldframeError, match=r"several.*'fold', 'site_fold'"):
         frame.cv.splits()
     with pytest.raises(ff.FoldframeError, match="Did you mean 'site_fold'"):
         frame.cv.splits("site_folds")

@@ -137,7 +137,7 @@ def test_missing_keys_are_an_error_that_gives_the_choices(make, keys):
     frame = make({"g": keys, "site": [1] * 6})
     for group in ("g", ff.combined("site", "g")):
         with pytest.raises(
-            ff.FoldframeError, match="'g'.*2 missing keys.*skip.*together.*separate"
+            ff.FoldframeError, match=r"'g'.*2 missing keys.*skip.*together.*separate"
         ):
             frame.cv.grouped(group, k=2)
         folds = {

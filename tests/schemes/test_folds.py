@@ -87,7 +87,7 @@ def test_a_dominant_group_is_named_in_a_warning_that_points_at_the_caller(make):
 
 
 def test_a_class_in_too_few_groups_is_named(make):
-    with pytest.warns(ff.BalanceWarning, match="'c1' of 'y'.*only 1 group"):
+    with pytest.warns(ff.BalanceWarning, match=r"'c1' of 'y'.*only 1 group"):
         make(from_counts([[44, 6]] + [[50, 0]] * 5)).cv.grouped("g", 3, stratify="y")
 
 

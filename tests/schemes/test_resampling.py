@@ -41,7 +41,7 @@ def test_sampled_combinations_are_distinct(make, n, p, sample):
 
 
 def test_more_samples_than_combinations_are_refused(make):
-    with pytest.raises(ff.FoldframeError, match="sample=16.*to 15"):
+    with pytest.raises(ff.FoldframeError, match=r"sample=16.*to 15"):
         make({"x": range(6)}).cv.leave_p_out(2, sample=16)
 
 

@@ -14,7 +14,7 @@ DAY = dt.timedelta(days=1)
 
 
 def panel(seed):
-    """Aware datetimes in one zone add and compare by the wall clock, which is the rule under test."""
+    """Aware datetimes in one zone add and compare by the wall clock: the rule under test."""
     rng = random.Random(seed)
     start = dt.datetime(2024, rng.choice([3, 10]), 1, tzinfo=ZONE)
     series = [rng.choice("abc") for _ in range(400)]

@@ -224,7 +224,7 @@ def test_an_undefined_score_names_the_split_and_the_cause(make):
         }
     )
     with pytest.raises(
-        ff.FoldframeError, match="roc_auc is undefined on fold=1.*one target value 0"
+        ff.FoldframeError, match=r"roc_auc is undefined on fold=1.*one target value 0"
     ):
         evaluate(folds, scoring="roc_auc")
 

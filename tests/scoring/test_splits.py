@@ -49,7 +49,7 @@ def test_a_search_over_a_frame_with_test_rows_is_refused(frame):
 
 
 def test_an_x_of_another_length_is_refused(frame):
-    with pytest.raises(ff.FoldframeError, match="X has 59 rows.*60"):
+    with pytest.raises(ff.FoldframeError, match=r"X has 59 rows.*60"):
         search(frame.cv.kfold().cv.splits(), frame[1:])
 
 

@@ -49,6 +49,9 @@ class _Mix:
     def severity(self) -> float:
         return float((self.errors * self.is_off).max(initial=0))
 
+    def faulty_splits(self) -> list[str]:
+        return self.sides.split_names(np.asarray(self.is_off.any(axis=1)))
+
 
 def check_balance(
     table: Table,
@@ -102,7 +105,8 @@ def _measure(rows: Rows, column: Column, key: Key, tolerance: float) -> tuple[_M
     if classes.size * column.nowhere > MOST_COUNTS:
         raise LimitError(
             f"stratify={key!r} has {classes.size:,} classes and {column.name!r} has "
-            f"{len(column.validating):,} folds. The limit for the two multiplied is {MOST_COUNTS:,}."
+            f"{len(column.validating):,} folds. The limit for the two multiplied is "
+            f"{MOST_COUNTS:,}."
         )
     found = sides.totals(crosstab(rows.parts(column), classes, sides.weights(rows)))
     expected = found.sum(axis=1, keepdims=True) * (classes.totals / classes.totals.sum())
@@ -117,19 +121,17 @@ def _judge(assignment: Assignment, key: Key, mixes: Sequence[_Mix]) -> Finding:
     worst = max(mixes, key=lambda mix: mix.severity)
     counts = {"classes": worst.found.shape[1], "classes_off": int(worst.is_off.any(axis=0).sum())}
     if not worst.is_off.any():
-        message = f"Every side has its share of the {counted(counts['classes'], 'class', 'classes')} of {key!r}."
+        classes = counted(counts["classes"], "class", "classes")
+        message = f"Every side has its share of the {classes} of {key!r}."
         return Finding("balance", "pass", message, assignment.name, key.label, counts=counts)
 
-    splits = [name for mix in mixes for name in mix.sides.split_names(mix.is_off.any(axis=1))]
+    splits = [name for mix in mixes for name in mix.faulty_splits()]
     cells = np.flatnonzero(worst.is_off)
     examples = []
     for cell in cells[np.argsort(-worst.errors.ravel()[cells], kind="stable")[:MOST_EXAMPLES]]:
         side, code = divmod(int(cell), worst.found.shape[1])
-        found, expected, rows = (
-            worst.found[side, code],
-            worst.expected[side, code],
-            worst.found[side].sum(),
-        )
+        found, expected = worst.found[side, code], worst.expected[side, code]
+        rows = worst.found[side].sum()
         examples.append(
             f"{worst.class_name(code)!r} in {worst.sides.name(side)}: {counted(int(found), 'row')} "
             f"({found / rows:.1%}), against {expected:,.1f} ({expected / rows:.1%}) expected"
@@ -185,7 +187,6 @@ def _better_imbalance(
     for shares in _likely_shares(column, parts):
         goal = Goal(counts, shares, are_folds=column.kind == "fold")
         labels = search(goal, Stream(0, str(column.name)))
-        assert labels is not None
         ours, theirs = goal.imbalance(goal.loads(labels)), goal.imbalance(loads)
         if ours >= _CLEARLY_BETTER * theirs:
             return None

@@ -10,15 +10,16 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.audit.balance import check_balance
+from foldframe.audit.chronology import Rule
 from foldframe.audit.drift import check_drift
 from foldframe.audit.duplicates import check_duplicates
 from foldframe.audit.finding import Finding, Outcome
 from foldframe.audit.group import check_group
 from foldframe.audit.report import Report
 from foldframe.audit.structure import check_structure
-from foldframe.audit.time import Rule, check_time
+from foldframe.audit.time import check_time
 from foldframe.errors import FoldframeError
-from foldframe.frames.assignments import AUTO, Assignment, Catalog, Folds
+from foldframe.frames.assignments import AUTO, Assignment, Catalog, Folds, columns_in
 from foldframe.frames.dispatch import Bound, Frame, open_table
 from foldframe.frames.keys import Keys, as_code, parse_keys, parse_series
 from foldframe.frames.lengths import LengthLike, parse_length
@@ -86,9 +87,7 @@ class Checks(Bound[Frame]):
             arguments.refuse("without stratify=", tolerance=tolerance)
         rule = _time_rule(table, time, gap, label_end, embargo, order, by)
         catalog = Catalog(table, roles)
-        assignments = catalog.all() if folds is None else catalog.named("folds", folds)
-        if not assignments:
-            raise catalog.none_error()
+        assignments = catalog.every(folds)
         compared = _data_columns(catalog, assignments, "duplicates", duplicates)
         watched = _data_columns(catalog, assignments, "drift", drift)
         if not (groups or classes or rule or compared or watched):
@@ -168,10 +167,7 @@ def _data_columns(
     if isinstance(given, bool | np.bool_) or given is None:
         if not given:
             return []
-        columns = [
-            column for assignment in (*catalog.all(), *audited) for column in assignment.columns
-        ]
-        ours = {name for column in columns for name in (column.name, column.draws)}
+        ours = catalog.own_names(columns_in(audited))
         names = [table.require(argument, name) for name in table.names if name not in ours]
         if not names:
             raise FoldframeError(f"{argument}=True has no columns to look at but the assignments.")

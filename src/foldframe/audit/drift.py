@@ -12,7 +12,7 @@ import polars as pl
 from foldframe.arrays import Array, Coded, crosstab, rank
 from foldframe.audit.finding import Finding, Outcome, in_splits
 from foldframe.audit.sides import Sides
-from foldframe.frames.assignments import Assignment
+from foldframe.frames.assignments import Assignment, columns_in
 from foldframe.frames.columns import TRAIN, Column
 from foldframe.frames.identity import count_by_part
 from foldframe.frames.table import Table, View, part_alias, value_alias
@@ -28,7 +28,7 @@ _MISSING = 1 << 30
 def check_drift(
     table: Table, assignments: Sequence[Assignment], names: Sequence[Hashable]
 ) -> Outcome:
-    columns = [column for assignment in assignments for column in assignment.columns]
+    columns = columns_in(assignments)
     comparisons = len(names) * sum(2 * assignment.n_splits for assignment in assignments)
     findings = []
     for name in names:
@@ -129,7 +129,8 @@ def _judge(
     return Finding(
         "drift",
         "warn",
-        f"{name!r} is distributed differently from the training side ({size}){in_splits(assignment, splits)}.",
+        f"{name!r} is distributed differently from the training side ({size})"
+        f"{in_splits(assignment, splits)}.",
         assignment.name,
         str(name),
         splits,

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Sequence
 from foldframe.audit.crossing import Crossing, Survey, crossing_rows
 from foldframe.audit.finding import Finding, Outcome, in_splits
 from foldframe.errors import brief, counted
-from foldframe.frames.assignments import Assignment
+from foldframe.frames.assignments import Assignment, columns_in
 from foldframe.frames.columns import Column
 from foldframe.frames.identity import KeyCounts, count_by_part
 from foldframe.frames.repeats import possible_repeats
@@ -20,7 +20,7 @@ _SHOWN_COLUMNS = 4
 def check_duplicates(
     table: Table, assignments: Sequence[Assignment], names: Sequence[Hashable]
 ) -> Outcome:
-    columns = [column for assignment in assignments for column in assignment.columns]
+    columns = columns_in(assignments)
     indices = {column: index for index, column in enumerate(columns)}
     aliases = [value_alias(index) for index in range(len(names))]
     view = possible_repeats(table, names, columns)

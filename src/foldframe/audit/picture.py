@@ -76,10 +76,7 @@ class Pictures(Bound[Frame]):
         times = [] if time is None else [table.require("time", time)]
         if isinstance(table, EngineTable) and not (times or groups):
             raise table.positions_error("plot without group= or time=")
-        catalog = Catalog(table, roles)
-        assignments = catalog.all() if folds is None else catalog.named("folds", folds)
-        if not assignments:
-            raise catalog.none_error()
+        assignments = Catalog(table, roles).every(folds)
         shown = [(a, _spaced(a.columns, _MOST_BANDS // len(assignments))) for a in assignments]
         names = [column.name for _, columns in shown for column in columns]
         rows = table.summarise([*names, *columns_of(groups, targets), *times])
@@ -91,7 +88,7 @@ class Pictures(Bound[Frame]):
         )
 
         bands = []
-        for assignment, columns in shown:
+        for _, columns in shown:
             most = max(1, _MOST_BANDS // len(assignments) // len(columns))
             own = [band for column in columns for band in _bands(rows, line, column, most)]
             bands.append(own)

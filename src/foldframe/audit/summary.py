@@ -12,7 +12,7 @@ from foldframe.arrays import Coded, count, crosstab, highest, limits, lowest, si
 from foldframe.audit.group import measure_key
 from foldframe.audit.sides import Sides, k_of
 from foldframe.errors import LimitError
-from foldframe.frames.assignments import Catalog, Folds
+from foldframe.frames.assignments import Catalog, Folds, columns_in
 from foldframe.frames.classes import read_classes
 from foldframe.frames.clock import Clock
 from foldframe.frames.columns import ROLES, Column
@@ -49,7 +49,8 @@ class Summaries(Bound[Frame]):
             roles: What the column's values mean, as in `{True: "test", False: "train"}`.
 
         Examples:
-            >>> pl.DataFrame({"day": range(10)}).cv.holdout(0.2, time="day", gap=1).cv.summary(time="day")
+            >>> sets = pl.DataFrame({"day": range(10)}).cv.holdout(0.2, time="day", gap=1)
+            >>> sets.cv.summary(time="day")
             shape: (2, 7)
             ┌───────┬───────┬──────┬──────────┬──────────┬───────┬──────┐
             │ split ┆ side  ┆ rows ┆ share    ┆ left_out ┆ first ┆ last │
@@ -63,7 +64,7 @@ class Summaries(Bound[Frame]):
         table = open_table(self._frame)
         groups, classes = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
         time = None if time is None else table.require("time", time)
-        columns = [c for a in Catalog(table, roles).choose(folds) for c in a.columns]
+        columns = columns_in(Catalog(table, roles).choose(folds))
         frames, zone = [], None
         for sides in map(Sides.of, columns):
             data = _sizes(table, sides) | _groups(table, sides, groups)

@@ -36,13 +36,14 @@ def outline(report: Data) -> dict[str, Any]:
             }
             for assignment in report["assignments"]
         ],
-        "skipped": [
-            f"{f['check']} ({(f['remedy'] or f['message']).rstrip('.').replace('Pass ', 'pass ').replace('No ', 'no ')})"
-            for f in findings
-            if f["assignment"] is None
-        ],
+        "skipped": [_skipped(f) for f in findings if f["assignment"] is None],
         "beyond_columns": report["beyond_columns"],
     }
+
+
+def _skipped(finding: Data) -> str:
+    why = (finding["remedy"] or finding["message"]).rstrip(".")
+    return f"{finding['check']} ({why[0].lower()}{why[1:]})"
 
 
 def _folded(findings: list[Data]) -> list[Data]:

@@ -93,7 +93,8 @@ def _stacked(counts: Array, colours: Sequence[Any]) -> Array:
     filled = counts.cumsum(axis=0) / np.maximum(totals, 1)
     layers = (np.arange(_LAYERS) + 0.5) / _LAYERS
     choice = (filled[:, None, :] < layers[None, :, None]).sum(axis=0)
-    return to_rgba_array([*colours[: len(counts)], "#ffffff"])[choice]
+    image: Array = to_rgba_array([*colours[: len(counts)], "#ffffff"])[choice]
+    return image
 
 
 def _colours(strip: Strip) -> list[Any]:

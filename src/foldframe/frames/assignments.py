@@ -83,6 +83,10 @@ class Assignment:
         return [split for column in self.columns for split in column.splits()]
 
 
+def columns_in(assignments: Iterable[Assignment]) -> list[Column]:
+    return [column for assignment in assignments for column in assignment.columns]
+
+
 class Catalog:
     """A frame's assignments. A column's values are read only when they matter, and once."""
 
@@ -203,8 +207,20 @@ class Catalog:
         draws = f"{name}_draws"
         return draws if self.table.is_column(draws) else None
 
+    def own_names(self, others: Iterable[Column]) -> set[Hashable]:
+        """The columns that are not data: every assignment's, these others, and their draws."""
+        columns = [*columns_in(self.all()), *others]
+        return {name for column in columns for name in (column.name, column.draws)}
+
+    def every(self, folds: Folds) -> list[Assignment]:
+        """What `folds=` means to a call that looks at any number of assignments."""
+        assignments = self.all() if folds is None else self.named("folds", folds)
+        if not assignments:
+            raise self._none_error()
+        return assignments
+
     def choose(self, folds: Folds) -> list[Assignment]:
-        """What `folds=` means to a call that uses one split: see the manual."""
+        """What `folds=` means to a call that uses one assignment."""
         if folds is not None:
             return self.named("folds", folds)
         found = self.cross_validations() or self.all()
@@ -216,10 +232,10 @@ class Catalog:
                 f"Say which, as in folds={names[0]!r}."
             )
         if not outer:
-            raise self.none_error()
+            raise self._none_error()
         return outer
 
-    def none_error(self) -> FoldframeError:
+    def _none_error(self) -> FoldframeError:
         lookalikes = ""
         if self._parsed:
             lookalikes = (

@@ -72,8 +72,8 @@ class Clock:
             forward = bool(np.any(by.months > 0) or np.any(by.days > 0))
             moved = self._from_local(local + by.days * (DAY // self.tick), forward)
             points = np.where((by.months == 0) & (by.days == 0), points, moved)
-        moved = points - np.asarray(-by.nanoseconds // self.tick, np.int64)
-        return moved
+        shifted: Array = points - np.asarray(-by.nanoseconds // self.tick, np.int64)
+        return shifted
 
     def _add_months(self, local: Array, months: Any) -> Array:
         if not np.any(months):
@@ -135,7 +135,7 @@ class Clock:
     def ticks_of(self, argument: str, given: Any) -> int | float:
         point = parse_point(argument, given)
         wanted = {"dates": pd.Timestamp, "durations": pd.Timedelta}.get(self.kind, int | float)
-        if not isinstance(point, wanted):  # type: ignore[arg-type]
+        if not isinstance(point, wanted):
             raise FoldframeError(
                 f"{argument}={brief(given)} does not suit time={self.column!r}, which holds "
                 f"{self.kind}. Give a value of the same kind."

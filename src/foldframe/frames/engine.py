@@ -16,13 +16,12 @@ from foldframe.errors import FoldframeError, LimitError, listed
 from foldframe.frames.columns import Column, Condition, Labels
 from foldframe.frames.key_text import SEPARATOR, with_key_text
 from foldframe.frames.keys import Key
+from foldframe.frames.lengths import NANOSECONDS
 from foldframe.frames.polars_table import PolarsTable
 from foldframe.frames.rows import Rows
 from foldframe.frames.table import Table, View, nested_error, part_alias, value_alias
 
 MOST_SUMMARY_ROWS = 20_000_000
-
-_NANOSECONDS = {"day": 86_400 * 10**9, "ms": 1_000_000, "us": 1_000, "ns": 1}
 
 
 class EngineTable(Table):
@@ -40,7 +39,7 @@ class EngineTable(Table):
 
     @abstractmethod
     def _with_ticks(self, native: Any, source: str, target: str, grain: int) -> Any:
-        """Add a date, datetime or duration as whole ticks, rounded down to a multiple of `grain`."""
+        """Add a date, datetime or duration as ticks, rounded down to a multiple of `grain`."""
 
     @abstractmethod
     def _with_digest(self, native: Any, source: str, target: str) -> Any:
@@ -52,7 +51,7 @@ class EngineTable(Table):
 
     def _unit(self, dtype: nw.dtypes.DType) -> Any:
         """The unit of the ticks that `_with_ticks` gives."""
-        unit = getattr(dtype, "time_unit", "day")
+        unit = getattr(dtype, "time_unit", "d")
         return "ms" if unit == "s" else unit
 
     def _role_type(self, roles: Sequence[str]) -> nw.dtypes.DType:
@@ -66,7 +65,8 @@ class EngineTable(Table):
         )
 
     def dtype(self, name: Hashable) -> nw.dtypes.DType:
-        return self._schema[self._alias(name)]
+        dtype: nw.dtypes.DType = self._schema[self._alias(name)]
+        return dtype
 
     def is_nested(self, name: Hashable) -> bool:
         return self.dtype(name).is_nested() or self.dtype(name) == nw.Object
@@ -85,7 +85,7 @@ class EngineTable(Table):
         for index, name in enumerate(names):
             dtype = self.dtype(name)
             if dtype in (nw.Date, nw.Datetime, nw.Duration):
-                tick = _NANOSECONDS[self._unit(dtype)]
+                tick = NANOSECONDS[self._unit(dtype)]
                 grain = grains.get(name, 1)
                 grain = 1 if grain % tick else grain // tick
                 source, target = self._alias(name), value_alias(index)

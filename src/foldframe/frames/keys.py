@@ -101,8 +101,8 @@ def parse_keys(table: Table, argument: str, given: Any) -> list[Key]:
             table.require(argument, part.column)
             if part.bins and argument != "stratify":
                 raise FoldframeError(
-                    f"{argument}={key!r} cannot be used: bins shift with the rows, so they are only "
-                    "for stratify=. Store the bins in a column and name that."
+                    f"{argument}={key!r} cannot be used: bins shift with the rows, so they are "
+                    "only for stratify=. Store the bins in a column and name that."
                 )
     return list(dict.fromkeys(keys))
 

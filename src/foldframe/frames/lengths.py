@@ -15,6 +15,7 @@ from foldframe.errors import FoldframeError, brief
 
 DAY = 86_400 * 10**9
 _FIXED = {"h": 3_600 * 10**9, "m": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+NANOSECONDS = {"d": DAY, **_FIXED}
 _DAYS = {"d": 1, "w": 7}
 _MONTHS = {"mo": 1, "q": 3, "y": 12}
 _TERM = re.compile(r"(\d+)(ns|us|ms|mo|[smhdwqy])")
@@ -158,5 +159,4 @@ def parse_point(argument: str, given: Any) -> pd.Timestamp | pd.Timedelta | int 
 
 
 def in_nanoseconds(point: pd.Timestamp | pd.Timedelta) -> int:
-    per_tick = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}[point.unit]
-    return int(point.asm8.view(np.int64)) * per_tick
+    return int(point.asm8.view(np.int64)) * NANOSECONDS[point.unit]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from foldframe.frames.assignments import AUTO, Assignment, Catalog, Name
+from foldframe.frames.assignments import AUTO, Assignment, Catalog, Name, columns_in
 from foldframe.frames.columns import Column, Condition, Split
 
 
@@ -35,7 +35,7 @@ def outer_splits(
 ) -> list[Split | None]:
     """For each inner column, its outer split; None where the frame has no rows of that fold."""
     splits: dict[int, Split] = dict(enumerate(s for a in outer for s in a.splits()))
-    columns = [column for assignment in outer for column in assignment.columns]
+    columns = columns_in(outer)
     made = _outer_count(catalog, inner)
     labels = [column.fold_labels for column in columns]
     if len(splits) < made and all(s is not None and s.dtype.is_integer() for s in labels):

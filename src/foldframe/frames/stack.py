@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,11 @@ def stack(**frames: EagerFrame) -> EagerFrame:
         >>> ff.stack(train=train, test=test).cv.check(group="id").failed
         {'group'}
     """
-    tables = _open(frames)
+    stacked: EagerFrame = _join(_open(frames))
+    return stacked
+
+
+def _join(tables: dict[int, MemoryTable]) -> Any:
     names = list(dict.fromkeys(name for table in tables.values() for name in table.names))
     _refuse_clashes(names, list(tables.values()))
     changed: dict[int, dict[Hashable, Labels | pl.Series]] = {part: {} for part in tables}
@@ -54,15 +58,15 @@ def stack(**frames: EagerFrame) -> EagerFrame:
             changed[part][name] = columns[part] if part in columns else blank(table.height)
 
     roles = tuple(ROLES[part] for part in tables)
-    natives = [
+    natives: list[Any] = [
         table.with_columns({**changed[part], "set": Labels(np.full(table.height, code), roles)})
         for code, (part, table) in enumerate(tables.items())
     ]
     if isinstance(natives[0], pl.DataFrame):
         joined = pl.concat(natives, how="diagonal")
-        return pl.DataFrame([joined.get_column(str(n)) for n in [*names, "set"]])  # type: ignore[return-value]
+        return pl.DataFrame([joined.get_column(str(name)) for name in [*names, "set"]])
     unnamed = not any(natives[0].index.names) and natives[0].index.dtype.kind in "iu"
-    return pd.concat(natives, ignore_index=unnamed)[[*names, "set"]]  # type: ignore[no-any-return]
+    return pd.concat(natives, ignore_index=unnamed)[[*names, "set"]]
 
 
 def _open(frames: dict[str, EagerFrame]) -> dict[int, MemoryTable]:

@@ -13,10 +13,9 @@ from foldframe.errors import FoldframeError, brief, counted
 from foldframe.frames.clock import Clock
 from foldframe.frames.encoding import as_whole_numbers, is_text, without_nan
 from foldframe.frames.key_text import PADDING
-from foldframe.frames.lengths import DAY, ISO_8601
+from foldframe.frames.lengths import ISO_8601, NANOSECONDS
 from foldframe.frames.rows import Rows
 
-_NANOSECONDS = {"ms": 10**6, "us": 10**3, "ns": 1}
 # Far-off placeholders such as 9999-12-31 stop here, with room left to add a gap.
 _FARTHEST = 8 * 10**18
 
@@ -152,7 +151,7 @@ def _ticks(series: pl.Series, clock: Clock) -> Array:
     numbers = (physical.fill_null(0) if physical.has_nulls() else physical).to_numpy()
     if series.dtype.is_numeric():
         return numbers if series.dtype.is_float() else numbers.astype(np.int64, copy=False)
-    tick = DAY if series.dtype == pl.Date else _NANOSECONDS[getattr(series.dtype, "time_unit", "")]
+    tick = NANOSECONDS[getattr(series.dtype, "time_unit", "d")]
     if tick <= clock.tick:
         return numbers if tick == clock.tick else numbers // (clock.tick // tick)
     scale = tick // clock.tick

@@ -31,7 +31,8 @@ class Urn:
         picks = stream.below(self.sizes.repeat(wanted), int(wanted.sum()))
         if self.strata.size == 1:
             return picks
-        return self._members[picks + (np.cumsum(self.sizes) - self.sizes).repeat(wanted)]
+        places: Array = picks + (np.cumsum(self.sizes) - self.sizes).repeat(wanted)
+        return self._members[places]
 
     def resample(self, stream: Stream) -> Array:
         """How often each unit comes up when every stratum is drawn to its own size.

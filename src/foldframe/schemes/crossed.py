@@ -25,7 +25,7 @@ class CrossedScheme(Bound[Frame]):
     def crossed(
         self, groups: Keys, k: int = 3, *, seed: int = 0, **options: Unpack[Options]
     ) -> Frame:
-        """Add `split_0` … `split_{k-1}`, whose validation rows share no key with their training rows.
+        """Add `split_0` … `split_{k-1}`, whose two sides share no value of any key.
 
         Each key's values are dealt to k folds. Split i validates on the rows whose keys are all in
         fold i, and trains on those with none there. Rows that bridge the two are on no side.
@@ -66,11 +66,8 @@ def _cross(sample: Sample, k: int, stream: Stream) -> list[Array]:
     goals = [Goal(sample.rows.count(key)[:, None], np.ones(k)) for key in sample.keys]
     # In a sparse table, a deal can leave a split without rows whose keys all meet.
     for _ in range(_ATTEMPTS):
-        folds = []
-        for goal, key in zip(goals, sample.keys, strict=True):
-            labels = search(goal, stream)
-            assert labels is not None
-            folds.append(gather(labels, key.codes))
+        pairs = zip(goals, sample.keys, strict=True)
+        folds = [gather(search(goal, stream), key.codes) for goal, key in pairs]
         splits = []
         for fold in range(k):
             hits = [labels == fold for labels in folds]
@@ -82,5 +79,5 @@ def _cross(sample: Sample, k: int, stream: Stream) -> list[Array]:
             return splits
     raise FoldframeError(
         f"The keys meet too rarely for k={k} crossed splits{sample.where}: a side keeps coming out "
-        "empty. Use a smaller k; or, if one key lies inside another, use grouped with the outer one."
+        "empty. Use a smaller k; or, if one key lies inside another, use grouped with the outer."
     )

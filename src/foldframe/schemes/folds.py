@@ -53,7 +53,7 @@ class FoldSchemes(Bound[Frame]):
         by_rows = arguments.choice("balance", balance, ("rows", "groups")) == "rows"
         if not arguments.flag("shuffle", shuffle):
             arguments.refuse(
-                "with shuffle=False, which cuts the rows in their given order. Leave one of them out",
+                "with shuffle=False, which cuts the rows in their given order. Leave one out",
                 group=group,
                 repeats=None if repeats == 1 else repeats,
                 seed=arguments.whole("seed", seed, 0) or None,

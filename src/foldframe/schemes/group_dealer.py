@@ -11,12 +11,12 @@ from foldframe.errors import BalanceWarning, FoldframeError, brief, counted
 from foldframe.frames.classes import read_classes
 from foldframe.frames.groups import stored_key
 from foldframe.frames.keys import as_code
-from foldframe.planning.balance import Goal, count_classes, dominant_class, fingerprint, search
+from foldframe.planning.balance import Goal, count_classes, dominant_class, search, search_avoiding
 from foldframe.planning.dealing import deal
 from foldframe.planning.quotas import fold_quotas
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.job import Job
-from foldframe.schemes.row_dealer import too_few_partitions
+from foldframe.schemes.repeating import draw_unseen, too_few_partitions
 from foldframe.schemes.sample import Sample
 
 # A side this far from its share is lopsided; a repeat this much worse than the first is no repeat.
@@ -73,12 +73,9 @@ class GroupDealer:
     def _deal_evenly(self, k: int, stream: Stream) -> Array | None:
         strata = self.strata()
         totals = count(strata.codes, strata.size)
-        for _ in range(30 * (len(self._seen) + 1)):
-            labels = deal(strata, fold_quotas(totals, k, stream), stream)
-            if (mark := fingerprint(labels, k, symmetric=True)) not in self._seen:
-                self._seen.add(mark)
-                return labels
-        return None
+        return draw_unseen(
+            lambda: deal(strata, fold_quotas(totals, k, stream), stream), k, self._seen
+        )
 
     def _search(
         self,
@@ -91,7 +88,7 @@ class GroupDealer:
         goal = Goal(counts, shares, are_folds=are_folds)
         if kept is not None and (kept >= 0).any():
             return self._search_around(goal, stream, kept)
-        labels = search(goal, stream, self._seen)
+        labels = search_avoiding(goal, stream, self._seen)
         if labels is None:
             return None
         imbalance = goal.imbalance(goal.loads(labels))
@@ -128,7 +125,8 @@ class GroupDealer:
         worst = int((np.abs(rows - ideal) / ideal).argmax())
         lacking = np.flatnonzero(((loads == 0) & (goal.targets >= 2)).any(axis=0))
         if abs(rows[worst] - ideal[worst]) > max(1, _LOPSIDED * ideal[worst]):
-            problem = f"one side has {rows[worst] / rows.sum():.0%} of the rows, not {goal.shares[worst]:.0%}"
+            share = rows[worst] / rows.sum()
+            problem = f"one side has {share:.0%} of the rows, not {goal.shares[worst]:.0%}"
             cause = self._size_cause(kept)
         elif len(lacking):
             holders = int((self._counts[:, [lacking[0]]] > 0).sum())
@@ -173,7 +171,8 @@ def require_groups(job: Job, sample: Sample, needed: int, wanted: str) -> None:
         raise FoldframeError(
             f"group={as_code(job.request.group)} keeps together rows that share any of the keys, "
             f"and {joined}{sample.where}, too few for {wanted}. If the keys are crossed, as raters "
-            f"and items are, use crossed([{inner}]). If they make one key, use ff.combined({inner})."
+            f"and items are, use crossed([{inner}]). If they make one key, use "
+            f"ff.combined({inner})."
         )
     raise FoldframeError(
         f"At least {needed} groups are needed for {wanted}, but group={as_code(job.request.group)} "

@@ -84,7 +84,7 @@ def _formula(k: Any, test: Any) -> tuple[tuple[str, ...] | None, Callable[[Any],
     arguments.refuse("with test=. Call hashed once for the hold-out and once for the folds", k=k)
     if not (arguments.is_number(test) and 0 < test < 1):
         raise FoldframeError(
-            f"test={brief(test)} must be a share between 0 and 1. A hash cannot hit a count of rows."
+            f"test={brief(test)} must be a share between 0 and 1. A hash cannot hit a count."
         )
     return ("train", "test"), lambda digest: digest < math.ceil(float(test) * 2**32)
 

@@ -86,8 +86,8 @@ class HoldoutScheme(Bound[Frame]):
         )
         tails: dict[str, Size] = {role: parse_size(role, size) for role, size in held.items()}
         pause = parse_length("gap", gap, may_be_zero=True)
-        keys = {"time": time, "label_end": label_end, "group": group, "by": by}
-        job = Job(self._frame, "holdout", "set", options, **keys)  # type: ignore[arg-type]
+        keys: dict[str, Any] = {"time": time, "label_end": label_end, "group": group, "by": by}
+        job = Job(self._frame, "holdout", "set", options, **keys)
         allow_rounding(job, [*tails.values(), pause])
         for sample in job.samples():
             (name,) = job.column_names(sample)

@@ -11,7 +11,7 @@ from typing import Any
 from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, brief, warn
-from foldframe.frames.assignments import AUTO, Catalog
+from foldframe.frames.assignments import AUTO, Catalog, columns_in
 from foldframe.frames.columns import TRAIN, Condition, Labels, Split
 from foldframe.frames.dispatch import open_table
 from foldframe.frames.engine import EngineTable
@@ -134,7 +134,7 @@ class Job:
 
     @cached_property
     def _deciding(self) -> list[Hashable]:
-        around = [*self._holdouts, *(c for assignment in self._outer for c in assignment.columns)]
+        around = [*self._holdouts, *columns_in(self._outer)]
         return [*self.request.deciding, *(column.name for column in around)]
 
     @cached_property

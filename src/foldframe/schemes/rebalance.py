@@ -30,7 +30,7 @@ class RebalanceScheme(Bound[Frame]):
     def rebalance(
         self, stratify: Keys, folds: Hashable = "fold", *, seed: int = 0, **options: Unpack[Options]
     ) -> Frame:
-        """Add `fold_draws`, which repeats rows inside each fold until it has the overall class ratio.
+        """Add `fold_draws`, which repeats rows in each fold to give it the overall class ratio.
 
         No row is dropped and none changes fold. Use it where groups leave the folds unbalanced.
 

@@ -48,8 +48,9 @@ class ResamplingSchemes(Bound[Frame]):
             [3, 3, 3]
         """
         n, bounds = arguments.whole("n", n, 1), _parse_range(valid)
-        keys = {"group": group, "stratify": stratify}
-        job = Job(self._frame, "monte_carlo", "split", options, seed=seed, **keys)  # type: ignore[arg-type]
+        job = Job(
+            self._frame, "monte_carlo", "split", options, seed=seed, group=group, stratify=stratify
+        )
         for sample in job.samples():
             names = job.column_names(sample, n, "Use a smaller n.")
             least, most = (int(side_sizes(sample, {"valid": size})[1]) for size in bounds)
@@ -71,9 +72,10 @@ class ResamplingSchemes(Bound[Frame]):
         seed: int = 0,
         **options: Unpack[Options],
     ) -> Frame:
-        """Add `split_0` … and `split_0_draws` …: rows drawn with replacement train, the rest validate.
+        """Draw training rows with replacement, and validate on those never drawn.
 
-        `splits`, `frames` and `evaluate` repeat each training row as often as it was drawn.
+        Adds `split_0` … and `split_0_draws` …. `splits`, `frames` and `evaluate` repeat each
+        training row as often as it was drawn.
 
         Args:
             n: The number of splits.

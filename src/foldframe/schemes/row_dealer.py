@@ -9,11 +9,12 @@ import numpy as np
 from foldframe.arrays import Array, Coded, combine, rank, single
 from foldframe.errors import BalanceWarning, FoldframeError, LimitError, counted
 from foldframe.frames.classes import read_classes
-from foldframe.planning.balance import fingerprint, pattern_quotas
+from foldframe.planning.balance import pattern_quotas
 from foldframe.planning.dealing import deal, deal_runs
 from foldframe.planning.quotas import fold_quotas, side_quotas
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.job import Job
+from foldframe.schemes.repeating import draw_unseen, too_few_partitions
 from foldframe.schemes.sample import Sample
 
 MOST_QUOTAS = 200_000_000
@@ -40,13 +41,11 @@ class RowDealer:
         stream = self._job.stream(name)
         if repeats == 1:
             return self._draw(k, stream, shuffle)
-        # If one partition is still unseen, this many draws all but surely find it.
-        for _ in range(30 * (len(self._seen) + 1)):
-            labels = self._draw(k, stream, shuffle)
-            if (mark := fingerprint(labels, k, symmetric=True)) not in self._seen:
-                self._seen.add(mark)
-                return labels
-        raise too_few_partitions(repeats, len(self._seen), k, counted(len(labels), "row"))
+        labels = draw_unseen(lambda: self._draw(k, stream, shuffle), k, self._seen)
+        if labels is None:
+            rows = counted(len(self._sample.rows), "row")
+            raise too_few_partitions(repeats, len(self._seen), k, rows)
+        return labels
 
     def _draw(self, k: int, stream: Stream, shuffle: bool) -> Array:
         chance = stream if shuffle else None
@@ -67,8 +66,8 @@ class RowDealer:
         rows = len(self._sample.rows)
         if k > rows:
             raise FoldframeError(
-                f"k={k} folds need at least {k} rows, but there are only {rows}{self._sample.where}. "
-                "Use a smaller k or more rows."
+                f"k={k} folds need at least {k} rows, but there are only {rows}"
+                f"{self._sample.where}. Use a smaller k or more rows."
             )
         if self._strata.size * k > MOST_QUOTAS:
             raise LimitError(
@@ -85,10 +84,3 @@ class RowDealer:
                         f"{classes.totals[rare[0]]}. Merge rare classes, or use a smaller k."
                     )
                 )
-
-
-def too_few_partitions(repeats: int, found: int, k: int, units: str) -> FoldframeError:
-    return FoldframeError(
-        f"repeats={repeats} needs {repeats} different, well-balanced partitions, but {units} in "
-        f"k={k} folds allow only {found}. Use repeats={found}, or another k."
-    )

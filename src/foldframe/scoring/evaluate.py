@@ -40,7 +40,8 @@ class Evaluation(Bound[Frame]):
             target: The column to predict.
             features: The columns to predict from. Required.
             folds: The assignment, or a list of columns.
-            scoring: A scikit-learn scorer or its name, or a list or dict of them; the first decides.
+            scoring: A scikit-learn scorer or its name, or a list or dict of them. The first
+                decides.
             grid: Settings to try, as for `GridSearchCV`; with a dict of models, a dict of grids.
             alpha: The weight of the spread in the final score.
             n_jobs: How many fits to run at once; -1 uses every core.
@@ -72,10 +73,8 @@ class Evaluation(Bound[Frame]):
             raise FoldframeError(
                 f"n_jobs={brief(n_jobs)} must be a number of jobs, or -1 for all cores."
             )
-        alpha, progress = (
-            arguments.non_negative("alpha", alpha),
-            arguments.flag("progress", progress),
-        )
+        alpha = arguments.non_negative("alpha", alpha)
+        progress = arguments.flag("progress", progress)
         candidates = parse_candidates(model, grid)
         metrics = parse_metrics(scoring, [candidate.estimator for candidate in candidates])
         catalog = Catalog(table, roles)

@@ -12,7 +12,7 @@ import numpy as np
 
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, counted
-from foldframe.frames.assignments import Assignment, Catalog, Folds
+from foldframe.frames.assignments import Assignment, Catalog, Folds, columns_in
 from foldframe.frames.columns import TEST, TRAIN, VALID, Column
 from foldframe.frames.encoding import without_nan
 from foldframe.frames.memory import MemoryTable
@@ -70,7 +70,7 @@ def _inner_splits(
     table: MemoryTable, catalog: Catalog, chosen: Sequence[Assignment]
 ) -> list[Splits]:
     """For each outer split, its own inner ones; nothing if the frame has none."""
-    used = [column for assignment in chosen for column in assignment.columns]
+    used = columns_in(chosen)
     for inner in (a for a in catalog.all() if a.is_inner and a.columns[0] not in used):
         outer = outer_of(catalog, inner)
         if outer is not None and not set(used) <= set(outer.columns):
@@ -80,19 +80,20 @@ def _inner_splits(
             inner.columns, outer_splits(catalog, inner, [outer] if outer else chosen), strict=True
         )
         for column, split in pairs:
-            if split not in by_split:
+            if split is None or split not in by_split:
                 continue
             if rows := table.count([trespass(column, split)])[0]:
                 raise FoldframeError(
-                    f"{column.name!r} uses {counted(rows, 'row')} that its outer split {split.name} "
-                    "does not train on. Make the inner splits again, with within= and overwrite=True."
+                    f"{column.name!r} uses {counted(rows, 'row')} that its outer split "
+                    f"{split.name} does not train on. Make the inner splits again, with within= "
+                    "and overwrite=True."
                 )
             by_split[split].append(column)
         for split, columns in by_split.items():
             if not columns:
                 raise FoldframeError(
-                    f"{inner.name!r} has no column for the outer split {split.name}. Make the inner "
-                    "splits again, with within= and overwrite=True, or drop them."
+                    f"{inner.name!r} has no column for the outer split {split.name}. Make the "
+                    "inner splits again, with within= and overwrite=True, or drop them."
                 )
         names = ([column.name for column in columns] for columns in by_split.values())
         return [Splits(table, Selection.of(catalog, each)) for each in names]
@@ -106,9 +107,8 @@ def read_data(
     target: Hashable,
     features: Sequence[Hashable],
 ) -> Data:
-    columns = [column for assignment in catalog.all() for column in assignment.columns]
     used = layout.selection.columns if layout.selection else []
-    ours = {name for column in (*columns, *used) for name in (column.name, column.draws)}
+    ours = catalog.own_names(used)
     for name in features:
         if name == target or name in ours:
             what = "the target" if name == target else "an assignment column"
@@ -121,8 +121,8 @@ def read_data(
             in_play |= column.is_placed(Rows(table).read)
         if missing := int((values.is_null().to_numpy() & in_play).sum()):
             raise FoldframeError(
-                f"target={target!r} is missing in {counted(missing, 'row')}, which cannot be fitted "
-                "or scored. Drop those rows before splitting."
+                f"target={target!r} is missing in {counted(missing, 'row')}, which cannot be "
+                "fitted or scored. Drop those rows before splitting."
             )
         values = values.fill_null(values.drop_nulls()[0])
     return Data(table.select(features).native, values.to_numpy())

@@ -50,8 +50,9 @@ def _metric(name: str, given: Any) -> Metric:
         return Metric(name, get_scorer(given), not is_row_wise or "likelihood" in given)
     if not callable(given):
         raise FoldframeError(
-            f"scoring={brief(given)} is not a scikit-learn scorer.{suggestion(given, get_scorer_names())} "
-            "Give a name from sklearn.metrics.get_scorer_names(), a scorer, or a list or dict of them."
+            f"scoring={brief(given)} is not a scikit-learn scorer."
+            f"{suggestion(given, get_scorer_names())} Give a name from "
+            "sklearn.metrics.get_scorer_names(), a scorer, or a list or dict of them."
         )
     try:
         return Metric(name, check_scoring(scoring=given))

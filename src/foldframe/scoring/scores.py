@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -87,7 +88,7 @@ class Scores:
         names = results.splits.names if results.splits else []
         scores = [f"{side}_{metric}" for metric in results.metrics for side in ("train", "valid")]
         rows = [
-            (c.name, c.setting, name, *np.column_stack((fit.train, fit.valid)).flat, fit.seconds)
+            (c.name, c.setting, name, *chain(*zip(fit.train, fit.valid, strict=True)), fit.seconds)
             for trial in results.trials
             for c, name, fit in zip(trial.candidates, names, trial.fits, strict=True)
         ]
@@ -160,7 +161,7 @@ class Scores:
         results = self._results
         if not results.trials:
             raise FoldframeError("There are no validation scores to draw. Make folds first.")
-        lines = {}
+        lines: dict[str, list[float]] = {}
         for trial in sorted(results.trials, key=lambda trial: -trial.means[0])[: 2 * _MOST_SHOWN]:
             name = "tuned in each split" if results.tuning else trial.candidates[0].label
             name += f" ({len(lines) + 1})" * (name in lines)
@@ -176,7 +177,7 @@ class Scores:
 
     def _as_data(self) -> dict[str, Any]:
         results, trial = self._results, self._results.reported
-        facts, tables, notes = [], [], []
+        facts, tables, notes = [], list[tuple[str, Any]](), []
         for index, metric in enumerate(results.metrics if trial else []):
             assert trial is not None
             spread = trial.spreads[index]

@@ -6,7 +6,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 
 from foldframe.errors import FoldframeError, counted
-from foldframe.frames.assignments import Assignment, Catalog, Folds
+from foldframe.frames.assignments import Assignment, Catalog, Folds, columns_in
 from foldframe.frames.columns import VALID, Column, Split
 from foldframe.frames.nesting import dealt_though_held_out
 
@@ -33,7 +33,7 @@ class Selection:
 
     @property
     def columns(self) -> list[Column]:
-        return [column for assignment in self.assignments for column in assignment.columns]
+        return columns_in(self.assignments)
 
     def splits(self) -> list[Split]:
         return [split for column in self.columns for split in column.splits()]

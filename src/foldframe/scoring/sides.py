@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator
 from typing import Generic, Literal, cast
 
 from foldframe.errors import FoldframeError, listed
-from foldframe.frames.assignments import Catalog, Folds
+from foldframe.frames.assignments import Catalog, Folds, columns_in
 from foldframe.frames.columns import ROLES, Column, Split
 from foldframe.frames.dispatch import Bound, Frame, open_table
 from foldframe.frames.engine import EngineTable
@@ -110,10 +110,7 @@ def in_memory(frame: object, call: str) -> MemoryTable:
 
 
 def _holdout(catalog: Catalog, folds: Hashable) -> Column:
-    if folds is None:
-        found = catalog.holdouts()
-    else:
-        found = [column for a in catalog.named("folds", folds) for column in a.columns]
+    found = catalog.holdouts() if folds is None else columns_in(catalog.named("folds", folds))
     if len(found) > 1:
         raise FoldframeError(
             f"side needs one hold-out, but there are {listed(column.name for column in found)}. "

@@ -84,16 +84,16 @@ class Splits:
         length = data.shape[0] if hasattr(data, "shape") else len(data)
         if length != self._height:
             raise FoldframeError(
-                f"{name} has {counted(length, 'row')}, but these splits are positions in a frame of "
-                f"{self._height:,}. Call .cv.splits() on the very frame that {name} comes from."
+                f"{name} has {counted(length, 'row')}, but these splits are positions in a frame "
+                f"of {self._height:,}. Call .cv.splits() on the very frame that {name} comes from."
             )
         if self._index is None or not isinstance(data, pd.DataFrame | pd.Series):
             return
         index = data.index
         if not index.equals(self._index) and index.isin(self._index).all():
             raise FoldframeError(
-                f"{name} has the frame's rows in another order, so the positions would point at the "
-                f"wrong rows. Call .cv.splits() after sorting or shuffling, on the frame that "
+                f"{name} has the frame's rows in another order, so the positions would point at "
+                f"the wrong rows. Call .cv.splits() after sorting or shuffling, on the frame that "
                 f"{name} comes from."
             )
 
@@ -114,7 +114,7 @@ def _held_out(selection: Selection) -> str | None:
         if rows:
             way_out = "train = df.cv.side('train'), then cv=train.cv.splits() with train's X and y"
             if in_use is not None:
-                way_out = f"the frame without its test rows, that is, where {holdout.name!r} is not 'test'"
+                way_out = f"only the rows where {holdout.name!r} is not 'test'"
             return (
                 f"The frame still has {counted(rows, 'row')} held out in {holdout.name!r}, and a "
                 f"search refits on all of X, so it would train on them. Use {way_out}."

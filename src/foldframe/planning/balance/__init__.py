@@ -7,7 +7,7 @@ and other sums are taken in sequence.
 
 from foldframe.planning.balance.goal import Goal, count_classes, dominant_class, fingerprint
 from foldframe.planning.balance.patterns import pattern_quotas
-from foldframe.planning.balance.search import MOST_PARTS, search
+from foldframe.planning.balance.search import MOST_PARTS, search, search_avoiding
 
 __all__ = [
     "MOST_PARTS",
@@ -17,4 +17,5 @@ __all__ = [
     "fingerprint",
     "pattern_quotas",
     "search",
+    "search_avoiding",
 ]

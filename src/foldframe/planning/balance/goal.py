@@ -59,7 +59,7 @@ class Goal:
         self.parts = len(shares)
         self.shares = shares / shares.sum()
         self.base = np.zeros((self.parts, self.classes), np.int64) if base is None else base
-        self.may_be_left: Array = self.base.any(axis=1)
+        self.may_be_left: Array = self.base.sum(axis=1) > 0
         self.totals: Array = np.ones(self.groups, np.int64) @ counts + self.base.sum(axis=0)
         self.targets: Array = self.shares[:, None] * self.totals
         self.is_even = bool((shares == shares[0]).all())

@@ -28,6 +28,5 @@ def pattern_quotas(patterns: Coded, keys: Sequence[Coded], sizes: Array, stream:
     quotas: Array = np.maximum(totals[:, None] * sizes // sizes.sum() - 1, 0)
     loose = np.arange(patterns.size).repeat(totals - quotas.sum(axis=1))
     labels = search(Goal(classes[loose], sizes, quotas.T @ classes), stream)
-    assert labels is not None
     quotas += crosstab(Coded(loose, patterns.size), Coded(labels, len(sizes)))
     return quotas

@@ -19,8 +19,15 @@ _EFFORT = 80_000
 _GREEDY_GROUPS = 1_000
 
 
-def search(goal: Goal, stream: Stream, avoid: Set[bytes] = frozenset()) -> Array | None:
-    """Each group's part, leaving no part empty; None if every placing found is to be avoided."""
+def search(goal: Goal, stream: Stream) -> Array:
+    """Each group's part, leaving no part empty."""
+    labels = search_avoiding(goal, stream, frozenset())
+    assert labels is not None
+    return labels
+
+
+def search_avoiding(goal: Goal, stream: Stream, avoid: Set[bytes]) -> Array | None:
+    """The same, but None if every placing found has one of these fingerprints."""
     if goal.is_symmetric and goal.groups == goal.parts:
         return None if avoid else stream.permutation(goal.parts).astype(code_type(goal.parts))
     if goal.groups <= exhaustive.MOST_GROUPS:
