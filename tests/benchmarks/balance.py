@@ -22,7 +22,7 @@ mlmRev/guPrenat cluster prenat; mlmRev/ScotsSec primary sex; mlmRev/star sch clt
 mlmRev/egsingle schoolid retained; mlmRev/Gcsemv school gender; lme4/VerbAgg id resp
 lme4/grouseticks LOCATION YEAR; geepack/ohio id resp; geepack/dietox Pig Cu
 survival/colon id status; survival/cancer inst status; survival/nwtco age rel
-survival/kidney id status; HSAUR/toenail patientID outcome; MASS/bacteria ID y
+survival/kidney id status; MASS/epil subject trt; MASS/bacteria ID y
 ggplot2/mpg manufacturer drv; ggplot2/midwest category state
 nycflights13/planes manufacturer engines
 nycflights13/flights dest origin; AER/Fatalities state jail; plm/Males nr union

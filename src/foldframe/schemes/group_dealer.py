@@ -11,7 +11,7 @@ from foldframe.errors import BalanceWarning, FoldframeError, brief, counted
 from foldframe.frames.classes import read_classes
 from foldframe.frames.groups import stored_key
 from foldframe.frames.keys import as_code
-from foldframe.planning.balance import Goal, count_classes, dominant_class, search, search_avoiding
+from foldframe.planning.balance import Goal, count_classes, search, search_avoiding
 from foldframe.planning.dealing import deal
 from foldframe.planning.quotas import fold_quotas
 from foldframe.planning.randomness import Stream
@@ -34,7 +34,7 @@ class GroupDealer:
 
     def strata(self) -> Coded:
         """The groups by class, for schemes that draw groups as they would draw rows."""
-        return dominant_class(self._counts) if self._keys else single(self._groups.size)
+        return Goal(self._counts, np.ones(1)).dominant
 
     def sides(self, sizes: Array, name: str, kept: Array | None = None) -> Array:
         """A placing not given before, for as long as there is a well-balanced one."""

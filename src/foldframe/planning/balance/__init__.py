@@ -5,7 +5,7 @@ library adds floats. Matrix products are taken only of whole numbers small enoug
 and other sums are taken in sequence.
 """
 
-from foldframe.planning.balance.goal import Goal, count_classes, dominant_class, fingerprint
+from foldframe.planning.balance.goal import Goal, count_classes, fingerprint
 from foldframe.planning.balance.patterns import pattern_quotas
 from foldframe.planning.balance.search import MOST_PARTS, search, search_avoiding
 
@@ -13,7 +13,6 @@ __all__ = [
     "MOST_PARTS",
     "Goal",
     "count_classes",
-    "dominant_class",
     "fingerprint",
     "pattern_quotas",
     "search",

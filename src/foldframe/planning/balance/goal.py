@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, code_type, crosstab, pair, tally
+from foldframe.arrays import Array, Coded, code_type, crosstab, pair, single, tally
 
 # Groups × classes: an ndarray, or a SciPy CSR array where that would be large and mostly empty.
 Counts = Any
@@ -33,13 +33,6 @@ def count_classes(groups: Coded, keys: Sequence[Coded], weights: Array | None) -
 
 def dense(counts: Counts) -> Array:
     return counts if isinstance(counts, np.ndarray) else np.asarray(counts.toarray())
-
-
-def dominant_class(counts: Counts) -> Coded:
-    """For each group, the class of which it holds the largest share."""
-    classes = counts.shape[1]
-    best = np.asarray((counts * (1.0 / counts.sum(axis=0))[None, :]).argmax(axis=1)).ravel()
-    return Coded(best.astype(code_type(classes)), classes)
 
 
 def ordered_sum(values: Array) -> Array:
@@ -71,16 +64,28 @@ class Goal:
         sizes: Array = self.counts @ (2**40 // self.totals)
         return sizes
 
+    @cached_property
+    def dominant(self) -> Coded:
+        """For each group, the class of which it holds the largest share."""
+        if self.classes == 1:
+            return single(self.groups)
+        best = np.asarray((self.counts * (1.0 / self.totals)[None, :]).argmax(axis=1)).ravel()
+        return Coded(best.astype(code_type(self.classes)), self.classes)
+
     def loads(self, labels: Array) -> Array:
         """Parts × classes: the rows that this placing gives."""
-        if isinstance(self.counts, np.ndarray) and self.classes <= 16:
-            placed = [np.bincount(labels, column, self.parts) for column in self.counts.T]
-            return self.base + np.array(placed, np.int64).T
+        loads: Array = self.base + self.added_by(self.counts, labels)
+        return loads
+
+    def added_by(self, counts: Counts, labels: Array) -> Array:
+        if isinstance(counts, np.ndarray) and self.classes <= 16:
+            placed = [np.bincount(labels, column, self.parts) for column in counts.T]
+            return np.array(placed, np.int64).T
         from scipy.sparse import csr_array
 
-        ones = np.ones(self.groups, np.int64)
-        member = csr_array((ones, (labels, np.arange(self.groups))), (self.parts, self.groups))
-        return self.base + dense(member @ self.counts)
+        n = len(labels)
+        member = csr_array((np.ones(n, np.int64), (labels, np.arange(n))), (self.parts, n))
+        return dense(member @ counts)
 
     def costs(self, loads: Array, parts: Any = slice(None)) -> Array:
         """Each part's squared relative errors, added over the classes."""

@@ -16,7 +16,7 @@ from foldframe.planning.randomness import Stream
 
 MOST_PARTS = 5_000
 _EFFORT = 80_000
-_GREEDY_GROUPS = 1_000
+_EFFORT_TO_PLACE = 6
 
 
 def search(goal: Goal, stream: Stream) -> Array:
@@ -56,17 +56,20 @@ def _explore(goal: Goal, stream: Stream, enough: float) -> Iterator[Placing]:
     scale = max(1, goal.groups / 50_000, goal.parts / 10)
     if goal.classes > 10:
         scale *= 1 + (goal.classes / 10 - 1) * min(1, goal.groups / 50_000 + 0.05)
-    effort = Effort(_EFFORT * scale)
+    third = _EFFORT * scale / 3
+    effort = Effort(third)
     current = Placing(goal, random_start(goal, stream), stream, effort)
     current.descend(enough)
     yield current
 
-    if goal.groups <= max(_GREEDY_GROUPS, 8 * goal.parts):
-        effort.left -= 8 * goal.groups
-        rival = Placing(goal, greedy_start(goal, stream), stream, effort)
-        rival.descend(enough)
-        yield rival
-        current = min(current, rival, key=lambda placing: placing.cost)
+    singly = min(goal.groups + 1, int(third / _EFFORT_TO_PLACE))
+    effort.left += 2 * third - _EFFORT_TO_PLACE * singly
+    rival = Placing(goal, greedy_start(goal, stream, singly), stream, effort)
+    rival.descend(enough)
+    yield rival
+    current = min(current, rival, key=lambda placing: placing.cost)
+    current.descend(enough)
+    yield current
 
     stale = 0
     # With hundreds of groups a part, trades alone reach what there is to reach.

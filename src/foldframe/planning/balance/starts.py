@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from foldframe.arrays import Array, code_type
+from foldframe.arrays import Array, Coded, code_type, pair, run_starts, stable_order
 from foldframe.planning.balance.goal import Goal, dense, ordered_sum
 from foldframe.planning.randomness import Stream
+
+_ROUNDS = 10
 
 
 def random_start(goal: Goal, stream: Stream) -> Array:
@@ -17,23 +19,25 @@ def random_start(goal: Goal, stream: Stream) -> Array:
     share_of_a_part = goal.sizes / (2.0**40 * goal.shares.min())
     large = np.flatnonzero(share_of_a_part > min(goal.classes, 4) / 16)
     large = _largest_first(goal, large, stream)[: 256 + 2 * goal.parts]
-    labels = np.full(goal.groups, -1, code_type(goal.parts))
-    loads = _place(goal, labels, large, stream)
-
-    tail = stream.permutation(goal.groups)
-    tail = tail[labels[tail] < 0]
-    room = np.maximum(ordered_sum((goal.targets - loads) / goal.totals), 0).cumsum()
-    if len(tail):
-        filled = goal.sizes[tail].cumsum()
-        cuts = np.searchsorted(filled, room[:-1] * (filled[-1] / max(room[-1], 1e-300)))
-        labels[tail] = np.arange(goal.parts).repeat(np.diff(cuts, prepend=0, append=len(tail)))
+    labels, loads = np.full(goal.groups, -1, code_type(goal.parts)), goal.base.copy()
+    _place_singly(goal, labels, loads, large, stream)
+    _place_in_bulk(goal, labels, loads, np.flatnonzero(labels < 0), stream)
     return _fill_empty(goal, labels)
 
 
-def greedy_start(goal: Goal, stream: Stream) -> Array:
-    """Every group, largest first, goes where it helps most."""
-    labels = np.empty(goal.groups, code_type(goal.parts))
-    _place(goal, labels, _largest_first(goal, np.arange(goal.groups), stream), None)
+def greedy_start(goal: Goal, stream: Stream, singly: int) -> Array:
+    """Largest first, each group goes where it helps most.
+
+    Only so many are placed `singly`: the largest, which cannot be made up for, and the smallest,
+    which make up for the rest.
+    """
+    labels, loads = np.empty(goal.groups, code_type(goal.parts)), goal.base.copy()
+    order = _largest_first(goal, np.arange(goal.groups), stream)
+    head = singly // 2
+    large, middling, small = np.split(order, [head, max(head, goal.groups - head)])
+    _place_singly(goal, labels, loads, large, None)
+    _place_in_bulk(goal, labels, loads, middling, stream)
+    _place_singly(goal, labels, loads, small, None)
     return _fill_empty(goal, labels)
 
 
@@ -42,8 +46,10 @@ def _largest_first(goal: Goal, groups: Array, stream: Stream) -> Array:
     return groups[np.argsort(-goal.sizes[groups], kind="stable")]
 
 
-def _place(goal: Goal, labels: Array, groups: Array, stream: Stream | None) -> Array:
-    room = goal.targets - goal.base
+def _place_singly(
+    goal: Goal, labels: Array, loads: Array, groups: Array, stream: Stream | None
+) -> None:
+    room = goal.targets - loads
     stiffness = 1 / (goal.targets * goal.targets)
     for group, counts in zip(groups.tolist(), dense(goal.counts[groups]), strict=True):
         part = int(ordered_sum((counts - 2 * room) * counts * stiffness).argmin())
@@ -54,8 +60,61 @@ def _place(goal: Goal, labels: Array, groups: Array, stream: Stream | None) -> A
                 part = int(chances.searchsorted(chances[-1] * stream.uniform(1)[0], "right"))
         labels[group] = part
         room[part] -= counts
-    loads: Array = goal.targets - room
-    return loads
+    loads[:] = np.rint(goal.targets - room)
+
+
+def _place_in_bulk(goal: Goal, labels: Array, loads: Array, groups: Array, stream: Stream) -> None:
+    """Share out each class's groups by the room that the parts have for that class.
+
+    Each round takes the larger half of what is left, so finer rounds mend what coarser ones miss.
+    """
+    if not len(groups):
+        return
+    groups = groups[stream.permutation(len(groups))]
+    kinds, sizes = goal.dominant.codes[groups], goal.sizes[groups]
+    rounds = _rounds(Coded(kinds, goal.classes), sizes)
+    order = stable_order(pair(rounds, Coded(kinds, goal.classes)))
+    for batch in np.split(order, np.flatnonzero(run_starts(rounds.codes[order]))[1:]):
+        kind = kinds[batch]
+        room = _room(goal, loads).cumsum(axis=1)
+        edges = np.arange(goal.classes)[:, None] + room / room[:, -1:]
+        before, after = _shares_around(kind, sizes[batch])
+        parts = edges.ravel().searchsorted(kind + (before + after) / 2) % goal.parts
+        labels[groups[batch]] = parts
+        loads += goal.added_by(goal.counts[groups[batch]], parts)
+
+
+def _rounds(kinds: Coded, sizes: Array) -> Coded:
+    # The first bits of a float are a coarse logarithm, which sorts far faster than the sizes.
+    smallness = 2**10 - 1 - ((sizes.astype(np.float32).view(np.int32) >> 20) - 127 * 8)
+    order = stable_order(pair(kinds, Coded(smallness, 2**10)))
+    before, _ = _shares_around(kinds.codes[order], sizes[order])
+    rounds = np.empty(len(sizes), np.int8)
+    rounds[order] = np.clip(-np.frexp(1 - before)[1], 0, _ROUNDS - 1)
+    return Coded(rounds, _ROUNDS)
+
+
+def _shares_around(ordered_kinds: Array, sizes: Array) -> tuple[Array, Array]:
+    """How much of its kind's total size comes before each group, and how much up to its end."""
+    firsts = np.flatnonzero(run_starts(ordered_kinds))
+    lengths, totals = np.diff(firsts, append=len(sizes)), np.add.reduceat(sizes, firsts)
+    ends = sizes.cumsum() - (totals.cumsum() - totals).repeat(lengths)
+    totals = totals.repeat(lengths)
+    return (ends - sizes) / totals, ends / totals
+
+
+def _room(goal: Goal, loads: Array) -> Array:
+    """Classes × parts: the rows that would bring level the parts that are not already overfull."""
+    held = loads.T
+    is_open = np.ones(held.shape, bool)
+    while True:
+        rows = goal.totals - (held * ~is_open).sum(axis=1)
+        level = rows / ordered_sum(goal.shares * is_open)
+        # The half row keeps a part open when a class has no rows left to place.
+        room: Array = (level[:, None] * goal.shares - held + 0.5) * is_open
+        if (room >= 0).all():
+            return room
+        is_open &= room >= 0
 
 
 def _fill_empty(goal: Goal, labels: Array) -> Array:
