@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
+from sklearn.model_selection import StratifiedGroupKFold
 
 from foldframe.planning.balance import Goal, search
 from foldframe.planning.randomness import Stream
@@ -92,3 +93,18 @@ def test_a_large_group_is_as_likely_to_be_held_out_as_a_small_one():
     goal = Goal(counts, np.array([4, 1]), are_folds=False)
     held = np.mean([search(goal, Stream(seed, "set"))[:10] for seed in range(100)])
     assert 0.13 < held < 0.27
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_many_skewed_groups_with_rare_classes_beat_scikit_learn(seed):
+    rng = np.random.default_rng(seed)
+    sizes, mixes = np.minimum(rng.zipf(1.6, 1100), 500), rng.dirichlet([2, 0.1, 0.005], 1100)
+    counts = rng.multinomial(sizes, mixes)
+    counts[:5] += 1
+    groups, classes = np.divmod(np.arange(counts.size).repeat(counts.ravel()), 3)
+    theirs = np.empty(len(counts), int)
+    for fold, (_, valid) in enumerate(StratifiedGroupKFold(5).split(groups, classes, groups)):
+        theirs[groups[valid]] = fold
+    ours = search(Goal(counts, np.ones(5)), Stream(0, "fold"))
+    costs = [oracles.cost(counts.tolist(), labels, [1] * 5) for labels in (ours, theirs)]
+    assert costs[0] <= costs[1] + 1e-12

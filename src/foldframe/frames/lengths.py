@@ -113,8 +113,7 @@ def parse_length(argument: str, given: Any, *, may_be_zero: bool = False) -> Len
 def _size(argument: str, given: Any) -> Span | Steps | int | float:
     if isinstance(given, Steps):
         return given
-    if isinstance(given, dt.timedelta | np.timedelta64) and not pd.isna(given):
-        length = pd.Timedelta(given)
+    if (length := _as_timedelta(given)) is not None:
         total = (length.days * 86_400 + length.seconds) * 10**9
         total += length.microseconds * 1_000 + length.nanoseconds
         if total % DAY == 0:
@@ -139,14 +138,20 @@ def _size(argument: str, given: Any) -> Span | Steps | int | float:
     return Span(months, days, nanoseconds, min(_FIXED.get(unit, DAY) for _, unit in terms))
 
 
+def _as_timedelta(given: Any) -> pd.Timedelta | None:
+    is_duration = isinstance(given, dt.timedelta | np.timedelta64)
+    length = pd.to_timedelta(given, errors="coerce") if is_duration else None
+    return length if isinstance(length, pd.Timedelta) else None
+
+
 def parse_point(argument: str, given: Any) -> pd.Timestamp | pd.Timedelta | int | float:
     """A moment, an elapsed time or a number."""
     if arguments.is_number(given):
         return int(given) if arguments.is_whole(given) else float(given)
     if isinstance(given, pd.Period):
         return given.start_time
-    if isinstance(given, dt.timedelta | np.timedelta64) and not pd.isna(given):
-        return pd.Timedelta(given)
+    if (elapsed := _as_timedelta(given)) is not None:
+        return elapsed
     is_iso = isinstance(given, str) and re.match(ISO_8601, given.strip())
     if is_iso or isinstance(given, dt.date | np.datetime64):
         moment = pd.to_datetime(given, errors="coerce")

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import math
 from functools import cache
-from itertools import combinations
 
 import numpy as np
 
@@ -18,6 +17,10 @@ from foldframe.arrays import Array
 BUNDLES = 256
 # Groups in a half for which BUNDLES covers bundles of one, two, three and any number of groups.
 HALVES = (255, 22, 11, 8)
+_HASHED_BUNDLES = 11_000
+# The same for _HASHED_BUNDLES: bundles of two, three and four groups.
+HASHED_HALVES = (147, 40, 23)
+_ODD_MULTIPLIER = 0x1E3779B97F4A7C15
 
 
 def to_whole_numbers(moves: Array, ideal: Array, totals: Array) -> tuple[Array, Array]:
@@ -78,14 +81,43 @@ def _distances(left: Array, right: Array, ideal: Array) -> Array:
     return distances
 
 
+def exact_bundles(rows: Array, wanted: Array) -> tuple[Array, int]:
+    """Moves that add up to exactly `wanted`, or none; and how many bundles were looked at.
+
+    A linear hash turns each bundle's counts into one number, so two sorted lists of bundles stand
+    for every pair of them: a hundred million trades, where a product scores a hundred thousand.
+    """
+    multipliers = np.full(len(wanted), _ODD_MULTIPLIER).cumprod()
+    hashes, half = rows.astype(np.int64) @ multipliers, len(rows) // 2
+    left, right = _members(half, _HASHED_BUNDLES), _members(len(rows) - half, _HASHED_BUNDLES)
+    have = np.append(hashes[:half], 0)[left].sum(axis=0)
+    need = wanted.astype(np.int64) @ multipliers - np.append(hashes[half:], 0)[right].sum(axis=0)
+    # The last bit says which list a number is from, so a match is two neighbours one apart.
+    merged = np.sort(np.concatenate((have << 1, need << 1 | 1)))
+    met = merged[:-1][merged[:-1] ^ merged[1:] == 1]
+    if not len(met):
+        return np.zeros(0, np.intp), len(merged)
+    ours, theirs = left[:, (have << 1 == met[0]).argmax()], right[:, (need << 1 == met[0]).argmax()]
+    return np.concatenate((ours[ours >= 0], theirs[theirs >= 0] + half)), len(merged)
+
+
+@cache
+def _members(groups: int, most: int) -> Array:
+    """A column for every bundle of up to as many groups as `most` bundles allow; -1 pads it."""
+    members = latest = np.zeros((0, 1), np.int16)
+    for size in range(1, groups + 1):
+        if members.shape[1] + math.comb(groups, size) > most:
+            break
+        bundle, newcomer = np.nonzero(latest.max(axis=0, initial=-1)[:, None] < np.arange(groups))
+        latest = np.vstack((latest[:, bundle], newcomer))
+        members = np.hstack((np.pad(members, ((0, 1), (0, 0)), constant_values=-1), latest))
+    return members
+
+
 @cache
 def _bundles(groups: int) -> Array:
-    """Bundles × groups, 0 or 1: every bundle of up to as many groups as BUNDLES allows."""
-    rows = [np.zeros((1, groups))]
-    for size in range(1, groups + 1):
-        if sum(map(len, rows)) + math.comb(groups, size) > BUNDLES:
-            break
-        members = np.array(list(combinations(range(groups), size)))
-        rows.append(np.zeros((len(members), groups)))
-        np.put_along_axis(rows[-1], members, 1, axis=1)
-    return np.vstack(rows)
+    """The same as bundles × groups, 0 or 1."""
+    members = _members(groups, BUNDLES).T
+    bundles = np.zeros((len(members), groups + 1))
+    np.put_along_axis(bundles, members, 1, axis=1)
+    return np.ascontiguousarray(bundles[:, :-1])

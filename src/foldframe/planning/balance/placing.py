@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from foldframe.planning.randomness import Stream
 
 _PATIENCE = 3
 _NOISE = 1e-12
+_MOST_OUTCOMES = 10**8
 
 
 class Effort:
@@ -69,12 +71,13 @@ class Placing:
 
     def kick(self) -> None:
         """Swap or move a random group, for better or worse, to leave a local optimum."""
-        group = self.stream.integer(self.goal.groups)
+        by_size = bool(self.stream.integer(2))
+        group = self._pick(np.arange(self.goal.groups), by_size)
         first = int(self.labels[group])
         second = (first + 1 + self.stream.integer(self.goal.parts - 1)) % self.goal.parts
         others, groups = self._members_of(second), [group]
         if len(others) and (self._spare(first) == 0 or self.stream.integer(4)):
-            groups.append(others[self.stream.integer(len(others))])
+            groups.append(self._pick(others, by_size))
         elif self._spare(first) == 0:
             return
         moved = dense(self.goal.counts[np.array(groups)])
@@ -82,6 +85,13 @@ class Placing:
         # Trading with each other first would only undo the kick.
         if self.goal.parts > 2:
             self._failures[first, second] = self._failures[second, first] = _PATIENCE
+
+    def _pick(self, groups: Array, by_size: bool) -> int:
+        """A few large groups often decide the balance, and an even draw would rarely meet them."""
+        if not by_size:
+            return int(groups[self.stream.integer(len(groups))])
+        ends = self.goal.sizes[groups].cumsum()
+        return int(groups[ends.searchsorted(self.stream.integer(int(ends[-1])), "right")])
 
     def _partner(self, first: int) -> int | None:
         """The part, among those not yet given up on, whose errors most oppose this one's."""
@@ -114,8 +124,7 @@ class Placing:
     def _propose(self, first: int, second: int, ideal: Array) -> tuple[Array, Array]:
         """Groups to change sides, and the rows that this takes from `first` to `second`."""
         goal = self.goal
-        ours, theirs = self._members_of(first), self._members_of(second)
-        available = len(ours) + len(theirs)
+        available = len(self._members_of(first)) + len(self._members_of(second))
         typical = float(self.loads[first].sum() + self.loads[second].sum()) / max(available, 1)
         in_bulk = (
             available > 64
@@ -123,24 +132,41 @@ class Placing:
             and float(ordered_sum(np.abs(ideal))) > 2 * typical
         )
         if in_bulk:
-            half = 512
+            groups, signs, rows = self._offer(first, second, [512])
+            moves, aim = exchange.to_whole_numbers(rows, ideal, goal.totals)
+            chosen, trades = exchange.nearest_runs(moves, aim, signs)
+            self.effort.spend(3 * len(groups), trades, goal.classes)
+        elif self._failures[first, second] == _PATIENCE - 1 and self._may_hit(available):
+            groups, signs, rows = self._offer(first, second, exchange.HASHED_HALVES)
+            chosen, bundles = exchange.exact_bundles(rows, np.rint(ideal))
+            self.effort.left -= 60 + bundles / 150
+            if not -self._spare(second) <= signs[chosen].sum() <= self._spare(first):
+                chosen = chosen[:0]
         else:
-            halves = [half for half in exchange.HALVES if half < available] or [8]
-            half = halves[self.stream.integer(len(halves))] if available > 16 else 8
+            groups, signs, rows = self._offer(first, second, exchange.HALVES)
+            moves, aim = exchange.to_whole_numbers(rows, ideal, goal.totals)
+            spare = self._spare(first), self._spare(second)
+            chosen, trades = exchange.nearest_bundles(moves, aim, signs, spare)
+            self.effort.spend(len(groups), trades, goal.classes)
+        return groups[chosen], rows[chosen].sum(axis=0).astype(np.int64)
+
+    def _may_hit(self, available: int) -> bool:
+        """Whether a trade has few enough outcomes for the exact one to be among those tried."""
+        spreads = 1 + 2 * self.goal.totals // self.goal.groups
+        return available > 24 and math.prod(spreads[:40].tolist()) < _MOST_OUTCOMES
+
+    def _offer(self, first: int, second: int, halves: Sequence[int]) -> tuple[Array, Array, Array]:
+        """Groups from both parts; 1 for the first's and -1 for the second's; their signed rows."""
+        ours, theirs = self._members_of(first), self._members_of(second)
+        available = len(ours) + len(theirs)
+        fitting = [half for half in halves if half < available] or halves[-1:]
+        half = fitting[self.stream.integer(len(fitting))] if available > 16 else 8
         ours = self._sample(ours, max(half, 2 * half - len(theirs)))
         theirs = self._sample(theirs, 2 * half - len(ours))
         groups = np.concatenate((ours, theirs))
         signs = np.ones(len(groups))
         signs[len(ours) :] = -1
-        rows = dense(goal.counts[groups]) * signs[:, None]
-        moves, aim = exchange.to_whole_numbers(rows, ideal, goal.totals)
-        if in_bulk:
-            chosen, trades = exchange.nearest_runs(moves, aim, signs)
-        else:
-            spare = self._spare(first), self._spare(second)
-            chosen, trades = exchange.nearest_bundles(moves, aim, signs, spare)
-        self.effort.spend(len(groups) * (1 + 2 * in_bulk), trades, goal.classes)
-        return groups[chosen], rows[chosen].sum(axis=0).astype(np.int64)
+        return groups, signs, dense(self.goal.counts[groups]) * signs[:, None]
 
     def _sample(self, members: Array, wanted: int) -> Array:
         """Some members at random; now and then the smaller ones, which allow finer trades."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Set
 
 import numpy as np
@@ -54,8 +55,8 @@ def search_avoiding(goal: Goal, stream: Stream, avoid: Set[bytes]) -> Array | No
 def _explore(goal: Goal, stream: Stream, enough: float) -> Iterator[Placing]:
     """Yield every placing worth a look, until the work is spent or nothing more turns up."""
     scale = max(1, goal.groups / 50_000, goal.parts / 10)
-    if goal.classes > 10:
-        scale *= 1 + (goal.classes / 10 - 1) * min(1, goal.groups / 50_000 + 0.05)
+    breadth = max(1, goal.classes / 10)
+    scale *= max(math.sqrt(breadth), breadth * min(1, goal.groups / 50_000))
     third = _EFFORT * scale / 3
     effort = Effort(third)
     current = Placing(goal, random_start(goal, stream), stream, effort)

@@ -1,0 +1,63 @@
+"""Imports point down the list of layers, and only `frames` handles a caller's library."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import foldframe as ff
+
+PACKAGE = Path(ff.__file__).parent
+BASICS = {"errors", "arguments", "arrays"}
+LOWER = {"display", "planning", "frames", *BASICS}
+MAY_IMPORT = {
+    "errors": set(),
+    "arrays": set(),
+    "arguments": {"errors"},
+    "frames": BASICS,
+    "planning": BASICS,
+    "display": BASICS,
+    "scoring": LOWER,
+    "audit": LOWER,
+    "schemes": LOWER,
+    "accessor": {"schemes", "audit", "scoring", *LOWER},
+    "__init__": {"accessor", "audit", "scoring", *LOWER},
+}
+
+
+def imports_of(layer):
+    for path in [*PACKAGE.glob(f"{layer}.py"), *PACKAGE.glob(f"{layer}/**/*.py")]:
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.split(".") for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                assert node.level == 0, f"{path} has a relative import"
+                yield from ([*node.module.split("."), alias.name] for alias in node.names)
+
+
+def test_every_part_of_the_package_has_its_place():
+    parts = {path.relative_to(PACKAGE).parts[0] for path in PACKAGE.rglob("*.py")}
+    assert {part.removesuffix(".py") for part in parts} == set(MAY_IMPORT)
+
+
+@pytest.mark.parametrize("layer", MAY_IMPORT)
+def test_imports_point_down(layer):
+    used = {parts[1] for parts in imports_of(layer) if parts[0] == "foldframe"}
+    assert used - {layer} <= MAY_IMPORT[layer]
+
+
+@pytest.mark.parametrize("layer", ["planning", "display", *sorted(BASICS)])
+def test_the_planner_and_the_display_know_no_frame_library(layer):
+    libraries = {parts[0] for parts in imports_of(layer)}
+    assert libraries.isdisjoint({"polars", "pandas", "narwhals", "duckdb", "pyspark"})
+
+
+def test_extras_are_imported_only_on_use():
+    script = """
+import sys, polars, foldframe
+polars.DataFrame({"g": range(9)}).cv.grouped("g").cv.verify(group="g")
+print(*{"sklearn", "matplotlib", "duckdb", "pyspark", "tqdm"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
