@@ -6,6 +6,7 @@ from html.parser import HTMLParser
 import pytest
 
 import foldframe as ff
+from tests.schemes.catalogue import table
 from tests.support import as_dict, values
 
 HOSTILE = "<script>alert(1)</script>\x1b[31m"
@@ -136,3 +137,22 @@ def test_summary_keeps_the_time_zone_and_counts_draws(make):
     summary = frame.cv.summary(time="t")
     assert (values(summary, "rows"), values(summary, "last")) == ([3, 1], times[1:])
     assert values(summary, "last")[0].hour == 0
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        {"group": "g", "stratify": "y"},
+        {"group": "visit", "time": "t", "gap": "1d"},
+        {"time": "t", "order": "purged", "label_end": "end", "embargo": "2d"},
+    ],
+)
+@pytest.mark.parametrize("scheme", ["holdout", "monte_carlo"])
+def test_a_remedy_passes_every_check_that_was_asked_for(make, scheme, checks):
+    data = table()
+    df = getattr(make(data | {"visit": [day.toordinal() // 4 for day in data["t"]]}).cv, scheme)()
+    faults = [finding for finding in df.cv.check(**checks).findings if finding.status == "fail"]
+    assert faults
+    for fault in faults:
+        mended = eval(fault.remedy.partition("again: ")[2], {"df": df})
+        assert mended.cv.check(**checks).ok

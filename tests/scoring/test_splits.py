@@ -70,7 +70,7 @@ def test_test_rows_validate_only_when_the_holdout_is_named(frame):
     three = frame.cv.holdout(10, valid=5)
     assert pairs(three) == pairs(three, "set")
     assert pairs(three)[0][1] == values(three.cv.side("valid"), "row")
-    with pytest.raises(ff.FoldframeError, match="is not .test."):
+    with pytest.raises(ff.FoldframeError, match="is not 'test'"):
         search(three.cv.splits(), three)
 
 

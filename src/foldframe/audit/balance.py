@@ -10,14 +10,13 @@ import numpy as np
 
 from foldframe.arrays import Array, crosstab
 from foldframe.audit.finding import MOST_EXAMPLES, Finding, Outcome, in_splits
-from foldframe.audit.remedies import instead, remake
 from foldframe.audit.sides import Sides, k_of
 from foldframe.errors import LimitError, counted
 from foldframe.frames.assignments import Assignment
 from foldframe.frames.classes import Classes, read_classes
 from foldframe.frames.columns import TRAIN, Column
 from foldframe.frames.groups import read_groups
-from foldframe.frames.keys import Key, as_code, columns_of
+from foldframe.frames.keys import Key, columns_of
 from foldframe.frames.rows import Rows
 from foldframe.frames.table import Table
 from foldframe.planning.balance import MOST_PARTS, Goal, count_classes, search
@@ -69,18 +68,13 @@ def check_balance(
             finding = _judge(assignment, key, mixes)
             if finding.status == "fail":
                 guilty += [(key, mix.sides.column) for mix in mixes if mix.is_off.any()]
-                worst = max(mixes, key=lambda mix: mix.severity).sides.column
-                finding = _advise(finding, table, assignment, worst, keys, groups)
+                if groups:
+                    worst = max(mixes, key=lambda mix: mix.severity).sides.column
+                    finding = _allowing_for_groups(finding, table, worst, keys, groups)
             findings.append(finding)
 
     def rows() -> object:
-        names = [
-            name
-            for key, c in guilty
-            for name in (c.name, c.draws, *key.columns)
-            if name is not None
-        ]
-        whole = table.summarise(names)
+        whole = table.summarise([name for key, c in guilty for name in (*c.names, *key.columns)])
         mask = np.zeros(len(whole), bool)
         for key, column in guilty:
             placed = whole.where(column.is_placed(whole.read))
@@ -95,8 +89,7 @@ def check_balance(
 
 
 def _placed(table: Table, column: Column, keys: Sequence[Key]) -> Rows:
-    draws = [] if column.draws is None else [column.draws]
-    rows = table.summarise([column.name, *draws, *columns_of(keys)])
+    rows = table.summarise([*column.names, *columns_of(keys)])
     return rows.where(column.is_placed(rows.read)) if column.counts[-1] else rows
 
 
@@ -145,18 +138,9 @@ def _judge(assignment: Assignment, key: Key, mixes: Sequence[_Mix]) -> Finding:
     )
 
 
-def _advise(
-    finding: Finding,
-    table: Table,
-    assignment: Assignment,
-    column: Column,
-    keys: Sequence[Key],
-    groups: Sequence[Key],
+def _allowing_for_groups(
+    finding: Finding, table: Table, column: Column, keys: Sequence[Key], groups: Sequence[Key]
 ) -> Finding:
-    arguments = f"group={as_code(groups)}, " if groups else ""
-    remedy = instead(assignment, remake(assignment, f"{arguments}stratify={as_code(keys)}"))
-    if not groups:
-        return replace(finding, remedy=remedy)
     better = _better_imbalance(_placed(table, column, [*keys, *groups]), column, keys, groups)
     if better is None:
         return replace(
@@ -166,7 +150,7 @@ def _advise(
             remedy="Use fewer folds or a finer group key, or even the folds out with rebalance.",
         )
     allowed = "The groups allow better: imbalance {:.3f}, against {:.3f} now.".format(*better)
-    return replace(finding, message=f"{finding.message} {allowed}", remedy=remedy)
+    return replace(finding, message=f"{finding.message} {allowed}")
 
 
 def _better_imbalance(

@@ -15,13 +15,14 @@ from foldframe.audit.drift import check_drift
 from foldframe.audit.duplicates import check_duplicates
 from foldframe.audit.finding import Finding, Outcome
 from foldframe.audit.group import check_group
+from foldframe.audit.remedies import with_remedies
 from foldframe.audit.report import Report
 from foldframe.audit.structure import check_structure
 from foldframe.audit.time import check_time
 from foldframe.errors import FoldframeError
 from foldframe.frames.assignments import AUTO, Assignment, Catalog, Folds, columns_in
 from foldframe.frames.dispatch import Bound, Frame, open_table
-from foldframe.frames.keys import Keys, as_code, parse_keys, parse_series
+from foldframe.frames.keys import Keys, parse_keys, parse_series
 from foldframe.frames.lengths import LengthLike, parse_length
 from foldframe.frames.reading import Roles
 from foldframe.frames.table import Table
@@ -112,9 +113,7 @@ class Checks(Bound[Frame]):
             outcomes["drift"] = check_drift(table, whole, watched) if whole else Outcome([])
 
         findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
-        if groups and rule:
-            calls = {"group": f"group={as_code(groups)}", "time": f"time={time!r}{rule.as_code()}"}
-            findings = _with_mixed_chain(findings, whole, calls)
+        findings = list(with_remedies(findings, whole, groups, classes, rule))
         for check, argument in _ASKED_FOR_BY.items():
             if check not in outcomes:
                 findings.append(
@@ -179,24 +178,3 @@ def _with_two_sides(assignment: Assignment) -> Assignment:
     """Only the columns in which something could cross; the structure check reports the rest."""
     kept = (column for column in assignment.columns if np.count_nonzero(column.counts[:-1]) > 1)
     return replace(assignment, columns=tuple(kept))
-
-
-def _with_mixed_chain(
-    findings: list[Finding], assignments: Sequence[Assignment], calls: dict[str, str]
-) -> list[Finding]:
-    """Where one assignment is by time and another by group, show how to ask each for its own."""
-    failures = {(f.assignment, f.check) for f in findings if f.status == "fail"}
-    passed = {
-        a.name: [call for check, call in calls.items() if (a.name, check) not in failures]
-        for a in assignments
-    }
-    if len(passed) < 2 or not all(passed.values()):
-        return findings
-    chain = "".join(f".cv.verify({name!r}, {', '.join(kept)})" for name, kept in passed.items())
-    hint = f"If each assignment has its own job, check each for it: df{chain}"
-    return [
-        replace(f, remedy=f"{hint}\nOtherwise: {f.remedy}")
-        if f.status == "fail" and f.check in calls
-        else f
-        for f in findings
-    ]

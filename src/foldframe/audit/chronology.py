@@ -56,10 +56,11 @@ class Rule:
         known = ~times.missing["time"] if times.missing else slice(None)
         return Timeline(times.start[known], Coded(series.codes[known], series.size), None)
 
-    def as_code(self) -> str:
+    def as_code(self) -> list[str]:
+        """The arguments beside `time=`, as a user would type them."""
         named = {"label_end": self.label_end, "by": None if self.purged else self.by}
-        code = "".join(f", {name}={value!r}" for name, value in named.items() if value is not None)
-        return f"{code}, {self.margin}" if self.margin else code
+        code = [f"{name}={value!r}" for name, value in named.items() if value is not None]
+        return [*code, str(self.margin)] if self.margin else code
 
 
 @dataclass

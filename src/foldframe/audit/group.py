@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from foldframe.audit.crossing import Crossing, Survey, crossing_rows
 from foldframe.audit.finding import Finding, Outcome, in_splits
-from foldframe.audit.remedies import instead, remake
 from foldframe.errors import brief, counted
 from foldframe.frames.assignments import Assignment
 from foldframe.frames.columns import Column
 from foldframe.frames.identity import count_keys, keyed_rows, spellings
-from foldframe.frames.keys import Key, as_code
+from foldframe.frames.keys import Key
 from foldframe.frames.table import Table
 
 
@@ -24,7 +23,7 @@ def check_group(table: Table, assignments: Sequence[Assignment], keys: Sequence[
     for assignment in assignments:
         for index, key in enumerate(keys):
             survey = Survey.of(measure_key(table, key, column) for column in assignment.columns)
-            findings += _judge(table, assignment, key, keys, survey)
+            findings += _judge(table, assignment, key, survey)
             guilty += [(index, column) for column in survey.leaking]
 
     def rows() -> object:
@@ -36,9 +35,7 @@ def check_group(table: Table, assignments: Sequence[Assignment], keys: Sequence[
     return Outcome(findings, rows if guilty else None)
 
 
-def _judge(
-    table: Table, assignment: Assignment, key: Key, keys: Sequence[Key], survey: Survey
-) -> Iterator[Finding]:
+def _judge(table: Table, assignment: Assignment, key: Key, survey: Survey) -> Iterator[Finding]:
     worst, about = survey.worst, (assignment.name, key.label)
     counts = {"keys": worst.shared, "rows": worst.shared_rows, "distinct_keys": worst.keys}
     if worst.shared:
@@ -52,17 +49,7 @@ def _judge(
             f"{'is' if worst.shared == 1 else 'are'} on two sides, with "
             f"{counted(worst.shared_rows, 'row')}{in_splits(assignment, survey.splits)}."
         )
-        remedy = instead(assignment, remake(assignment, f"group={as_code(keys)}"))
-        yield Finding(
-            "group",
-            "fail",
-            message,
-            *about,
-            survey.splits,
-            counts,
-            examples=examples,
-            remedy=remedy,
-        )
+        yield Finding("group", "fail", message, *about, survey.splits, counts, examples=examples)
     elif worst.keys:
         message = f"None of the {counted(worst.keys, 'key')} of {key!r} is on two sides."
         yield Finding("group", "pass", message, *about, counts=counts)

@@ -23,7 +23,7 @@ from foldframe.display.chart import Band, Chart, Strip
 from foldframe.errors import FoldframeError, counted, require_extra
 from foldframe.frames.assignments import Assignment, Catalog, Folds
 from foldframe.frames.classes import Classes, read_classes
-from foldframe.frames.columns import Column
+from foldframe.frames.columns import TEST, TRAIN, VALID, Column
 from foldframe.frames.dispatch import Bound, Frame, open_table
 from foldframe.frames.engine import EngineTable
 from foldframe.frames.groups import read_groups
@@ -77,8 +77,9 @@ class Pictures(Bound[Frame]):
         if isinstance(table, EngineTable) and not (times or groups):
             raise table.positions_error("plot without group= or time=")
         assignments = Catalog(table, roles).every(folds)
-        shown = [(a, _spaced(a.columns, _MOST_BANDS // len(assignments))) for a in assignments]
-        names = [column.name for _, columns in shown for column in columns]
+        most = _MOST_BANDS // len(assignments)
+        shown = [(a, _spaced(a.columns, most)) for a in assignments]
+        names = [name for _, columns in shown for column in columns for name in column.names]
         rows = table.summarise([*names, *columns_of(groups, targets), *times])
         classes = [read_classes(rows, key) for key in targets]
         coded = [read_groups(rows, key) for key in groups]
@@ -87,15 +88,14 @@ class Pictures(Bound[Frame]):
             _time_line(rows, time) if times else _row_line(rows, order, [*groups[:1], *targets[:1]])
         )
 
-        bands = []
-        for _, columns in shown:
-            most = max(1, _MOST_BANDS // len(assignments) // len(columns))
-            own = [band for column in columns for band in _bands(rows, line, column, most)]
-            bands.append(own)
+        bands = [
+            [band for c in columns for band in _bands(rows, line, c, max(1, most // len(columns)))]
+            for _, columns in shown
+        ]
         strips = [_class_strip(rows, line, *pair) for pair in zip(targets, classes, strict=True)]
         for index, (key, each) in enumerate(zip(groups, coded, strict=True)):
             strips.append(_group_strip(rows, line, key, each, in_order=not times and index == 0))
-        return draw_splits(Chart(_title(shown, rows), bands, strips, line.ends, line.label))
+        return draw_splits(Chart(_title(shown, most, rows), bands, strips, line.ends, line.label))
 
 
 @dataclass(frozen=True)
@@ -156,16 +156,27 @@ def _latest_filled(spots: Coded, pixels: int) -> Array:
 
 def _bands(rows: Rows, line: _Line, column: Column, most: int) -> Iterator[Band]:
     parts = rows.parts(column)
+    bands = min(len(column.validating), most)
+    if column.kind == "fold":
+        # Past `most` folds, a band stands for a run of them, and shows where any of them validates.
+        k = len(column.validating)
+        band_of = np.append(np.arange(k) * bands // max(1, k), [bands, bands + 1])
+        parts = Coded(gather(band_of, parts.codes), bands + 2)
+    counts = line.count(rows, parts)
+    again = np.zeros_like(counts)
+    if column.draws is not None:
+        repeated = np.where(rows.draws(column.draws) > 1, parts.codes, parts.size - 1)
+        again = line.count(rows, Coded(repeated, parts.size))
     if column.kind != "fold":
-        yield Band(str(column.name), line.count(rows, parts))
+        once = counts[TRAIN] - again[TRAIN]
+        sides = [once, again[TRAIN], counts[VALID], 0 * once, counts[TEST], counts[-1]]
+        yield Band(str(column.name), np.array(sides))
         return
-    # Past `most` folds, a band stands for a run of them, and shows where any of them validates.
-    k, bands = len(column.validating), min(len(column.validating), most)
-    band_of = np.append(np.arange(k) * bands // max(1, k), [bands, bands + 1])
-    counts = line.count(rows, Coded(gather(band_of, parts.codes), bands + 2))
-    placed = counts[:-1].sum(axis=0)
+    both = np.array([counts - again, again])
+    placed = both[:, :-1].sum(axis=1)
     for band, name in enumerate(column.split_names(np.searchsorted(band_of, np.arange(bands)))):
-        yield Band(name, np.array([placed - counts[band], counts[band], 0 * placed, counts[-1]]))
+        sides = [*(placed - both[:, band]), *both[:, band], 0 * counts[-1], counts[-1]]
+        yield Band(name, np.array(sides))
 
 
 def _class_strip(rows: Rows, line: _Line, key: Key, classes: Classes) -> Strip:
@@ -198,15 +209,13 @@ def _group_strip(rows: Rows, line: _Line, key: Key, groups: Coded, in_order: boo
     return Strip(key.label, counts, [f"{counted(groups.size, 'group')}, {note}"], "groups")
 
 
-def _title(shown: Sequence[tuple[Assignment, Sequence[Column]]], rows: Rows) -> str:
+def _title(shown: Sequence[tuple[Assignment, Sequence[Column]]], most: int, rows: Rows) -> str:
     parts = []
     for assignment, columns in shown:
-        part = (
-            assignment.name
-            if assignment.is_holdout
-            else f"{assignment.name} ({counted(assignment.n_splits, 'split')}"
-        )
+        notes = [counted(assignment.n_splits, "split")]
         if len(columns) < len(assignment.columns):
-            part += f"; {len(columns)} of its {len(assignment.columns):,} columns shown"
-        parts.append(part + ")" * (not assignment.is_holdout))
+            notes.append(f"{len(columns)} of its {len(assignment.columns):,} columns shown")
+        if len(columns[0].validating) > max(1, most // len(columns)):
+            notes.append("several folds to a band")
+        parts.append(assignment.name + f" ({'; '.join(notes)})" * (not assignment.is_holdout))
     return f"{counted(rows.total, 'row')}: {', '.join(parts)}"

@@ -1,13 +1,67 @@
-"""The call that would make a sound split of the same shape."""
+"""The call that would make a split of the same shape, and pass every check that was asked for."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from foldframe.audit.chronology import Rule
+from foldframe.audit.finding import Finding
 from foldframe.frames.assignments import Assignment
 from foldframe.frames.columns import TEST, VALID
+from foldframe.frames.keys import Key, as_code
+
+_NOT_IN_TIME = (
+    "A split by time cannot be stratified. Use longer windows, or raise tolerance= if the classes "
+    "really do shift over time."
+)
 
 
-def remake(assignment: Assignment, arguments: str) -> str:
-    """A scheme like the one that made this assignment, with these arguments."""
+def with_remedies(
+    findings: Sequence[Finding],
+    assignments: Sequence[Assignment],
+    groups: Sequence[Key],
+    classes: Sequence[Key],
+    rule: Rule | None,
+) -> Iterator[Finding]:
+    """Give each fault that has no remedy of its own the call that splits again."""
+    group = [f"group={as_code(groups)}"] if groups else []
+    stratify = [f"stratify={as_code(classes)}"] if classes else []
+    chain = _mixed_chain(findings, assignments, group[0], rule) if group and rule else ""
+    by_name = {assignment.name: assignment for assignment in assignments}
+    for finding in findings:
+        if finding.remedy or finding.status not in ("fail", "warn"):
+            yield finding
+        elif rule and finding.check == "balance":
+            yield replace(finding, remedy=_NOT_IN_TIME)
+        else:
+            assignment = by_name[str(finding.assignment)]
+            if rule is None or (rule.purged and finding.check == "group"):
+                call = _remake(assignment, ", ".join(group + stratify))
+            else:
+                call = _remake_in_time(assignment, rule, [] if rule.purged else group)
+            step = "Split" if "overwrite=True" in call else f"Drop {assignment.name!r} and split"
+            yield replace(finding, remedy=f"{chain}{step} again: {call}")
+
+
+def _mixed_chain(
+    findings: Sequence[Finding], assignments: Sequence[Assignment], group: str, rule: Rule
+) -> str:
+    """Where one assignment is by time and another by group, show how to ask each for its own."""
+    time = [f"time={rule.time!r}", *rule.as_code(), *["order='purged'"] * rule.purged]
+    calls = {"group": group, "time": ", ".join(time)}
+    failures = {(f.assignment, f.check) for f in findings if f.status == "fail"}
+    passed = {
+        a.name: [call for check, call in calls.items() if (a.name, check) not in failures]
+        for a in assignments
+    }
+    if len(passed) < 2 or not all(passed.values()):
+        return ""
+    chain = "".join(f".cv.verify({name!r}, {', '.join(kept)})" for name, kept in passed.items())
+    return f"If each assignment has its own job, check each for it: df{chain}\nOtherwise: "
+
+
+def _remake(assignment: Assignment, arguments: str) -> str:
     column = assignment.columns[0]
     if assignment.is_inner:
         return f"df.cv.kfold(3, {arguments}, within='fold'{_replacing(assignment)})"
@@ -23,14 +77,17 @@ def remake(assignment: Assignment, arguments: str) -> str:
     return f"df.cv.holdout({', valid='.join(sizes)}, {arguments}{_replacing(assignment, 'set')})"
 
 
-def remake_in_time(assignment: Assignment, time: object, arguments: str, purged: bool) -> str:
+def _remake_in_time(assignment: Assignment, rule: Rule, group: list[str]) -> str:
+    arguments = [*rule.as_code(), *group]
     if assignment.is_holdout:
-        return remake(assignment, f"time={time!r}{arguments}")
+        # The latest rows have nothing after them to embargo.
+        kept = (argument for argument in arguments if not argument.startswith("embargo="))
+        return _remake(assignment, ", ".join([f"time={rule.time!r}", *kept]))
     k = assignment.n_splits if 2 <= assignment.n_splits <= 20 else 5
     if assignment.is_inner:
-        k, arguments = 3, f"{arguments}, within='fold'"
-    call = "purged" if purged else "expanding"
-    return f"df.cv.{call}({time!r}, k={k}{arguments}{_replacing(assignment, 'split')})"
+        k, arguments = 3, [*arguments, "within='fold'"]
+    call, listed = "purged" if rule.purged else "expanding", ", ".join([f"k={k}", *arguments])
+    return f"df.cv.{call}({rule.time!r}, {listed}{_replacing(assignment, 'split')})"
 
 
 def _replacing(assignment: Assignment, stem: str = "inner") -> str:
@@ -38,9 +95,3 @@ def _replacing(assignment: Assignment, stem: str = "inner") -> str:
     if name and name.stem in (stem, "inner") and name.is_holdout == (stem == "set"):
         return f", prefix={name.prefix[:-1]!r}" * bool(name.prefix) + ", overwrite=True"
     return ""
-
-
-def instead(assignment: Assignment, call: str) -> str:
-    if call.endswith("overwrite=True)"):
-        return f"Split again: {call}"
-    return f"Drop {assignment.name!r} and split again: {call}"

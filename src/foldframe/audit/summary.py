@@ -15,7 +15,7 @@ from foldframe.errors import LimitError
 from foldframe.frames.assignments import Catalog, Folds, columns_in
 from foldframe.frames.classes import read_classes
 from foldframe.frames.clock import Clock
-from foldframe.frames.columns import ROLES, Column
+from foldframe.frames.columns import ROLES
 from foldframe.frames.dispatch import Bound, Frame, open_table
 from foldframe.frames.keys import Key, Keys, parse_keys
 from foldframe.frames.reading import Roles
@@ -77,14 +77,10 @@ class Summaries(Bound[Frame]):
         return table.build(pl.concat(frames), zone)
 
 
-def _read(column: Column) -> list[Hashable]:
-    return [column.name] if column.draws is None else [column.name, column.draws]
-
-
 def _sizes(table: Table, sides: Sides) -> dict[str, Any]:
     column, by_part = sides.column, sides.column.counts
     if column.draws is not None:
-        rows = table.summarise(_read(column))
+        rows = table.summarise(column.names)
         by_part = count(rows.read(column), column.nowhere + 1, sides.weights(rows))
     sizes = sides.totals(by_part)
     return {
@@ -107,7 +103,7 @@ def _groups(table: Table, sides: Sides, keys: Sequence[Key]) -> dict[str, Any]:
 
 
 def _classes(table: Table, sides: Sides, key: Key, k: int) -> dict[str, Any]:
-    rows = table.summarise([*_read(sides.column), *key.columns])
+    rows = table.summarise([*sides.column.names, *key.columns])
     classes = read_classes(rows, key, k)
     if classes.size > MOST_CLASSES:
         raise LimitError(

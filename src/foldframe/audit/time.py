@@ -8,7 +8,6 @@ import numpy as np
 
 from foldframe.audit.chronology import ColumnInTime, Rule, Verdict
 from foldframe.audit.finding import Finding, Outcome, in_splits
-from foldframe.audit.remedies import instead, remake_in_time
 from foldframe.errors import LimitError, counted
 from foldframe.frames.assignments import Assignment
 from foldframe.frames.columns import TEST, VALID, Column
@@ -54,7 +53,6 @@ def _judge(
     about = (assignment.name, str(rule.time))
     margin = f", allowing for {rule.margin}" if rule.margin else ""
     splits = [name for verdict in verdicts for name in verdict.splits]
-    remedy = instead(assignment, remake_in_time(assignment, rule.time, rule.as_code(), rule.purged))
     stretches = max(verdict.stretches for verdict in verdicts)
     if splits:
         worst = max(verdicts, key=lambda v: (bool(v.splits), sum(v.removed or ())))
@@ -66,13 +64,13 @@ def _judge(
             counts = {"rows": early + late, "earlier_side_rows": early, "later_side_rows": late}
             mended = "the worst" if len(splits) > 1 else "it"
             message += f" {_removal(assignment, early, late)} would mend {mended}."
-        yield Finding("time", "fail", message, *about, splits, counts, None, worst.examples, remedy)
+        yield Finding("time", "fail", message, *about, splits, counts, examples=worst.examples)
     elif stretches > max(2, assignment.n_splits):
         message = (
             f"No spans overlap on {rule.time!r}, but a validation side lies in {stretches:,.0f} "
             "separate stretches, as in a shuffled split."
         )
-        yield Finding("time", "warn", message, *about, remedy=remedy)
+        yield Finding("time", "warn", message, *about)
     else:
         sound = (
             "No training row overlaps a later side"

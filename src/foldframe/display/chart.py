@@ -8,10 +8,12 @@ from typing import Literal
 
 from foldframe.arrays import Array
 
+SIDES = ("train", "train, drawn again", "valid", "valid, drawn again", "test", "on no side")
+
 
 @dataclass(frozen=True)
 class Band:
-    """One split. `counts` is pixels wide, with rows for train, valid, test and no side."""
+    """One split. `counts` is pixels wide, with a row for each of `SIDES`."""
 
     name: str
     counts: Array

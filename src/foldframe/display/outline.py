@@ -21,7 +21,7 @@ def outline(report: Data) -> dict[str, Any]:
         status, verdict = "warn", f"Passed, with warnings: {', '.join(warned)}"
     else:
         status, verdict = "pass", "Passed"
-    names = ", ".join(assignment["name"] for assignment in report["assignments"])
+    names = ", ".join(repr(assignment["name"]) for assignment in report["assignments"])
     return {
         "status": status,
         "verdict": verdict,

@@ -16,12 +16,14 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from foldframe.arrays import Array
-from foldframe.display.chart import Chart, Strip
+from foldframe.display.chart import SIDES, Chart, Strip
 
 # From the Okabe–Ito and Paul Tol palettes, which are safe for colour-blind readers.
-_SIDES = {"train": "#8ec4e6", "valid": "#e69f00", "test": "#332288", "on no side": "#eeeeee"}
+_SHADES = ("#8ec4e6", "#0072b2", "#e69f00", "#a04a00", "#332288", "#eeeeee")
+_SIDES = dict(zip(SIDES, _SHADES, strict=True))
 _CLASSES = ["#44aa99", "#882255", "#ddcc77", "#117733", "#cc6677", "#000000", "#bbbbbb"]
 _LAYERS = 24
+_THINNEST = 5
 _MOST_LABELS = 30
 # A `$` in a user's label is not mathematics.
 _AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -54,7 +56,7 @@ def draw_splits(chart: Chart) -> Figure:
     pitch, every = min(1.0, (16 + bands / 6) / bands), -(-bands // _MOST_LABELS)
     for assignment in chart.assignments:
         for index, band in enumerate(assignment):
-            paint(band.counts, list(_SIDES.values()), top, 0.8 * pitch)
+            paint(_widened(band.counts), _SHADES, top, 0.8 * pitch)
             used |= band.counts.any(axis=1)
             if index % every == 0:
                 ticks[top + 0.4 * pitch] = band.name
@@ -79,7 +81,10 @@ def draw_splits(chart: Chart) -> Figure:
     if is_dates:
         locator = dates.AutoDateLocator()  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_locator(locator)
-        axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        formatter = dates.ConciseDateFormatter(locator)  # type: ignore[no-untyped-call]
+        # The default adds the last tick's month, which reads as if it were every tick's.
+        formatter.offset_formats[2] = "%Y"
+        axes.xaxis.set_major_formatter(formatter)
     elif chart.ends.dtype.kind == "i":
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True))
         axes.xaxis.set_major_formatter("{x:,.0f}")
@@ -87,10 +92,23 @@ def draw_splits(chart: Chart) -> Figure:
     return figure
 
 
+def _widened(counts: Array) -> Array:
+    """A validation side too narrow to see is drawn a few pixels wide."""
+    valid = SIDES.index("valid")
+    pixels = np.flatnonzero(counts[valid])
+    if not 0 < len(pixels) < _THINNEST:
+        return counts
+    near = (pixels[:, None] + np.arange(_THINNEST) - _THINNEST // 2).clip(0, counts.shape[1] - 1)
+    widened = counts.copy()
+    widened[:, near.ravel()] = (np.arange(len(counts)) == valid)[:, None]
+    return widened
+
+
 def _stacked(counts: Array, colours: Sequence[Any]) -> Array:
     """An image in which each column of pixels is shared among the colours as its rows are."""
-    totals = counts.sum(axis=0)
-    filled = counts.cumsum(axis=0) / np.maximum(totals, 1)
+    # However few its rows, a colour gets a layer.
+    shares = np.maximum(counts, (counts > 0) * counts.sum(axis=0) * 1.5 / _LAYERS)
+    filled = shares.cumsum(axis=0) / np.maximum(shares.sum(axis=0), 1)
     layers = (np.arange(_LAYERS) + 0.5) / _LAYERS
     choice = (filled[:, None, :] < layers[None, :, None]).sum(axis=0)
     image: Array = to_rgba_array([*colours[: len(counts)], "#ffffff"])[choice]

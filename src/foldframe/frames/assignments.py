@@ -210,7 +210,7 @@ class Catalog:
     def own_names(self, others: Iterable[Column]) -> set[Hashable]:
         """The columns that are not data: every assignment's, these others, and their draws."""
         columns = [*columns_in(self.all()), *others]
-        return {name for column in columns for name in (column.name, column.draws)}
+        return {name for column in columns for name in column.names}
 
     def every(self, folds: Folds) -> list[Assignment]:
         """What `folds=` means to a call that looks at any number of assignments."""

@@ -39,6 +39,11 @@ class Column:
     draws: Hashable | None = None
 
     @property
+    def names(self) -> list[Hashable]:
+        """The frame's columns that hold it: its own, and its draws."""
+        return [self.name] if self.draws is None else [self.name, self.draws]
+
+    @property
     def nowhere(self) -> int:
         return len(self.counts) - 1
 
