@@ -55,10 +55,16 @@ def count(codes: Array, size: int, weights: Array | None = None) -> Array:
 
 
 def recode(table: Array, codes: Array) -> Array:
-    """`gather` for a table of new codes, which often changes nothing."""
-    if len(table) <= 128 and codes.itemsize == 1 and (table == np.arange(len(table))).all():
-        return codes.view(np.int8)
-    return gather(table, codes)
+    """`gather` for a table of new codes, which often changes few of them or none."""
+    if len(table) > 128 or codes.itemsize > 1 or table.dtype != np.int8:
+        return gather(table, codes)
+    changed = np.flatnonzero(table != np.arange(len(table))).tolist()
+    if len(changed) > 3:
+        return gather(table, codes)
+    recoded = codes.view(np.int8)
+    for code in changed:
+        recoded = recoded + (codes == code).view(np.int8) * np.int8(int(table[code]) - code)
+    return recoded
 
 
 def pair(major: Coded, minor: Coded) -> Coded:
@@ -149,6 +155,8 @@ def witnesses(coded: Coded) -> Array:
     for start in range(0, len(coded.codes), _BLOCK):
         block = coded.codes[start : start + _BLOCK]
         positions[block] = np.arange(start, start + len(block))
+        if coded.size < _BLOCK // 16 and np.count_nonzero(positions) == coded.size:
+            break
     return positions
 
 

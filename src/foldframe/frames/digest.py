@@ -10,12 +10,17 @@ import polars as pl
 from foldframe.arrays import Array, gather
 from foldframe.frames.encoding import encode
 
+_BATCH = 10_000
+
 
 def digest_each(texts: pl.Series) -> Array:
     """The first 32 bits of each text's MD5. A null counts as no text."""
-    messages = texts.fill_null("").cast(pl.Binary).to_list()
-    digests = b"".join([md5(message, usedforsecurity=False).digest() for message in messages])
-    return np.frombuffer(digests, ">u4")[::4].astype(np.int64)
+    messages, digests = texts.fill_null("").cast(pl.Binary), np.empty(len(texts), np.int64)
+    for start in range(0, len(texts), _BATCH):
+        batch = messages.slice(start, _BATCH).to_list()
+        joined = b"".join([md5(message, usedforsecurity=False).digest() for message in batch])
+        digests[start : start + _BATCH] = np.frombuffer(joined, ">u4")[::4]
+    return digests
 
 
 def digest_batch(texts: pl.Series) -> pl.Series:

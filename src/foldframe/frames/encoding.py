@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -56,8 +57,7 @@ def encode(series: pl.Series) -> Encoded:
     if series.null_count() == len(series):
         return Encoded(np.zeros(len(series), np.int8), series.head(1).cast(pl.String))
     if series.dtype == pl.Enum:
-        assert isinstance(series.dtype, pl.Enum)
-        return _from_physical(series, series.dtype.categories)
+        return _encode_enum(series)
     if series.dtype == pl.Categorical:
         return _encode_categorical(series)
     if series.dtype == pl.String:
@@ -111,14 +111,18 @@ def mostly_distinct(numbers: Array) -> bool:
 
 def _encode_text(series: pl.Series) -> Encoded:
     # Private categories give dense codes, and leave the process-wide ones alone.
-    categories = pl.Categories.random()
-    dtype = pl.Categorical(categories)
+    dtype = pl.Categorical(pl.Categories.random())
     if len(series) < _STREAMING_ROWS:
         coded = series.cast(dtype)
     else:
         query = series.to_frame("text").lazy().select(pl.col("text").cast(dtype))
         coded = query.collect(engine="streaming").to_series()
-    return replace(_from_physical(coded, categories.to_series()), all_used=True)
+    physical = coded.to_physical()
+    size = cast(int, physical.max()) + 1
+    codes = (physical.fill_null(size) if physical.has_nulls() else physical).to_numpy()
+    # Asking the categories for their text would be a Python loop over them.
+    examples = witnesses(Coded(codes, size + physical.has_nulls()))
+    return Encoded(codes, series.gather(examples), all_used=True)
 
 
 def _encode_categorical(series: pl.Series) -> Encoded:
@@ -131,8 +135,8 @@ def _encode_categorical(series: pl.Series) -> Encoded:
     return Encoded(numbers.codes, names)
 
 
-def _from_physical(series: pl.Series, values: pl.Series) -> Encoded:
-    physical = series.to_physical()
+def _encode_enum(series: pl.Series) -> Encoded:
+    physical, values = series.to_physical(), cast(pl.Enum, series.dtype).categories
     if physical.has_nulls():
         return Encoded(physical.fill_null(len(values)).to_numpy(), with_null(values))
     return Encoded(physical.to_numpy(), values)

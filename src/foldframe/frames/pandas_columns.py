@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -121,7 +122,12 @@ def _from_times(column: pd.Series[Any]) -> pl.Series:
 def from_labels(labels: Labels) -> Any:
     if labels.categories is None:
         return pd.arrays.IntegerArray(labels.codes.astype(np.int32), labels.codes < 0)
-    return pd.Categorical.from_codes(labels.codes, pd.Index(labels.categories), validate=False)
+    return pd.Categorical.from_codes(labels.codes, dtype=_roles(labels.categories), validate=False)
+
+
+@cache
+def _roles(categories: tuple[str, ...]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(categories))
 
 
 def from_polars(series: pl.Series, zone: Any = None) -> Any:

@@ -58,10 +58,9 @@ def _join(tables: dict[int, MemoryTable]) -> Any:
             changed[part][name] = columns[part] if part in columns else blank(table.height)
 
     roles = tuple(ROLES[part] for part in tables)
-    natives: list[Any] = [
-        table.with_columns({**changed[part], "set": Labels(np.full(table.height, code), roles)})
-        for code, (part, table) in enumerate(tables.items())
-    ]
+    for code, (part, table) in enumerate(tables.items()):
+        changed[part]["set"] = Labels(np.full(table.height, code, np.int8), roles)
+    natives = [table.with_columns(changed[part]) for part, table in tables.items()]
     if isinstance(natives[0], pl.DataFrame):
         joined = pl.concat(natives, how="diagonal")
         return pl.DataFrame([joined.get_column(str(name)) for name in [*names, "set"]])

@@ -65,5 +65,7 @@ def label_sides(sides: Sequence[Array]) -> Array:
     """Each row's index among disjoint sides; -1 for a row on none."""
     labels: Array = sides[0].view(np.int8) - np.int8(1)
     for index, side in enumerate(sides[1:], 2):
-        labels += side.view(np.int8) * np.int8(index)
+        # Adding again is faster than multiplying, and needs no temporary.
+        for _ in range(index):
+            labels += side.view(np.int8)
     return labels

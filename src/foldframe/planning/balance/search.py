@@ -18,6 +18,7 @@ from foldframe.planning.randomness import Stream
 MOST_PARTS = 5_000
 _EFFORT = 80_000
 _EFFORT_TO_PLACE = 6
+_PLACED_SINGLY = 4_400
 
 
 def search(goal: Goal, stream: Stream) -> Array:
@@ -56,15 +57,15 @@ def _explore(goal: Goal, stream: Stream, enough: float) -> Iterator[Placing]:
     """Yield every placing worth a look, until the work is spent or nothing more turns up."""
     scale = max(1, goal.groups / 50_000, goal.parts / 10)
     breadth = max(1, goal.classes / 10)
-    scale *= max(math.sqrt(breadth), breadth * min(1, goal.groups / 50_000))
-    third = _EFFORT * scale / 3
+    third = _EFFORT / 3 * scale * max(math.sqrt(breadth), breadth * min(0.2, goal.groups / 250_000))
     effort = Effort(third)
     current = Placing(goal, random_start(goal, stream), stream, effort)
     current.descend(enough)
     yield current
 
-    singly = min(goal.groups + 1, int(third / _EFFORT_TO_PLACE))
-    effort.left += 2 * third - _EFFORT_TO_PLACE * singly
+    # A trade mends only a few classes at a time, so many classes lean on the greedy start.
+    singly = min(goal.groups + 1, int(_PLACED_SINGLY * scale * breadth * breadth))
+    effort.left += max(third, 2 * third - _EFFORT_TO_PLACE * singly)
     rival = Placing(goal, greedy_start(goal, stream, singly), stream, effort)
     rival.descend(enough)
     yield rival

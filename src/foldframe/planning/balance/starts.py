@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
 from foldframe.arrays import Array, Coded, code_type, pair, run_starts, stable_order
@@ -51,16 +54,26 @@ def _place_singly(
 ) -> None:
     room = goal.targets - loads
     stiffness = 1 / (goal.targets * goal.targets)
-    for group, counts in zip(groups.tolist(), dense(goal.counts[groups]), strict=True):
-        part = int(ordered_sum((counts - 2 * room) * counts * stiffness).argmin())
+    for group, classes, counts in _each(goal, groups):
+        free = room[:, classes]
+        part = int(ordered_sum((counts - 2 * free) * counts * stiffness[:, classes]).argmin())
         if stream is not None:
-            fits = ((counts <= room) | (counts == 0)).all(axis=1)
-            chances = (fits * ordered_sum(room * counts)).cumsum()
+            fits = ((counts <= free) | (counts == 0)).all(axis=1)
+            chances = (fits * ordered_sum(free * counts)).cumsum()
             if chances[-1] > 0:
                 part = int(chances.searchsorted(chances[-1] * stream.uniform(1)[0], "right"))
         labels[group] = part
-        room[part] -= counts
+        room[part, classes] -= counts
     loads[:] = np.rint(goal.targets - room)
+
+
+def _each(goal: Goal, groups: Array) -> Iterator[tuple[int, Any, Array]]:
+    """Each group, its classes and its rows in them. Of many classes, only those that it has."""
+    for start in range(0, len(groups), 512):
+        batch = groups[start : start + 512]
+        for group, counts in zip(batch.tolist(), dense(goal.counts[batch]), strict=True):
+            classes = (counts > 0).nonzero()[0] if goal.classes > 64 else slice(None)
+            yield group, classes, counts[classes]
 
 
 def _place_in_bulk(goal: Goal, labels: Array, loads: Array, groups: Array, stream: Stream) -> None:
