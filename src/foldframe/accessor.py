@@ -42,6 +42,9 @@ class CV(
 ):
     """Cross-validation on a frame. A scheme returns a new frame; the caller's is never changed."""
 
+    def __repr__(self) -> str:
+        return "<a frame's .cv; scikit-learn's cv= takes .cv.splits()>"
+
 
 def cv(frame: Frame) -> CV[Frame]:
     """The same as `frame.cv`, but visible to type checkers, and the way in for DuckDB and Spark.

@@ -8,6 +8,7 @@ import pytest
 
 import foldframe as ff
 from foldframe.frames import engine as engine_module
+from tests import manual
 from tests.schemes.catalogue import KEYED, table
 from tests.schemes.test_growing import GOLDEN, KEYS
 from tests.support import quietly
@@ -261,3 +262,13 @@ def test_spark_durations(spark):
         "SELECT make_dt_interval(0, CAST(id AS INT)) AS elapsed FROM range(36)"
     )
     assert ff.cv(ff.cv(frame).holdout("1d", time="elapsed")).side("test").count() == 12
+
+
+def test_the_manuals_spark_example(spark, tmp_path):
+    names = {"spark": spark.session}
+    for code, _ in manual.blocks(manual.ROOT / "docs" / "engines.md"):
+        # Spark keeps the working folder in which it started, so the paths are made absolute.
+        manual.run(code.replace('parquet("', f'parquet("{tmp_path.as_posix()}/'), names)
+    expected = pl.read_parquet(tmp_path / "events.parquet").cv.hashed("user", test=0.2)
+    written = pl.read_parquet(tmp_path / "train" / "*.parquet")
+    assert written.sort("user").equals(expected.cv.side("train").sort("user"))

@@ -163,3 +163,17 @@ def test_classes_give_the_same_folds_however_they_are_stored():
         pd.Series(pd.Categorical(labels, [1, 7, 0])),
     ]
     assert len({tuple(values(c.to_frame("y").cv.stratified("y"), "fold")) for c in columns}) == 1
+
+
+@pytest.mark.parametrize("key", ["x", ff.bins("x", 4)])
+def test_a_numeric_target_that_na_turned_into_text_gives_the_same_folds(make, key):
+    clean = [None if row % 20 == 0 else row * 37 % 101 / 4 for row in range(100)]
+    saved = ["NA" if number is None else f" {number}" for number in clean]
+    folds = [values(make({"x": x}).cv.stratified(key), "fold") for x in (clean, saved)]
+    assert folds[0] == folds[1]
+
+
+def test_na_among_dates_is_a_missing_time_but_among_keys_is_a_key(make):
+    frame = make({"t": ["2024-01-01", "NA", "2024-01-02"], "country": ["NA", "ZA", "NA"]})
+    assert values(frame.cv.holdout(1, time="t", missing="skip"), "set") == ["train", None, "test"]
+    assert values(frame.cv.leave_one_out("country"), "fold") == [0, 1, 0]

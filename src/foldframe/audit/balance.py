@@ -147,7 +147,8 @@ def _allowing_for_groups(
             finding,
             status="warn",
             message=f"{finding.message} With whole groups, our search can do no better.",
-            remedy="Use fewer folds or a finer group key, or even the folds out with rebalance.",
+            remedy="Use fewer folds or a finer group key. If no fold lacks a class, rebalance "
+            "can even them out.",
         )
     allowed = "The groups allow better: imbalance {:.3f}, against {:.3f} now.".format(*better)
     return replace(finding, message=f"{finding.message} {allowed}")

@@ -66,5 +66,5 @@ def in_splits(assignment: Assignment, faulty: Sequence[str]) -> str:
     if len(faulty) == 1:
         return f", in {faulty[0]}"
     if len(faulty) == assignment.n_splits:
-        return f", in all {counted(len(faulty), 'split')}"
+        return ", in both splits" if len(faulty) == 2 else f", in all {len(faulty):,} splits"
     return f", in {len(faulty):,} of {counted(assignment.n_splits, 'split')}"

@@ -40,8 +40,9 @@ def with_remedies(
                 call = _remake(assignment, ", ".join(group + stratify))
             else:
                 call = _remake_in_time(assignment, rule, [] if rule.purged else group)
-            step = "Split" if "overwrite=True" in call else f"Drop {assignment.name!r} and split"
-            yield replace(finding, remedy=f"{chain}{step} again: {call}")
+            step = "split" if "overwrite=True" in call else f"drop {assignment.name!r} and split"
+            step = f"{chain}\nOtherwise, {step}" if chain else step[0].upper() + step[1:]
+            yield replace(finding, remedy=f"{step} again: {call}")
 
 
 def _mixed_chain(
@@ -58,7 +59,7 @@ def _mixed_chain(
     if len(passed) < 2 or not all(passed.values()):
         return ""
     chain = "".join(f".cv.verify({name!r}, {', '.join(kept)})" for name, kept in passed.items())
-    return f"If each assignment has its own job, check each for it: df{chain}\nOtherwise: "
+    return f"If each assignment has its own job, check each for it: df{chain}"
 
 
 def _remake(assignment: Assignment, arguments: str) -> str:

@@ -122,6 +122,11 @@ def _size(argument: str, given: Any) -> Span | Steps | int | float:
     if arguments.is_number(given):
         return int(given) if given == int(given) and abs(given) < 2**62 else float(given)
     text = given.replace(" ", "") if isinstance(given, str) else ""
+    if re.match(ISO_8601, text) or isinstance(given, dt.date):
+        raise FoldframeError(
+            f"{argument}={brief(given)} is a date, not a length of time such as '1mo'. To cut at "
+            "a date, use expanding(time, cutoffs=[date], horizon='rest')."
+        )
     # "1M" is a month to pandas and would be a minute if lowered, so it stays an error.
     text = re.sub(r"(?!M(?![oO]))[A-Z]", lambda letter: letter[0].lower(), text)
     if not text or _TERM.sub("", text):

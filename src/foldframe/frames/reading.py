@@ -15,7 +15,7 @@ from foldframe.errors import FoldframeError, brief, listed
 from foldframe.frames.columns import TEST, TRAIN, VALID, Column, Kind
 from foldframe.frames.encoding import as_whole_numbers, without_nan
 from foldframe.frames.groups import rank_keys
-from foldframe.frames.key_text import key_text
+from foldframe.frames.key_text import key_text, without_null_words
 from foldframe.frames.table import Table
 
 NOWHERE = 3
@@ -24,7 +24,6 @@ ROLE_WORDS = {
     **dict.fromkeys(("valid", "val", "validation", "dev"), VALID),
     **dict.fromkeys(("test", "testing", "holdout"), TEST),
 }
-_NULL_WORDS = ["na", "n/a", "nan", "<na>", "none", "null"]
 
 Roles = Mapping[Any, str | None]
 
@@ -54,9 +53,7 @@ def parse_roles(roles: Roles | None) -> dict[str, int]:
 
 
 def _read_words(stored: pl.Series) -> pl.Series:
-    """Key text, with null for what a null turns into when it is written as text."""
-    words = key_text(stored)
-    return words.set(words.is_in(_NULL_WORDS).fill_null(False), None)
+    return without_null_words(key_text(stored))
 
 
 @lru_cache(maxsize=64)

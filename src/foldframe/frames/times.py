@@ -12,7 +12,7 @@ from foldframe.arrays import Array, count
 from foldframe.errors import FoldframeError, brief, counted
 from foldframe.frames.clock import Clock
 from foldframe.frames.encoding import as_whole_numbers, is_text, without_nan
-from foldframe.frames.key_text import PADDING
+from foldframe.frames.key_text import without_null_words
 from foldframe.frames.lengths import ISO_8601, NANOSECONDS
 from foldframe.frames.rows import Rows
 
@@ -102,8 +102,7 @@ def _series(rows: Rows, argument: str, name: Hashable) -> pl.Series:
 
 
 def _parse(texts: pl.Series, argument: str, name: Hashable, rows: Rows) -> pl.Series:
-    texts = texts.str.strip_chars(PADDING)
-    texts = texts.set(texts == "", None)
+    texts = without_null_words(texts)
     wrong = ~texts.str.contains(ISO_8601)
     if not wrong.any():
         zoned = texts.str.contains(r":\d\d(\.\d+)? ?[ZU+-]")

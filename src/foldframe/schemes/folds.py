@@ -72,16 +72,8 @@ class FoldSchemes(Bound[Frame]):
         Examples:
             >>> visits = pl.DataFrame({"patient": ["a", "b", "a", "c", "a", "b"]})
             >>> folds = visits.cv.grouped("patient", k=2)
-            >>> folds.group_by("fold").agg(pl.col("patient").unique().sort()).sort("fold")
-            shape: (2, 2)
-            ┌──────┬────────────┐
-            │ fold ┆ patient    │
-            │ ---  ┆ ---        │
-            │ i32  ┆ list[str]  │
-            ╞══════╪════════════╡
-            │ 0    ┆ ["a"]      │
-            │ 1    ┆ ["b", "c"] │
-            └──────┴────────────┘
+            >>> [valid["patient"].to_list() for _, valid in folds.cv.frames()]
+            [['b', 'c', 'b'], ['a', 'a', 'a']]
         """
         arguments.required("grouped", group=group)
         return self.kfold(k, group=group, **options)

@@ -127,7 +127,7 @@ class GroupDealer:
         if abs(rows[worst] - ideal[worst]) > max(1, _LOPSIDED * ideal[worst]):
             share = rows[worst] / rows.sum()
             problem = f"one side has {share:.0%} of the rows, not {goal.shares[worst]:.0%}"
-            cause = self._size_cause(kept)
+            cause = self._size_cause(goal.shares.max(), kept)
         elif len(lacking):
             holders = int((self._counts[:, [lacking[0]]] > 0).sum())
             problem = f"some sides lack class {self._class_name(int(lacking[0]))}"
@@ -141,15 +141,18 @@ class GroupDealer:
             )
         )
 
-    def _size_cause(self, kept: Array | None) -> str:
-        sizes = self._sample.rows.count(self._groups)
-        keys = self._job.request.group
+    def _size_cause(self, largest_side: float, kept: Array | None) -> str:
+        sizes, keys = self._sample.rows.count(self._groups), self._job.request.group
+        groups, share = counted(len(sizes), "group"), sizes.max() / sizes.sum()
         row = int(np.argmax(self._groups.codes == sizes.argmax()))
         largest = f"{keys[0].label} {brief(stored_key(self._sample.rows, keys[0], row))}"
         if len(keys) > 1:
             largest += " with the rows linked to it"
-        cause = f"{largest} holds {sizes.max() / sizes.sum():.0%} of the rows"
-        cause += f" (the largest of {counted(len(sizes), 'group')})"
+        cause = f"{largest} holds {share:.0%} of the rows"
+        if share > largest_side:
+            cause += f" (the largest of {groups})"
+        else:
+            cause = f"the {groups} are too coarse to divide better ({cause})"
         return cause if kept is None else f"keep= fixes the earlier groups and {cause}"
 
     def _class_name(self, index: int) -> str:

@@ -49,7 +49,7 @@ class HashedScheme(Bound[Frame]):
         Examples:
             >>> users = pl.DataFrame({"user": ["ann", "bob", "ANN "]})
             >>> users.cv.hashed("user", k=10)["fold"].to_list()
-            [1, 8, 1]
+            [3, 5, 3]
         """
         arguments.required("hashed", key=key)
         roles, label = _formula(k, test)

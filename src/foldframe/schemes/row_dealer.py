@@ -81,6 +81,7 @@ class RowDealer:
                     BalanceWarning(
                         f"stratify={key!r} has {counted(len(rare), 'class', 'classes')} with fewer "
                         f"than k={k} rows, so some folds lack them: {classes.name(rare[0])!r} has "
-                        f"{classes.totals[rare[0]]}. Merge rare classes, or use a smaller k."
+                        f"{classes.totals[rare[0]]}. Merge rare classes, as ff.bins does for "
+                        "numbers, or use a smaller k."
                     )
                 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import Generic, Literal, cast
 
-from foldframe.errors import FoldframeError, listed
+from foldframe.errors import FoldframeError, counted, listed
 from foldframe.frames.assignments import Catalog, Folds, columns_in
 from foldframe.frames.columns import ROLES, Column, Split
 from foldframe.frames.dispatch import Bound, Frame, open_table
@@ -35,6 +35,9 @@ class Frames(Generic[Frame]):
 
     def __iter__(self) -> Iterator[tuple[Frame, Frame]]:
         return map(self.__getitem__, range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"Frames({counted(len(self), 'pair')} of train and valid)"
 
 
 class SideMethods(Bound[Frame]):

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.utils.parallel import Parallel, delayed
-from tqdm.auto import tqdm
+from tqdm import tqdm
 
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.fitting import Data, Fit, Replay, fit_and_score, score
@@ -31,13 +32,14 @@ class Trial:
 class Runner:
     def __init__(self, data: Data, n_jobs: int | None, progress: bool, fits: int) -> None:
         self._data, self._n_jobs = data, n_jobs
-        # With `disable=None`, tqdm stays quiet where the output is a file or a pipe.
+        # A notebook is no terminal, but draws the bar. In a log file it would be noise.
+        is_watched = "ipykernel" in sys.modules or sys.stderr.isatty()
         self._bar = tqdm(
             total=fits,
             unit="fit",
             delay=_QUIET_SECONDS,
             leave=False,
-            disable=None if progress else True,
+            disable=not (progress and is_watched),
         )
 
     def close(self) -> None:

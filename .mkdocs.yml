@@ -1,0 +1,38 @@
+site_name: foldframe
+strict: true
+exclude_docs: pictures/draw.py
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+theme:
+  name: readthedocs
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            inherited_members: true
+            filters: ["!^_"]
+            show_bases: false
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+nav:
+  - index.md
+  - schemes.md
+  - keys.md
+  - holdout.md
+  - time.md
+  - auditing.md
+  - scoring.md
+  - growing.md
+  - engines.md
+  - scikit-learn.md
+  - guarantees.md
+  - performance.md
+  - reference.md
+  - development.md
