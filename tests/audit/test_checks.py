@@ -1,6 +1,8 @@
 import datetime as dt
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 
 import foldframe as ff
@@ -198,7 +200,7 @@ def features(rng, n):
         "id": [f"id{i}" for i in range(n)],
         "flag": rng.random(n) < 0.1,
         "gappy": np.where(rng.random(n) < 0.2, np.nan, rng.random(n)),
-        "moment": np.datetime64("2024-01-01", "ms") + rng.integers(0, 10**10, n),
+        "moment": np.datetime64("2024-01-01", "ms") + rng.integers(0, 10**10, n).astype("m8[ms]"),
         "constant": np.ones(n),
         "endless": np.where(rng.random(n) < 0.1, np.inf, 1),
     }
@@ -279,3 +281,9 @@ def test_the_remedy_is_a_call_that_passes(make, checks, split):
 def test_bad_arguments_name_the_cause(make, arguments, message):
     with pytest.raises(ff.FoldframeError, match=message):
         make({"x": range(10)}).cv.kfold().cv.check(**arguments)
+
+
+@pytest.mark.parametrize("read", [pl.read_csv, pd.read_csv])
+def test_an_index_saved_to_csv_does_not_hide_duplicates(read, tmp_path):
+    pd.DataFrame({"x": [1, 2, 1], "set": ["train", "train", "test"]}).to_csv(tmp_path / "x.csv")
+    assert read(tmp_path / "x.csv").cv.check(duplicates=True).failed == {"duplicates"}

@@ -36,7 +36,9 @@ def open_engine(name, folder, output):
     if name == "DuckDB":
         import duckdb
 
-        relation = duckdb.connect().read_parquet(str(folder / "*.parquet"))
+        connection = duckdb.connect()
+        connection.execute("SET enable_progress_bar = false")
+        relation = connection.read_parquet(str(folder / "*.parquet"))
         return relation, lambda frame: frame.write_parquet(str(output))
     from tests.engines.spark import local_session
 

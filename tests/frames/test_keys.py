@@ -177,3 +177,8 @@ def test_na_among_dates_is_a_missing_time_but_among_keys_is_a_key(make):
     frame = make({"t": ["2024-01-01", "NA", "2024-01-02"], "country": ["NA", "ZA", "NA"]})
     assert values(frame.cv.holdout(1, time="t", missing="skip"), "set") == ["train", None, "test"]
     assert values(frame.cv.leave_one_out("country"), "fold") == [0, 1, 0]
+
+
+def test_numbers_as_text_are_refused_as_times_with_the_cast(make):
+    with pytest.raises(ff.FoldframeError, match=r"numbers as text.*(Float64|to_numeric)"):
+        make({"year": ["2020", "NA", "2021"]}).cv.holdout(1, time="year")

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import dropwhile
 from typing import Any, Literal
 
 import numpy as np
@@ -35,6 +37,8 @@ _ASKED_FOR_BY = {
     "drift": "drift=True",
 }
 _TOLERANCE = 0.1
+# What CSV readers call an index that pandas wrote. It would make every row look different.
+_SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?")
 
 
 class Checks(Bound[Frame]):
@@ -168,6 +172,7 @@ def _data_columns(
             return []
         ours = catalog.own_names(columns_in(audited))
         names = [table.require(argument, name) for name in table.names if name not in ours]
+        names = list(dropwhile(lambda name: _SAVED_INDEX.fullmatch(str(name)), names)) or names
         if not names:
             raise FoldframeError(f"{argument}=True has no columns to look at but the assignments.")
         return names

@@ -11,7 +11,7 @@ import polars as pl
 from foldframe.arrays import Array, Coded, code_type, combine, distinct, recode, run_starts
 from foldframe.errors import FoldframeError
 from foldframe.frames.encoding import Encoded, as_whole_numbers, is_text, without_nan
-from foldframe.frames.key_text import plain_text, without_null_words
+from foldframe.frames.key_text import as_numbers, plain_text
 from foldframe.frames.keys import Key, KeyPart
 from foldframe.frames.rows import Rows
 
@@ -66,15 +66,9 @@ def _read_part(rows: Rows, part: KeyPart, k: int) -> Classes:
     elif values.dtype == pl.String and not part.exact:
         # One "NA" makes a CSV reader take a whole numeric target for text.
         is_mostly_rare = 2 * counts[counts < k].sum() > rows.total
-        if is_mostly_rare and _parsed(values.filter(counts > 0)) is not None:
+        if is_mostly_rare and as_numbers(values.filter(counts > 0)) is not None:
             return _binned(rows, _numbers(rows, part), usual_bins, chosen=True)
     return _labelled(Encoded(encoded.codes, values), counts)
-
-
-def _parsed(texts: pl.Series) -> pl.Series | None:
-    texts = without_null_words(texts)
-    numbers = texts.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == texts.null_count() < len(texts) else None
 
 
 def _labelled(encoded: Encoded, counts: Array) -> Classes:
@@ -96,7 +90,7 @@ def _labelled(encoded: Encoded, counts: Array) -> Classes:
 
 def _numbers(rows: Rows, part: KeyPart) -> Array:
     series = rows.series(part.column)
-    if is_text(series.dtype) and (parsed := _parsed(series)) is not None:
+    if is_text(series.dtype) and (parsed := as_numbers(series)) is not None:
         series = parsed
     if not (series.dtype.is_numeric() or series.dtype.is_temporal()):
         raise FoldframeError(

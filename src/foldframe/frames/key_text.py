@@ -70,6 +70,13 @@ def without_null_words(texts: pl.Series) -> pl.Series:
     return texts.set(texts.str.to_lowercase().is_in(_NULL_WORDS).fill_null(False), None)
 
 
+def as_numbers(texts: pl.Series) -> pl.Series | None:
+    """Text as floats, if it is all numbers and words for null."""
+    texts = without_null_words(texts)
+    numbers = texts.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() == texts.null_count() < len(texts) else None
+
+
 def plain_text(values: pl.Series) -> pl.Series:
     """Values of any type as text, with whole floats as integers and midnights as dates."""
     dtype = values.dtype

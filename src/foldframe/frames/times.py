@@ -12,7 +12,7 @@ from foldframe.arrays import Array, count
 from foldframe.errors import FoldframeError, brief, counted
 from foldframe.frames.clock import Clock
 from foldframe.frames.encoding import as_whole_numbers, is_text, without_nan
-from foldframe.frames.key_text import without_null_words
+from foldframe.frames.key_text import as_numbers, without_null_words
 from foldframe.frames.lengths import ISO_8601, NANOSECONDS
 from foldframe.frames.rows import Rows
 
@@ -119,15 +119,27 @@ def _parse(texts: pl.Series, argument: str, name: Hashable, rows: Rows) -> pl.Se
         parsed = full.str.to_datetime(layout, time_unit="us", strict=False)
         wrong = parsed.is_null() & texts.is_not_null()
     if wrong.any():
-        way = f"df.with_columns(pl.col({name!r}).str.to_datetime('%d/%m/%Y'))"
-        if rows.source.library == "pandas":
-            way = f"df[{name!r}] = pd.to_datetime(df[{name!r}], format='%d/%m/%Y')"
-        raise FoldframeError(
-            f"{argument}={name!r} holds text that is not an ISO 8601 date, such as "
-            f"{brief(texts.filter(wrong)[0])}, and its order of day and month cannot be guessed. "
-            f"Parse it first, in its own format: {way}"
-        )
+        raise _text_error(texts.filter(wrong), argument, name, rows.source.library == "pandas")
     return parsed
+
+
+def _text_error(wrong: pl.Series, argument: str, name: Hashable, is_pandas: bool) -> FoldframeError:
+    if as_numbers(wrong) is not None:
+        way = f"df.with_columns(pl.col({name!r}).cast(pl.Float64, strict=False))"
+        if is_pandas:
+            way = f"df[{name!r}] = pd.to_numeric(df[{name!r}], errors='coerce')"
+        return FoldframeError(
+            f"{argument}={name!r} holds numbers as text, such as "
+            f"{brief(wrong[0])}. Parse it first: {way}"
+        )
+    way = f"df.with_columns(pl.col({name!r}).str.to_datetime('%d/%m/%Y'))"
+    if is_pandas:
+        way = f"df[{name!r}] = pd.to_datetime(df[{name!r}], format='%d/%m/%Y')"
+    return FoldframeError(
+        f"{argument}={name!r} holds text that is not an ISO 8601 date, such as "
+        f"{brief(wrong[0])}, and its order of day and month cannot be guessed. "
+        f"Parse it first, in its own format: {way}"
+    )
 
 
 def _clock(rows: Rows, name: Hashable, series: pl.Series) -> Clock:

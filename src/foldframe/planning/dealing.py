@@ -55,7 +55,7 @@ def deal_runs(ranks: Coded, bins: Array, k: int, stream: Stream) -> Array:
     runs = -(-n // k)
     turns = np.argsort(stream.raw(runs * k).reshape(runs, k), axis=1, kind="stable")
     # Runs cut short by a bin's edge share one order, which keeps each bin even to within a row.
-    cut = bins[order[::k]] != np.append(bins[order[k - 1 :: k]], -1)[:runs]
+    cut = bins[order[::k]] != np.append(bins[order[k - 1 :: k]], np.int8(-1))[:runs]
     turns[cut] = stream.permutation(k)
     labels = np.empty(n, code_type(k))
     labels[order] = turns.ravel()[:n]
