@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,11 +32,14 @@ def code_type(size: int) -> type[np.signedinteger[Any]]:
     return np.int32 if size < 2**31 else np.int64
 
 
+def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
+    return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
 def gather(table: Array, codes: Array) -> Array:
     """`table[codes]`, where -1 is the last entry."""
     result = np.empty(len(codes), table.dtype)
-    for start in range(0, len(codes), _BLOCK):
-        block = slice(start, start + _BLOCK)
+    for block in blocks(len(codes)):
         table.take(codes[block], out=result[block], mode="wrap")
     return result
 
@@ -46,9 +49,7 @@ def count(codes: Array, size: int, weights: Array | None = None) -> Array:
     if weights is None and size * codes.itemsize <= 24 and len(codes) > _BLOCK // 4:
         return np.array([np.count_nonzero(codes == code) for code in range(size)], np.int64)
     totals = np.zeros(size, np.int64)
-    step = max(_BLOCK, min(8 * size, 8 * _BLOCK), size)
-    for start in range(0, len(codes), step):
-        block = slice(start, start + step)
+    for block in blocks(len(codes), max(_BLOCK, min(8 * size, 8 * _BLOCK), size)):
         part = np.bincount(codes[block], None if weights is None else weights[block], size)
         np.add(totals, part, out=totals, casting="unsafe")
     return totals
@@ -152,9 +153,8 @@ def stable_order(coded: Coded) -> Array:
 def witnesses(coded: Coded) -> Array:
     """For each code, the position of some row that has it."""
     positions = np.zeros(coded.size, np.intp)
-    for start in range(0, len(coded.codes), _BLOCK):
-        block = coded.codes[start : start + _BLOCK]
-        positions[block] = np.arange(start, start + len(block))
+    for block in blocks(len(coded.codes)):
+        positions[coded.codes[block]] = np.arange(block.start, block.stop)
         if coded.size < _BLOCK // 16 and np.count_nonzero(positions) == coded.size:
             break
     return positions
@@ -181,8 +181,7 @@ def _reduce_by(reduce: np.ufunc, values: Array, by: Coded, start: Any) -> Array:
     if by.size == 1:
         result[0] = reduce.reduce(values, initial=start)
         return result
-    for first in range(0, len(values), _BLOCK):
-        block = slice(first, first + _BLOCK)
+    for block in blocks(len(values)):
         reduce.at(result, by.codes[block].astype(np.intp), values[block])
     return result
 

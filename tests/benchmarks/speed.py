@@ -84,9 +84,11 @@ def run(quick, only, sizes):
                 goal, met = verdict(job, n, ours, theirs)
                 if n == USUAL:
                     usual[library] = ours
-                growth = (
-                    f" ({ours / usual[library]:.1f}× the 2M time)" if n == LARGE and usual else ""
-                )
+                growth = ""
+                if n == LARGE and usual:
+                    growth = f" ({ours / usual[library]:.1f}× the 2M time)"
+                    goal += ", 12× the time"
+                    met &= ours <= 12 * usual[library]
                 goal += "" if met else " **missed**"
                 print(
                     f"| {job.name} | {n:,} | {library} | {ms(ours)}{growth} | {job.peer_name} "

@@ -7,7 +7,7 @@ from hashlib import md5
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, gather
+from foldframe.arrays import Array, blocks, gather
 from foldframe.frames.encoding import encode
 
 _BATCH = 10_000
@@ -16,10 +16,10 @@ _BATCH = 10_000
 def digest_each(texts: pl.Series) -> Array:
     """The first 32 bits of each text's MD5. A null counts as no text."""
     messages, digests = texts.fill_null("").cast(pl.Binary), np.empty(len(texts), np.int64)
-    for start in range(0, len(texts), _BATCH):
-        batch = messages.slice(start, _BATCH).to_list()
+    for block in blocks(len(texts), _BATCH):
+        batch = messages[block].to_list()
         joined = b"".join([md5(message, usedforsecurity=False).digest() for message in batch])
-        digests[start : start + _BATCH] = np.frombuffer(joined, ">u4")[::4]
+        digests[block] = np.frombuffer(joined, ">u4")[::4]
     return digests
 
 

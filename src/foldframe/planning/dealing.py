@@ -29,7 +29,7 @@ def deal(strata: Coded, quotas: Array, stream: Stream | None) -> Array:
 
     widths = (sizes * (_SHORT * (1 - reserve) / n)).astype(np.intp)
     widths = np.append(widths, _SHORT - widths.sum())
-    labels = gather(np.arange(parts + 1, dtype=code_type(parts)).repeat(widths), stream.shorts(n))
+    labels = stream.entries(np.arange(parts + 1, dtype=code_type(parts)).repeat(widths), n)
     cells = pair(strata, Coded(labels, parts + 1))
     dealt = count(cells.codes, cells.size).reshape(-1, parts + 1)
     overfull = np.zeros(dealt.shape, bool)

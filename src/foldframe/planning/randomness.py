@@ -6,7 +6,7 @@ import hashlib
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, stable_order
+from foldframe.arrays import Array, Coded, blocks, stable_order
 
 
 class Stream:
@@ -19,9 +19,14 @@ class Stream:
     def raw(self, n: int) -> Array:
         return self._bits.random_raw(n)
 
-    def shorts(self, n: int) -> Array:
-        """Uniform 16-bit numbers, four from each draw."""
-        return self.raw(-(-n // 4)).astype("<u8", copy=False).view("<u2")[:n]
+    def entries(self, table: Array, n: int) -> Array:
+        """Entries drawn evenly from a table of 2¹⁶, four for each raw number."""
+        drawn = np.empty(n, table.dtype)
+        for block in blocks(n):
+            wanted = block.stop - block.start
+            shorts = self.raw(-(-wanted // 4)).astype("<u8", copy=False).view("<u2")[:wanted]
+            table.take(shorts, out=drawn[block], mode="wrap")
+        return drawn
 
     def uniform(self, n: int) -> Array:
         return (self.raw(n) >> np.uint64(11)).view(np.int64) * 2.0**-53

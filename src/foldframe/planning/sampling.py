@@ -41,7 +41,7 @@ class Urn:
         They supply most draws, and single picks make up the rest.
         """
         codes, size = self.strata.codes, self.strata.size
-        draws = gather(_poisson_table(), stream.shorts(len(codes)))
+        draws = stream.entries(_poisson_table(), len(codes))
         drawn = count(codes, size, draws) if size > 1 else draws.sum(dtype=np.int64)[None]
         overdrawn = drawn > self.sizes
         if overdrawn.any():

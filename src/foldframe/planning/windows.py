@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, gather
+from foldframe.arrays import Array, Coded, blocks, gather
+
+_MOST_MARKS = 127
 
 
 class Ruler:
@@ -14,7 +16,18 @@ class Ruler:
 
     def __init__(self, start: Array, reach: Array, series: Coded) -> None:
         self._start, self._reach, self._series = start, reach, series
-        self._recent: dict[tuple[int, bytes], Array] = {}
+        self._marks = np.zeros(0, np.int64)
+        self._passed = np.zeros(0, np.int8)
+
+    def expect(self, bounds: Sequence[Array]) -> None:
+        """Count the boundaries that each row has passed, reading its time once for all of them."""
+        if self._series.size > 1 or len(marks := np.unique(bounds)) > _MOST_MARKS:
+            return
+        self._marks, self._passed = marks, np.zeros(len(self._start), np.int8)
+        for block in blocks(len(self._start)):
+            times, passed = self._start[block], self._passed[block]
+            for mark in marks:
+                passed += (times >= mark).view(np.int8)
 
     def starts_before(self, bounds: Array) -> Array:
         return self._before(self._start, bounds)
@@ -24,19 +37,15 @@ class Ruler:
 
     def between(self, starts: Array, stops: Array) -> Array:
         earlier = self.starts_before(starts)
-        return np.greater(self.starts_before(stops), earlier)
+        return np.greater(self.starts_before(stops), earlier, out=earlier)
 
     def _before(self, times: Array, bounds: Array) -> Array:
-        # One window's end is usually the next one's cutoff, and its training side's end too.
-        key = (id(times), bounds.dtype.char.encode() + bounds.tobytes())
-        if key not in self._recent:
-            if len(self._recent) == 4:
-                del self._recent[next(iter(self._recent))]
-            is_shared = bounds.min() == bounds.max()
-            self._recent[key] = times < (
-                bounds[0] if is_shared else gather(bounds, self._series.codes)
-            )
-        return self._recent[key]
+        marks = self._marks.tolist()
+        if times is self._start and bounds[0] in marks:
+            return self._passed <= marks.index(bounds[0])
+        is_shared = len(bounds) == 1 or bounds.min() == bounds.max()
+        before: Array = times < (bounds[0] if is_shared else gather(bounds, self._series.codes))
+        return before
 
     def occupied(self, side: Array) -> Array:
         """Which series have a row on this side."""

@@ -122,6 +122,7 @@ def _run(frame: object, call: str, plan: WindowPlan, keys: dict[str, Any], optio
         names = job.column_names(sample, plan.k, "Use fewer windows.")
         axis = Axis(job, sample)
         windows = lay(axis, plan)
+        axis.ruler.expect([bounds for bounds in vars(windows).values() if bounds is not None])
         short, unfit = np.zeros(sample.series.size, bool), []
         for index, name in enumerate(names):
             train = axis.ruler.ends_before(windows.stops[index])

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from foldframe.arrays import Array
+from foldframe.arrays import Array, blocks
 from foldframe.planning.balance.goal import Goal, dense, ordered_sum
 from foldframe.planning.randomness import Stream
 
@@ -59,8 +59,7 @@ def _subset_costs(goal: Goal, members: Array) -> list[Array]:
     costs = []
     for part in range(1 if goal.is_symmetric else goal.parts):
         cost = np.zeros(len(members))
-        for start in range(0, goal.classes, 256):
-            block = slice(start, start + 256)
+        for block in blocks(goal.classes, 256):
             loads = members @ counts[:, block] + goal.base[part, block]
             errors = loads / goal.targets[part, block] - 1
             cost += ordered_sum(errors * errors)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, code_type, pair, run_starts, stable_order
+from foldframe.arrays import Array, Coded, blocks, code_type, pair, run_starts, stable_order
 from foldframe.planning.balance.goal import Goal, dense, ordered_sum
 from foldframe.planning.randomness import Stream
 
@@ -69,8 +69,7 @@ def _place_singly(
 
 def _each(goal: Goal, groups: Array) -> Iterator[tuple[int, Any, Array]]:
     """Each group, its classes and its rows in them. Of many classes, only those that it has."""
-    for start in range(0, len(groups), 512):
-        batch = groups[start : start + 512]
+    for batch in (groups[block] for block in blocks(len(groups), 512)):
         for group, counts in zip(batch.tolist(), dense(goal.counts[batch]), strict=True):
             classes = (counts > 0).nonzero()[0] if goal.classes > 64 else slice(None)
             yield group, classes, counts[classes]
