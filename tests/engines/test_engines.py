@@ -8,6 +8,7 @@ import pytest
 
 import foldframe as ff
 from foldframe.frames import engine as engine_module
+from foldframe.frames import polars_lazy_table
 from tests import manual
 from tests.schemes.catalogue import KEYED, table
 from tests.schemes.test_growing import GOLDEN, KEYS
@@ -272,3 +273,12 @@ def test_the_manuals_spark_example(spark, tmp_path):
     expected = pl.read_parquet(tmp_path / "events.parquet").cv.hashed("user", test=0.2)
     written = pl.read_parquet(tmp_path / "train" / "*.parquet")
     assert written.sort("user").equals(expected.cv.side("train").sort("user"))
+
+
+def test_a_lazy_frame_counted_in_many_batches_gives_the_same_answers(monkeypatch):
+    monkeypatch.setattr(polars_lazy_table, "_BATCH", 7)
+    keys = {"group": "g", "stratify": "y"}
+    lazy, eager = (frame.cv.kfold(3, **keys) for frame in (FRAME.lazy(), FRAME))
+    assert lazy.collect().equals(eager)
+    assert lazy.cv.summary(time="t", **keys).equals(eager.cv.summary(time="t", **keys))
+    assert lazy.cv.check(group="item").to_json() == eager.cv.check(group="item").to_json()

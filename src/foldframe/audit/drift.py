@@ -57,7 +57,7 @@ def _bucketed(table: Table, view: View) -> tuple[View, bool]:
     value, dtype = nw.col(value_alias(0)), view.collect_schema()[value_alias(0)]
     if not (dtype.is_numeric() or dtype == nw.Boolean):
         value = value if dtype in (nw.String, nw.Binary) else value.cast(nw.String)
-        counts = view.select(level=value).drop_nulls().group_by("level").agg(nw.len().alias("rows"))
+        counts = table.aggregate(view.select(level=value).drop_nulls(), ["level"])
         top = table.fetch(counts.top_k(_LEVELS, by=["rows", "level"]))["level"].sort().to_list()
         bucket = value.replace_strict(top, range(len(top)), default=_LEVELS) if top else nw.lit(0)
         return view.with_columns(
@@ -80,7 +80,7 @@ def _compare(
     table: Table, view: View, index: int, column: Column, is_ordered: bool, comparisons: int
 ) -> tuple[float, list[str]]:
     """The largest effect in a column's splits, and the splits in which chance cannot explain it."""
-    counts = table.fetch(count_by_part(view, ["bucket"], index, column)).cast(pl.Int64)
+    counts = table.fetch(count_by_part(table, view, ["bucket"], index, column)).cast(pl.Int64)
     sides = Sides.of(column)
     judged = sides.roles != TRAIN
     if counts.is_empty() or judged.all() or not judged.any():

@@ -28,7 +28,7 @@ def check_duplicates(
         return Outcome([_judge(table, assignment, names, None) for assignment in assignments])
 
     def measure(rows: View, column: Column) -> Crossing:
-        counts = count_by_part(rows, aliases, indices[column], column)
+        counts = count_by_part(table, rows, aliases, indices[column], column)
         return Crossing.measure(column, KeyCounts(table, counts, aliases, nulls_match=True))
 
     surveys = [Survey.of(measure(view, column) for column in a.columns) for a in assignments]

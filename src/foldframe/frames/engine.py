@@ -132,11 +132,7 @@ class EngineTable(Table):
         frame = self._with_values([*exact, *ranged], grains or {})
         if spans:
             frame = frame.with_columns(nw.col(a).is_null().alias(f"{a}_null") for a in spans)
-        cells = frame.group_by([*keys, *(f"{a}_null" for a in spans)]).agg(
-            nw.len().alias("rows"),
-            *(nw.col(a).min() for a in spans),
-            *(nw.col(a).max().alias(f"{a}_max") for a in spans),
-        )
+        cells = self.aggregate(frame, [*keys, *(f"{a}_null" for a in spans)], spans)
         summary = self.fetch_summary(cells, exact)
         if summary.is_empty():
             raise self.empty_error()

@@ -87,12 +87,14 @@ def is_known(aliases: Sequence[str], nulls_match: bool) -> nw.Expr:
     return ~nw.any_horizontal((nw.col(alias).is_null() for alias in aliases), ignore_nulls=True)
 
 
-def count_by_part(view: View, values: Sequence[str], index: int, column: Column) -> View:
+def count_by_part(
+    table: Table, view: View, values: Sequence[str], index: int, column: Column
+) -> View:
     """For each value and `part` that occur together, the `rows` that have them."""
     placed = view.select(*values, part=part_alias(index))
     if column.counts[-1]:
         placed = placed.filter(nw.col("part") != column.nowhere)
-    return placed.group_by(*values, "part").agg(nw.len().alias("rows"))
+    return table.aggregate(placed, [*values, "part"])
 
 
 def count_keys(table: Table, key: Key, column: Column) -> KeyCounts:
@@ -101,7 +103,7 @@ def count_keys(table: Table, key: Key, column: Column) -> KeyCounts:
         return _CodeCounts(table, read_groups(Rows(table), key), Rows(table).parts(column))
     # Counting first means that only distinct spellings are turned into key text.
     aliases = [value_alias(index) for index in range(len(key.parts))]
-    stored = count_by_part(_view(table, [key], [column]), aliases, 0, column)
+    stored = count_by_part(table, _view(table, [key], [column]), aliases, 0, column)
     settled = _settle(table, stored, key.parts)
     if settled is not stored:
         settled = settled.group_by(*aliases, "part").agg(nw.col("rows").sum().cast(nw.Int64))
@@ -134,9 +136,9 @@ def spellings(table: Table, key: Key, wanted: pl.DataFrame) -> list[list[Any]]:
         stored = {f"s{i}": rows.series(name) for i, name in enumerate(key.columns)}
         found = pl.DataFrame({"k0": rows.pick(groups.codes), **stored}).unique()
     else:
-        view = _view(table, [key], []).select(wanted.columns)
+        view = table.aggregate(_view(table, [key], []), wanted.columns)
         view = view.with_columns(**{f"s{i}": nw.col(a) for i, a in enumerate(wanted.columns)})
-        view = _settle(table, view.unique(), key.parts)
+        view = _settle(table, view, key.parts)
         found = table.fetch(view.filter(nw.col(s.name).is_in(s.to_list()) for s in wanted))
         stored = {f"s{i}": table.as_stored(n, found[f"s{i}"]) for i, n in enumerate(key.columns)}
         found = found.with_columns(**stored)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import chain
 
 import narwhals as nw
 import polars as pl
@@ -10,6 +11,8 @@ import polars as pl
 from foldframe.frames.digest import digest_batch
 from foldframe.frames.engine import EngineTable
 from foldframe.frames.table import View
+
+_BATCH = 4_000_000
 
 
 class PolarsLazyTable(EngineTable):
@@ -36,6 +39,22 @@ class PolarsLazyTable(EngineTable):
 
     def _role_type(self, roles: Sequence[str]) -> nw.dtypes.DType:
         return nw.Enum(roles)
+
+    def aggregate(self, view: View, keys: Sequence[str], spans: Sequence[str] = ()) -> View:
+        # With many keys, the streaming group-by holds nearly every row, so it is given batches.
+        def merged(parts: list[pl.DataFrame]) -> pl.DataFrame:
+            lows, highs = pl.col(spans).min(), pl.col([f"{span}_max" for span in spans]).max()
+            return pl.concat(parts).group_by(keys).agg(pl.col("rows").sum(), lows, highs)
+
+        rows: pl.LazyFrame = view.select(*keys, *spans).to_native()
+        parts: list[pl.DataFrame] = []
+        batches = rows.collect_batches(chunk_size=_BATCH, maintain_order=False)
+        for batch in chain([pl.DataFrame(schema=rows.collect_schema())], batches):
+            counted = self.fetch(super().aggregate(nw.from_native(batch.lazy()), keys, spans))
+            parts.append(counted.cast({"rows": pl.Int64}))
+            if sum(map(len, parts[1:])) > 2 * len(parts[0]) + _BATCH // 2:
+                parts = [merged(parts)]
+        return nw.from_native(merged(parts).lazy())
 
     def fetch(self, view: View) -> pl.DataFrame:
         frame: pl.DataFrame = view.to_native().collect(engine="streaming")

@@ -156,6 +156,14 @@ class Table(ABC):
     def as_stored(self, name: Hashable, values: pl.Series) -> pl.Series:
         """Values fetched from a view, with ticks turned back into times."""
 
+    def aggregate(self, view: View, keys: Sequence[str], spans: Sequence[str] = ()) -> View:
+        """The `rows` with each combination of keys; and each span's least value, and its `_max`."""
+        return view.group_by(*keys).agg(
+            nw.len().alias("rows"),
+            *(nw.col(span).min() for span in spans),
+            *(nw.col(span).max().alias(f"{span}_max") for span in spans),
+        )
+
     def keep(self, view: View) -> View:
         """The same view, worked out now if that saves working it out again."""
         return view
