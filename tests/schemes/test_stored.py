@@ -47,13 +47,13 @@ def split(name, make):
         return frame, SCHEMES[name](frame.cv)
 
 
-def digest(name, make):
-    return hashlib.sha256(json.dumps(added(*split(name, make))).encode()).hexdigest()[:12]
+def digest(before, after):
+    return hashlib.sha256(json.dumps(added(before, after)).encode()).hexdigest()[:12]
 
 
 @pytest.mark.parametrize("name", SCHEMES)
 def test_golden_folds(make, name):
-    assert digest(name, make) == GOLDEN[name]
+    assert digest(*split(name, make)) == GOLDEN[name]
 
 
 def through_csv(frame, path):
@@ -83,3 +83,13 @@ def test_the_other_library_reads_the_same_splits_and_report(name, writer, trip, 
     assert reports[0].to_json() == reports[1].to_json()
     for assignment in reports[0].assignments:
         assert pairs(read, assignment) == pairs(written, assignment)
+
+
+@pytest.mark.parametrize(
+    ("groups", "classes", "golden"), [(700, 4, "c386744aaf28"), (9000, 12, "4d5d99185bca")]
+)
+def test_golden_folds_from_a_long_search(make, groups, classes, golden):
+    rows = [(row * row * 31 + row) // 7 % 1_000_003 for row in range(60_000)]
+    data = {"g": [row % groups for row in rows], "y": [row // 11 % 97 % classes for row in rows]}
+    folds = make(data).cv.holdout(group="g", stratify="y").cv.grouped("g", stratify="y")
+    assert digest(make(data), folds) == golden

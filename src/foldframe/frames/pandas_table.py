@@ -107,9 +107,11 @@ class PandasTable(MemoryTable):
         with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
             for name, column in columns.items():
                 if isinstance(column, Labels):
-                    frame[self._label(name)] = pandas_columns.from_labels(column)
+                    array = pandas_columns.from_labels(column)
                 else:
-                    frame[self._label(name)] = pandas_columns.from_polars(column)
+                    array = pandas_columns.from_polars(column)
+                # A bare array would be copied. With the frame's own index, nothing is realigned.
+                frame[self._label(name)] = pd.Series(array, frame.index, copy=False)
         return frame
 
     def build(self, frame: pl.DataFrame, zone: Any = None) -> pd.DataFrame:

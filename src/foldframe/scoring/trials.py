@@ -33,7 +33,7 @@ class Runner:
     def __init__(self, data: Data, n_jobs: int | None, progress: bool, fits: int) -> None:
         self._data, self._n_jobs = data, n_jobs
         # A notebook is no terminal, but draws the bar. In a log file it would be noise.
-        is_watched = "ipykernel" in sys.modules or sys.stderr.isatty()
+        is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
         self._bar = tqdm(
             total=fits,
             unit="fit",
