@@ -79,6 +79,22 @@ def planted():
         yield f"{20 * each} groups, {width} classes", cells // width, cells % width
 
 
+def awkward(tables):
+    """Counts how often scikit-learn wins on skewed group sizes and rare or clustered classes."""
+    rng, worse = np.random.default_rng(0), 0
+    for _ in range(tables):
+        n, width = rng.choice([13, 20, 50, 150, 400, 1500]), rng.choice([1, 2, 3, 5, 10, 30])
+        sizes = rng.choice([rng.integers(1, 40, n), rng.zipf(1.6, n).clip(max=3000), np.full(n, 7)])
+        overall = rng.dirichlet(np.full(width, rng.choice([0.5, 5])))
+        mixes = rng.dirichlet(overall * width * rng.choice([0.05, 1, 50]) + 0.001, n)
+        counts = rng.multinomial(sizes, mixes)
+        counts[:13, 0] += 1
+        cells = np.arange(counts.size).repeat(counts.ravel())
+        ours, theirs, _ = compare(cells // width, cells % width, rng.choice([2, 3, 5, 10, 12]))
+        worse += ours > theirs + 1e-12
+    print(f"\nOn {tables} generated tables, our folds are worse in {worse}.")
+
+
 def section(title, sources, with_classes=True):
     print(f"\n{title}: ours (scikit-learn's)\n")
     print("| table | k=4 | k=5 | k=10 | 20% hold-out |\n|---|--:|--:|--:|--:|")
@@ -108,3 +124,4 @@ def run(quick):
         section("The same without classes", real(HEADLINE), with_classes=False)
         section("Further real tables", real(FURTHER))
         section("Planted perfect splits", planted())
+        awkward(500)

@@ -65,6 +65,12 @@ class Goal:
         return sizes
 
     @cached_property
+    def large(self) -> Array:
+        """The groups that take up a good deal of the smallest part."""
+        share_of_a_part = self.sizes / (2.0**40 * self.shares.min())
+        return np.flatnonzero(share_of_a_part > min(self.classes, 4) / 16)
+
+    @cached_property
     def dominant(self) -> Coded:
         """For each group, the class of which it holds the largest share."""
         if self.classes == 1:

@@ -18,6 +18,7 @@ from foldframe.planning.randomness import Stream
 MOST_PARTS = 5_000
 _EFFORT = 80_000
 _EFFORT_TO_PLACE = 6
+_MOST_UNEVEN = 300
 _PLACED_SINGLY = 4_400
 
 
@@ -65,11 +66,15 @@ def _explore(goal: Goal, stream: Stream, enough: float) -> Iterator[Placing]:
 
     # A trade mends only a few classes at a time, so many classes lean on the greedy start.
     singly = min(goal.groups + 1, int(_PLACED_SINGLY * scale * breadth * breadth))
-    effort.left += max(third, 2 * third - _EFFORT_TO_PLACE * singly)
-    rival = Placing(goal, greedy_start(goal, stream, singly), stream, effort)
-    rival.descend(enough)
-    yield rival
-    current = min(current, rival, key=lambda placing: placing.cost)
+    is_lumpy = goal.is_even and goal.classes > 1 and len(goal.large) > 0
+    openings = [0, min(_MOST_UNEVEN, goal.groups)] if is_lumpy else [0]
+    for uneven_first in openings:
+        allowance = max(third, 2 * third - _EFFORT_TO_PLACE * singly) / len(openings)
+        effort.left = max(effort.left, 0) + allowance
+        rival = Placing(goal, greedy_start(goal, stream, singly, uneven_first), stream, effort)
+        rival.descend(enough)
+        yield rival
+        current = min(current, rival, key=lambda placing: placing.cost)
     current.descend(enough)
     yield current
 

@@ -19,25 +19,25 @@ def random_start(goal: Goal, stream: Stream) -> Array:
 
     Chance, not size, decides where a group goes, so a small side is a fair sample of the groups.
     """
-    share_of_a_part = goal.sizes / (2.0**40 * goal.shares.min())
-    large = np.flatnonzero(share_of_a_part > min(goal.classes, 4) / 16)
-    large = _largest_first(goal, large, stream)[: 256 + 2 * goal.parts]
+    large = _largest_first(goal, goal.large, stream)[: 256 + 2 * goal.parts]
     labels, loads = np.full(goal.groups, -1, code_type(goal.parts)), goal.base.copy()
     _place_singly(goal, labels, loads, large, stream)
     _place_in_bulk(goal, labels, loads, np.flatnonzero(labels < 0), stream)
     return _fill_empty(goal, labels)
 
 
-def greedy_start(goal: Goal, stream: Stream, singly: int) -> Array:
+def greedy_start(goal: Goal, stream: Stream, singly: int, uneven_first: int = 0) -> Array:
     """Largest first, each group goes where it helps most.
 
     Only so many are placed `singly`: the largest, which cannot be made up for, and the smallest,
-    which make up for the rest.
+    which make up for the rest. `uneven_first` places so many by another rule before that.
     """
-    labels, loads = np.empty(goal.groups, code_type(goal.parts)), goal.base.copy()
-    order = _largest_first(goal, np.arange(goal.groups), stream)
+    labels, loads = np.full(goal.groups, -1, code_type(goal.parts)), goal.base.copy()
+    if uneven_first:
+        _place_most_uneven(goal, labels, loads, uneven_first)
+    order = _largest_first(goal, np.flatnonzero(labels < 0), stream)
     head = singly // 2
-    large, middling, small = np.split(order, [head, max(head, goal.groups - head)])
+    large, middling, small = np.split(order, [head, max(head, len(order) - head)])
     _place_singly(goal, labels, loads, large, None)
     _place_in_bulk(goal, labels, loads, middling, stream)
     _place_singly(goal, labels, loads, small, None)
@@ -65,6 +65,23 @@ def _place_singly(
         labels[group] = part
         room[part, classes] -= counts
     loads[:] = np.rint(goal.targets - room)
+
+
+def _place_most_uneven(goal: Goal, labels: Array, loads: Array, wanted: int) -> None:
+    """The groups whose class counts differ most go where they least spread each class over folds.
+
+    This is scikit-learn's rule. Where a few groups dominate, it can reach what ours does not.
+    """
+    ones = np.ones(goal.classes, np.int64)
+    unevenness = goal.classes * ((goal.counts * goal.counts) @ ones) - (goal.counts @ ones) ** 2
+    groups = np.argsort(-unevenness, kind="stable")[:wanted]
+    for group, counts in zip(groups.tolist(), dense(goal.counts[groups]), strict=True):
+        squares = (loads * loads).sum(axis=0) + counts * (2 * loads + counts)
+        variances = np.maximum(squares - (loads.sum(axis=0) + counts) ** 2 / goal.parts, 0)
+        spreads = ordered_sum(np.sqrt(variances) / goal.totals)
+        part = np.lexsort((loads.sum(axis=1), spreads))[0]
+        labels[group] = part
+        loads[part] += counts
 
 
 def _each(goal: Goal, groups: Array) -> Iterator[tuple[int, Any, Array]]:
