@@ -74,8 +74,8 @@ class ResamplingSchemes(Bound[Frame]):
     ) -> Frame:
         """Draw training rows with replacement, and validate on those never drawn.
 
-        Adds `split_0` … and `split_0_draws` …. `splits`, `frames` and `evaluate` repeat each
-        training row as often as it was drawn.
+        Adds `split_i` and `split_i_draws` for each split. `splits`, `frames` and `evaluate` repeat
+        each training row as often as it was drawn.
 
         Args:
             n: The number of splits.
