@@ -3,6 +3,7 @@ import sys
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.base import BaseEstimator, RegressorMixin
@@ -296,3 +297,10 @@ def test_bad_arguments_name_the_cause(frame, arguments, message):
 def test_a_missing_target_is_refused(make):
     with pytest.raises(ff.FoldframeError, match="missing in 1 row"):
         evaluate(make({"a": range(4), "b": range(4), "y": [0, 1, None, 1]}).cv.kfold(2))
+
+
+def test_pandas_predictions_can_be_edited():
+    folds = pd.DataFrame({"a": range(10), "b": range(10), "z": range(10)}).cv.kfold()
+    predictions = evaluate(folds, Ridge(), "z").predictions
+    predictions.iloc[0, 0] = -1.0
+    assert values(predictions, "prediction")[0] == -1

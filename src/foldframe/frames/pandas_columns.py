@@ -131,7 +131,7 @@ def _roles(categories: tuple[str, ...]) -> pd.CategoricalDtype:
 
 
 def from_polars(series: pl.Series, zone: Any = None) -> Any:
-    """An array, not a Series, since pandas would align a Series on its index."""
+    """An array that pandas can keep, and the user write to."""
     if series.has_nulls() and (series.dtype.is_integer() or series.dtype == pl.Boolean):
         array = pd.array(series.fill_null(strategy="zero").to_numpy())
         array[series.is_null().to_numpy()] = pd.NA
@@ -139,4 +139,4 @@ def from_polars(series: pl.Series, zone: Any = None) -> Any:
     if isinstance(series.dtype, pl.Datetime) and series.dtype.time_zone:
         instants = pd.DatetimeIndex(series.to_numpy()).tz_localize("UTC")
         return instants.tz_convert(zone or series.dtype.time_zone).array
-    return series.to_numpy()
+    return series.to_numpy(writable=True)
