@@ -156,3 +156,19 @@ def test_a_remedy_passes_every_check_that_was_asked_for(make, scheme, checks):
     for fault in faults:
         mended = eval(fault.remedy.partition("again: ")[2], {"df": df})
         assert mended.cv.check(**checks).ok
+
+
+@pytest.mark.parametrize("checks", [{"group": "g"}, {"time": "t"}])
+@pytest.mark.parametrize("outer", ["kfold", "monte_carlo"])
+def test_the_remedy_for_inner_splits_names_their_own_outer_ones(make, outer, checks):
+    df = getattr(make(table()).cv, outer)(2, prefix="a")
+    df = df.cv.kfold(2, prefix="a", within="a_fold" if outer == "kfold" else "a_split")
+    (fault,) = [f for f in df.cv.check("a_inner", **checks).findings if f.status == "fail"]
+    assert eval(fault.remedy.partition("again: ")[2], {"df": df}).cv.check("a_inner", **checks).ok
+
+
+def test_the_remedy_for_a_broken_nesting_replaces_the_prefixed_columns(make):
+    data = as_dict(make({"id": range(12)}).cv.nested(2, 2, prefix="a"))
+    df = make(data | {"a_inner_0": data["a_inner_1"]})
+    (fault,) = [f for f in df.cv.check(group="id").findings if f.status == "fail"]
+    assert eval(fault.remedy.partition("again: ")[2], {"df": df}).cv.check(group="id").ok

@@ -117,7 +117,7 @@ class Checks(Bound[Frame]):
             outcomes["drift"] = check_drift(table, whole, watched) if whole else Outcome([])
 
         findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
-        findings = list(with_remedies(findings, whole, groups, classes, rule))
+        findings = list(with_remedies(findings, catalog, whole, groups, classes, rule))
         for check, argument in _ASKED_FOR_BY.items():
             if check not in outcomes:
                 findings.append(

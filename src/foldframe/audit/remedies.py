@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from foldframe.audit.chronology import Rule
 from foldframe.audit.finding import Finding
-from foldframe.frames.assignments import Assignment
+from foldframe.frames.assignments import Assignment, Catalog
 from foldframe.frames.columns import TEST, VALID
 from foldframe.frames.keys import Key, as_code
+from foldframe.frames.nesting import outer_of
 
 _NOT_IN_TIME = (
     "A split by time cannot be stratified. Use longer windows, or raise tolerance= if the classes "
@@ -19,6 +20,7 @@ _NOT_IN_TIME = (
 
 def with_remedies(
     findings: Sequence[Finding],
+    catalog: Catalog,
     assignments: Sequence[Assignment],
     groups: Sequence[Key],
     classes: Sequence[Key],
@@ -36,10 +38,11 @@ def with_remedies(
             yield replace(finding, remedy=_NOT_IN_TIME)
         else:
             assignment = by_name[str(finding.assignment)]
+            within = _within(catalog, assignment)
             if rule is None or (rule.purged and finding.check == "group"):
-                call = _remake(assignment, ", ".join(group + stratify))
+                call = _remake(assignment, ", ".join(group + stratify + within))
             else:
-                call = _remake_in_time(assignment, rule, [] if rule.purged else group)
+                call = _remake_in_time(assignment, rule, ([] if rule.purged else group) + within)
             step = "split" if "overwrite=True" in call else f"drop {assignment.name!r} and split"
             step = f"{chain}\nOtherwise, {step}" if chain else step[0].upper() + step[1:]
             yield replace(finding, remedy=f"{step} again: {call}")
@@ -62,36 +65,43 @@ def _mixed_chain(
     return f"If each assignment has its own job, check each for it: df{chain}"
 
 
+def _within(catalog: Catalog, assignment: Assignment) -> list[str]:
+    if not assignment.is_inner:
+        return []
+    outer = outer_of(catalog, assignment)
+    return [f"within={outer.name if outer else 'fold'!r}"]
+
+
 def _remake(assignment: Assignment, arguments: str) -> str:
     column = assignment.columns[0]
     if assignment.is_inner:
-        return f"df.cv.kfold(3, {arguments}, within='fold'{_replacing(assignment)})"
+        return f"df.cv.kfold(3, {arguments}{replacing(assignment)})"
     if column.kind == "fold":
         repeats = f", repeats={len(assignment.columns)}" * (len(assignment.columns) > 1)
         k = max(2, len(column.validating))
-        return f"df.cv.kfold({k}, {arguments}{repeats}{_replacing(assignment, 'fold')})"
+        return f"df.cv.kfold({k}, {arguments}{repeats}{replacing(assignment, 'fold')})"
     if column.kind == "role":
         call = "bootstrap" if column.draws else "monte_carlo"
-        return f"df.cv.{call}({assignment.n_splits}, {arguments}{_replacing(assignment, 'split')})"
+        return f"df.cv.{call}({assignment.n_splits}, {arguments}{replacing(assignment, 'split')})"
     shares = column.counts[[TEST, VALID]] / max(1, column.counts[:-1].sum())
     sizes = [f"{share:.2g}" for share in shares if 0 < share < 0.99] or ["0.2"]
-    return f"df.cv.holdout({', valid='.join(sizes)}, {arguments}{_replacing(assignment, 'set')})"
+    return f"df.cv.holdout({', valid='.join(sizes)}, {arguments}{replacing(assignment, 'set')})"
 
 
-def _remake_in_time(assignment: Assignment, rule: Rule, group: list[str]) -> str:
-    arguments = [*rule.as_code(), *group]
+def _remake_in_time(assignment: Assignment, rule: Rule, others: list[str]) -> str:
+    arguments = [*rule.as_code(), *others]
     if assignment.is_holdout:
         # The latest rows have nothing after them to embargo.
         kept = (argument for argument in arguments if not argument.startswith("embargo="))
         return _remake(assignment, ", ".join([f"time={rule.time!r}", *kept]))
     k = assignment.n_splits if 2 <= assignment.n_splits <= 20 else 5
     if assignment.is_inner:
-        k, arguments = 3, [*arguments, "within='fold'"]
+        k = 3
     call, listed = "purged" if rule.purged else "expanding", ", ".join([f"k={k}", *arguments])
-    return f"df.cv.{call}({rule.time!r}, {listed}{_replacing(assignment, 'split')})"
+    return f"df.cv.{call}({rule.time!r}, {listed}{replacing(assignment, 'split')})"
 
 
-def _replacing(assignment: Assignment, stem: str = "inner") -> str:
+def replacing(assignment: Assignment, stem: str = "inner") -> str:
     name = assignment.parsed
     if name and name.stem in (stem, "inner") and name.is_holdout == (stem == "set"):
         return f", prefix={name.prefix[:-1]!r}" * bool(name.prefix) + ", overwrite=True"

@@ -8,6 +8,7 @@ from operator import or_
 from typing import Any
 
 from foldframe.audit.finding import Finding, Outcome, in_splits
+from foldframe.audit.remedies import replacing
 from foldframe.errors import counted
 from foldframe.frames.assignments import Assignment, Catalog
 from foldframe.frames.columns import TEST, TRAIN, VALID, Column, Condition
@@ -131,7 +132,8 @@ def _nesting(
         {column: trespass(column, split) for column, split in pairs if split},
         faults,
         f"outside the training side of its outer split in {outer[0].name!r}",
-        f"Make the inner splits again: df.cv.kfold(3, within={outer[0].name!r}, overwrite=True)",
+        f"Make the inner splits again: df.cv.kfold(3, within={outer[0].name!r}"
+        f"{replacing(assignment)})",
     )
 
 
