@@ -71,6 +71,10 @@ def brief(value: object, width: int = 60) -> str:
     text = repr(value)
     if "\n" in text:
         return f"<{type(value).__name__}>"
+    return shortened(text, width)
+
+
+def shortened(text: str, width: int = 24) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 

@@ -112,14 +112,10 @@ def hashed(frame, key):
 
 
 def time_based(frame, time, window):
-    history = 365 - 5 * 30 - 1 if window == "expanding" else 90
+    history, mode = (365 - 5 * 30 - 1, "forward") if window == "expanding" else (90, "backward")
     splitter = TimeBasedSplit(
-        frequency="days", train_size=history, forecast_horizon=30, window=window, mode="backward"
+        frequency="days", train_size=history, forecast_horizon=30, window=window, mode=mode
     )
-    if window == "expanding":
-        splitter = TimeBasedSplit(
-            frequency="days", train_size=history, forecast_horizon=30, window=window
-        )
     rows = (
         pl.Series(np.arange(len(frame)))
         if isinstance(frame, pl.DataFrame)

@@ -101,7 +101,7 @@ def _measure(rows: Rows, column: Column, key: Key, tolerance: float) -> tuple[_M
             f"{len(column.validating):,} folds. The limit for the two multiplied is "
             f"{MOST_COUNTS:,}."
         )
-    found = sides.totals(crosstab(rows.parts(column), classes, sides.weights(rows)))
+    found = sides.class_counts(rows, classes)
     expected = found.sum(axis=1, keepdims=True) * (classes.totals / classes.totals.sum())
     is_off = np.abs(found - expected) > np.maximum(1, tolerance * expected) + _NOISE
     is_off |= (found == 0) & (expected >= 2 - _NOISE)

@@ -10,9 +10,9 @@ import numpy as np
 
 from foldframe.arrays import Array, Coded, count, highest, limits, lowest, single
 from foldframe.audit.finding import MOST_EXAMPLES
-from foldframe.errors import LimitError, brief
+from foldframe.errors import LimitError
 from foldframe.frames.columns import TEST, TRAIN, VALID, Column
-from foldframe.frames.groups import read_groups, stored_key
+from foldframe.frames.groups import read_groups, shown_key
 from foldframe.frames.keys import Key
 from foldframe.frames.lengths import Length, Steps
 from foldframe.frames.rows import Rows
@@ -147,8 +147,8 @@ class ColumnInTime:
         later = column.part_name(part)
         where = "" if column.kind == "holdout" or column.name == "fold" else f"{column.name}: "
         if self.rule.by:
-            row = int(np.argmax(self.series.codes == cells.series.codes[cell]))
-            where += f"{self.rule.by.label} {brief(stored_key(self.rows, self.rule.by, row))}: "
+            series = shown_key(self.rows, self.rule.by, self.series, cells.series.codes[cell])
+            where += f"{self.rule.by.label} {series}: "
         return f"{where}{earlier} reaches {show(last)}, and {later} starts at {show(first)}"
 
     def mend(self, mark: bool) -> tuple[tuple[int, int], Array]:

@@ -45,7 +45,7 @@ class Finding:
     def __post_init__(self) -> None:
         counts = {name: int(count) for name, count in self.counts.items()}
         if self.splits:
-            counts["splits"] = len(self.splits) if "splits" not in counts else counts["splits"]
+            counts.setdefault("splits", len(self.splits))
         object.__setattr__(self, "counts", counts)
         object.__setattr__(self, "splits", tuple(self.splits[:MOST_SPLITS]))
         object.__setattr__(self, "examples", tuple(self.examples[:MOST_EXAMPLES]))

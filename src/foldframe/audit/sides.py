@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldframe.arrays import Array
+from foldframe.arrays import Array, Coded, crosstab
 from foldframe.frames.classes import USUAL_K
 from foldframe.frames.columns import TRAIN, VALID, Column
 from foldframe.frames.rows import Rows
@@ -44,6 +44,10 @@ class Sides:
 
     def totals(self, by_part: Array) -> Array:
         return self.choose(by_part, by_part[:-1].sum(axis=0) - by_part)
+
+    def class_counts(self, rows: Rows, classes: Coded) -> Array:
+        """Sides × classes: the rows, with their draws."""
+        return self.totals(crosstab(rows.parts(self.column), classes, self.weights(rows)))
 
     def weights(self, rows: Rows) -> Array | None:
         """How often each row counts, given the column's draws."""

@@ -69,7 +69,7 @@ def _sound(assignment: Assignment) -> Finding:
 def _empty_sides(assignment: Assignment) -> Iterator[Finding]:
     lacking: dict[str, list[str]] = {"training": [], "validation or test": []}
     for column in assignment.columns:
-        for side, totals in zip(lacking, _side_sizes(column), strict=True):
+        for side, totals in zip(lacking, column.side_sizes(), strict=True):
             if not totals.all():
                 lacking[side] += column.split_names(column.validating[totals == 0])
         if not len(column.validating):
@@ -87,10 +87,6 @@ def _empty_sides(assignment: Assignment) -> Iterator[Finding]:
                 counts={"rows_on_no_side": nowhere},
                 remedy="Check the steps that label and filter the rows, or split again.",
             )
-
-
-def _side_sizes(column: Column) -> tuple[Any, Any]:
-    return column.training(column.counts), column.counts[column.validating]
 
 
 def _held_out(
@@ -145,7 +141,7 @@ def _trespasses(
     which: str,
     remedy: str,
 ) -> Iterator[Finding]:
-    counts = catalog.table.count(list(tests.values())) if tests else []
+    counts = catalog.table.count(list(tests.values()))
     guilty = [column for column, count in zip(tests, counts, strict=True) if count]
     if guilty:
         faults += [tests[column] for column in guilty]

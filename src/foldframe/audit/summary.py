@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Coded, count, crosstab, highest, limits, lowest, single
+from foldframe.arrays import Coded, count, highest, limits, lowest, single
 from foldframe.audit.group import measure_key
 from foldframe.audit.sides import Sides, k_of
 from foldframe.errors import LimitError
@@ -110,7 +110,7 @@ def _classes(table: Table, sides: Sides, key: Key, k: int) -> dict[str, Any]:
             f"stratify={key!r} has {classes.size:,} classes, and summary shows at most "
             f"{MOST_CLASSES:,}. Merge them, or use check(stratify=...)."
         )
-    found = sides.totals(crosstab(rows.parts(sides.column), classes, sides.weights(rows)))
+    found = sides.class_counts(rows, classes)
     shares = found / np.maximum(1, found.sum(axis=1, keepdims=True))
     data: dict[str, Any] = {}
     for code in range(classes.size):

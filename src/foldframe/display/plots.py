@@ -17,6 +17,7 @@ from matplotlib.ticker import MaxNLocator
 
 from foldframe.arrays import Array
 from foldframe.display.chart import SIDES, Chart, Strip
+from foldframe.errors import shortened
 
 # From the Okabe–Ito and Paul Tol palettes, which are safe for colour-blind readers.
 _SHADES = ("#8ec4e6", "#0072b2", "#e69f00", "#a04a00", "#332288", "#eeeeee")
@@ -73,9 +74,9 @@ def draw_splits(chart: Chart) -> Figure:
         top += 1
 
     axes.set(xlim=(left, right), ylim=(top - 0.1 - 0.4 * (not chart.strips), -0.1))
-    axes.set_yticks(list(ticks), [_shortened(name) for name in ticks.values()], **_AS_TEXT)
+    axes.set_yticks(list(ticks), [shortened(name) for name in ticks.values()], **_AS_TEXT)
     axes.set_xlabel(chart.axis_label, **_AS_TEXT)
-    axes.set_title(_shortened(chart.title, 100), loc="left", fontsize=11, **_AS_TEXT)
+    axes.set_title(shortened(chart.title, 100), loc="left", fontsize=11, **_AS_TEXT)
     axes.tick_params(axis="y", length=0, labelsize=9)
     axes.spines[["top", "left", "right"]].set_visible(False)
     if is_dates:
@@ -124,9 +125,9 @@ def _colours(strip: Strip) -> list[Any]:
 
 def _legend(strip: Strip, colours: Sequence[Any]) -> list[tuple[str, Any]]:
     if strip.kind == "groups":
-        return [(f"{_shortened(strip.name)}: {strip.legend[0]}", colours[-1])]
+        return [(f"{shortened(strip.name)}: {strip.legend[0]}", colours[-1])]
     entries = [
-        (f"{_shortened(strip.name, 16)}: {_shortened(name)}", colour)
+        (f"{shortened(strip.name, 16)}: {shortened(name)}", colour)
         for name, colour in zip(strip.legend, colours, strict=True)
     ]
     return [entries[0], entries[-1]] if strip.kind == "scale" else entries
@@ -158,14 +159,10 @@ def draw_scores(scores: Mapping[str, Sequence[float]], metric: str, test: float 
         axes.plot(np.mean(values), line, "|", color="black", markersize=18, mew=2, label=labels[1])
     if test is not None:
         axes.plot(test, 0, "D", color=_SIDES["valid"], markeredgecolor="black", label="test")
-    axes.set_yticks(range(len(scores)), [_shortened(name, 50) for name in scores], **_AS_TEXT)
+    axes.set_yticks(range(len(scores)), [shortened(name, 50) for name in scores], **_AS_TEXT)
     axes.set_ylim(len(scores) - 0.5, -0.5)
     axes.set_xlabel(metric, **_AS_TEXT)
     axes.grid(axis="x", color="#eeeeee")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=3, frameon=False)
     return figure
-
-
-def _shortened(text: str, width: int = 24) -> str:
-    return text if len(text) <= width else text[: width - 1] + "…"

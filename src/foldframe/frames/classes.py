@@ -11,9 +11,10 @@ import polars as pl
 from foldframe.arrays import Array, Coded, code_type, combine, distinct, recode, run_starts
 from foldframe.errors import FoldframeError
 from foldframe.frames.encoding import Encoded, as_whole_numbers, is_text, without_nan
-from foldframe.frames.key_text import as_numbers, plain_text
+from foldframe.frames.key_text import plain_text
 from foldframe.frames.keys import Key, KeyPart
 from foldframe.frames.rows import Rows
+from foldframe.frames.saved_text import as_numbers
 
 USUAL_K = 5
 

@@ -54,12 +54,11 @@ class Column:
             return np.arange(self.nowhere - 1)
         return np.array([TEST if self.counts[TEST] and not self.counts[VALID] else VALID])
 
-    def training(self, by_part: Array) -> Array:
-        """Turn totals by part into totals by split, for the training side."""
-        if self.kind == "fold":
-            totals: Array = by_part[: self.nowhere].sum(axis=0) - by_part[self.validating]
-            return totals
-        return by_part[[TRAIN]]
+    def side_sizes(self) -> tuple[Array, Array]:
+        """For each split, the rows that train and the rows that validate."""
+        valid = self.counts[self.validating]
+        train = self.counts[:-1].sum() - valid if self.kind == "fold" else self.counts[[TRAIN]]
+        return train, valid
 
     def split_names(self, parts: Array | None = None) -> list[str]:
         if self.fold_labels is None:

@@ -11,6 +11,8 @@ from narwhals import dependencies
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, require_extra
 from foldframe.frames.duckdb_table import DuckDBTable
+from foldframe.frames.engine import EngineTable
+from foldframe.frames.memory import MemoryTable
 from foldframe.frames.pandas_table import PandasTable
 from foldframe.frames.polars_lazy_table import PolarsLazyTable
 from foldframe.frames.polars_table import PolarsTable
@@ -37,6 +39,14 @@ def open_table(frame: object, argument: str = "The frame") -> Table:
         f"{argument} is of type {type(frame).__name__}. It must be a Polars DataFrame or "
         "LazyFrame, a pandas DataFrame, a DuckDB relation or a PySpark DataFrame."
     )
+
+
+def in_memory(frame: object, call: str) -> MemoryTable:
+    table = open_table(frame)
+    if isinstance(table, EngineTable):
+        raise table.positions_error(call)
+    assert isinstance(table, MemoryTable)
+    return table
 
 
 def take_rows(frame: pl.DataFrame | pd.DataFrame, positions: Array) -> object:

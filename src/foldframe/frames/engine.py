@@ -19,7 +19,7 @@ from foldframe.frames.keys import Key
 from foldframe.frames.lengths import NANOSECONDS
 from foldframe.frames.polars_table import PolarsTable
 from foldframe.frames.rows import Rows
-from foldframe.frames.table import Table, View, nested_error, part_alias, value_alias
+from foldframe.frames.table import Table, View, part_alias, value_alias
 
 MOST_SUMMARY_ROWS = 20_000_000
 
@@ -124,9 +124,7 @@ class EngineTable(Table):
             and (self.dtype(name).is_numeric() or self.dtype(name).is_temporal())
         ]
         exact = [name for name in dict.fromkeys([*names, *extremes]) if name not in ranged]
-        for name in exact:
-            if self.is_nested(name):
-                raise nested_error(name)
+        self.refuse_nested(exact)
         aliases = [value_alias(index) for index in range(len(exact) + len(ranged))]
         keys, spans = aliases[: len(exact)], aliases[len(exact) :]
         frame = self._with_values([*exact, *ranged], grains or {})
@@ -228,6 +226,8 @@ class EngineTable(Table):
         return twin
 
     def count(self, conditions: Sequence[Condition]) -> list[int]:
+        if not conditions:
+            return []
         met = {f"n{i}": test(self.read).cast(nw.Int64) for i, test in enumerate(conditions)}
         totals = self.fetch(self._frame.select(**met).select(nw.all().sum()))
         return [int(total) for total in totals.row(0)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from foldframe.arrays import (
     rank,
     witnesses,
 )
+from foldframe.errors import brief
 from foldframe.frames.encoding import as_whole_numbers
 from foldframe.frames.key_text import SEPARATOR, key_text
 from foldframe.frames.keys import Key, KeyPart
@@ -101,10 +103,10 @@ def group_texts(rows: Rows, key: Key, groups: Coded) -> pl.Series:
     return pl.select(pl.concat_str(texts, separator=SEPARATOR)).to_series()
 
 
-def stored_key(rows: Rows, key: Key, position: int) -> object:
-    """One row's key, as stored."""
-    values = []
+def shown_key(rows: Rows, key: Key, groups: Coded, code: Any) -> str:
+    """The key of a row in one group, as stored, for a message."""
+    row, values = np.argmax(groups.codes == code), []
     for column in key.columns:
         encoded = rows.encode(column)
-        values.append(encoded.values[int(encoded.codes[position])])
-    return values[0] if len(values) == 1 else tuple(values)
+        values.append(encoded.values[int(encoded.codes[row])])
+    return brief(values[0] if len(values) == 1 else tuple(values))

@@ -18,7 +18,7 @@ from foldframe.frames.key_text import with_key_text
 from foldframe.frames.keys import Key, KeyPart, columns_of
 from foldframe.frames.memory import MemoryTable
 from foldframe.frames.rows import Rows
-from foldframe.frames.table import Table, View, nested_error, part_alias, value_alias
+from foldframe.frames.table import Table, View, part_alias, value_alias
 
 _MOST_SPELLINGS = 4
 
@@ -158,9 +158,7 @@ def _with_missing(codes: Array, groups: Groups) -> pl.Series:
 
 
 def _view(table: Table, keys: Sequence[Key], columns: Sequence[Column]) -> View:
-    for name in columns_of(keys):
-        if table.is_nested(name):
-            raise nested_error(name)
+    table.refuse_nested(columns_of(keys))
     return table.view(columns_of(keys), columns)
 
 

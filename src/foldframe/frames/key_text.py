@@ -14,8 +14,6 @@ import polars as pl
 from foldframe.frames.encoding import as_whole_numbers, without_nan
 
 PADDING = " \t\r\n\u00a0"
-# What a null turns into when a program writes it as text.
-_NULL_WORDS = ["", "na", "n/a", "nan", "nat", "<na>", "none", "null"]
 SEPARATOR = "\x1f"
 # Anything but lower-case printable ASCII that could not be a number.
 _MAY_CHANGE = r"[^!-@\[-~]|^[-+.0-9]*$"
@@ -62,19 +60,6 @@ def key_text(values: pl.Series, exact: bool = False) -> pl.Series:
     frame = nw.from_native(texts.to_frame("text"), eager_only=True)
     settled: pl.DataFrame = with_key_text(frame, "text", exact).to_native()
     return settled.to_series()
-
-
-def without_null_words(texts: pl.Series) -> pl.Series:
-    """Stripped text, for columns in which "NA" cannot be a value as it can in a key."""
-    texts = texts.cast(pl.String).str.strip_chars(PADDING)
-    return texts.set(texts.str.to_lowercase().is_in(_NULL_WORDS).fill_null(False), None)
-
-
-def as_numbers(texts: pl.Series) -> pl.Series | None:
-    """Text as floats, if it is all numbers and words for null."""
-    texts = without_null_words(texts)
-    numbers = texts.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == texts.null_count() < len(texts) else None
 
 
 def plain_text(values: pl.Series) -> pl.Series:

@@ -15,7 +15,8 @@ from foldframe.errors import FoldframeError, brief, listed
 from foldframe.frames.columns import TEST, TRAIN, VALID, Column, Kind
 from foldframe.frames.encoding import as_whole_numbers, without_nan
 from foldframe.frames.groups import rank_keys
-from foldframe.frames.key_text import key_text, without_null_words
+from foldframe.frames.key_text import key_text
+from foldframe.frames.saved_text import without_null_words
 from foldframe.frames.table import Table
 
 NOWHERE = 3
@@ -115,11 +116,9 @@ class Values:
         return Column(self.name, kind, self.stored, parts, self._totals(parts, 4), None, draws)
 
     def as_folds(self, draws: Hashable | None) -> Column:
-        is_label = self.labels.is_not_null().to_numpy() if self.labels.has_nulls() else True
+        is_label = self.labels.is_not_null().to_numpy()
         if self.labels.dtype.is_integer():
-            numbers = (
-                self.labels.to_numpy() if is_label is True else self.labels.fill_null(0).to_numpy()
-            )
+            numbers = self.labels.fill_null(0).to_numpy()
             is_fold = is_label & (numbers != -1)
             order, shown = rank(numbers[is_fold]), self.labels
         else:

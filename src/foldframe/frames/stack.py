@@ -13,7 +13,7 @@ from foldframe.errors import FoldframeError, listed
 from foldframe.frames.assignments import tidy
 from foldframe.frames.columns import ROLES, Labels
 from foldframe.frames.dispatch import open_table
-from foldframe.frames.encoding import as_whole_numbers, is_text
+from foldframe.frames.encoding import as_whole_numbers, is_text, without_nan
 from foldframe.frames.key_text import plain_text
 from foldframe.frames.memory import MemoryTable
 from foldframe.frames.reading import parse_role
@@ -125,7 +125,7 @@ def _reconcile(name: Hashable, columns: list[pl.Series]) -> list[pl.Series]:
     if common == pl.String:
         return [plain_text(column) for column in columns]
     try:
-        return [(c.fill_nan(None) if c.dtype.is_float() else c).cast(common) for c in columns]
+        return [without_nan(column).cast(common) for column in columns]
     except pl.exceptions.PolarsError:
         raise FoldframeError(
             f"Column {name!r} holds {listed(dtypes)} in different frames. Cast it to one type."

@@ -93,6 +93,11 @@ class Table(ABC):
             raise FoldframeError(f"{argument}={brief(given)} is empty. Name at least one column.")
         return items
 
+    def refuse_nested(self, names: Sequence[Hashable]) -> None:
+        for name in names:
+            if self.is_nested(name):
+                raise nested_error(name)
+
     def empty_error(self) -> FoldframeError:
         return FoldframeError("The frame has no rows. Check the steps that filter it.")
 

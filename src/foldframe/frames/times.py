@@ -12,9 +12,9 @@ from foldframe.arrays import Array, count
 from foldframe.errors import FoldframeError, brief, counted
 from foldframe.frames.clock import Clock
 from foldframe.frames.encoding import as_whole_numbers, is_text, without_nan
-from foldframe.frames.key_text import as_numbers, without_null_words
 from foldframe.frames.lengths import ISO_8601, NANOSECONDS
 from foldframe.frames.rows import Rows
+from foldframe.frames.saved_text import as_numbers, without_null_words
 
 # Far-off placeholders such as 9999-12-31 stop here, with room left to add a gap.
 _FARTHEST = 8 * 10**18

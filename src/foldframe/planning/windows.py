@@ -16,14 +16,14 @@ class Ruler:
 
     def __init__(self, start: Array, reach: Array, series: Coded) -> None:
         self._start, self._reach, self._series = start, reach, series
-        self._marks = np.zeros(0, np.int64)
+        self._marks: list[float] = []
         self._passed = np.zeros(0, np.int8)
 
     def expect(self, bounds: Sequence[Array]) -> None:
         """Count the boundaries that each row has passed, reading its time once for all of them."""
         if self._series.size > 1 or len(marks := np.unique(bounds)) > _MOST_MARKS:
             return
-        self._marks, self._passed = marks, np.zeros(len(self._start), np.int8)
+        self._marks, self._passed = marks.tolist(), np.zeros(len(self._start), np.int8)
         for block in blocks(len(self._start)):
             times, passed = self._start[block], self._passed[block]
             for mark in marks:
@@ -40,10 +40,9 @@ class Ruler:
         return np.greater(self.starts_before(stops), earlier, out=earlier)
 
     def _before(self, times: Array, bounds: Array) -> Array:
-        marks = self._marks.tolist()
-        if times is self._start and bounds[0] in marks:
-            return self._passed <= marks.index(bounds[0])
-        is_shared = len(bounds) == 1 or bounds.min() == bounds.max()
+        if times is self._start and bounds[0] in self._marks:
+            return self._passed <= self._marks.index(bounds[0])
+        is_shared = bounds.min() == bounds.max()
         before: Array = times < (bounds[0] if is_shared else gather(bounds, self._series.codes))
         return before
 

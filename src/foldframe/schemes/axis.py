@@ -11,8 +11,8 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array
-from foldframe.errors import FoldframeError, FoldframeWarning, brief
-from foldframe.frames.groups import stored_key
+from foldframe.errors import FoldframeError, FoldframeWarning
+from foldframe.frames.groups import shown_key
 from foldframe.frames.lengths import Length, Span, Steps, in_nanoseconds, parse_length, parse_point
 from foldframe.planning.timeline import Timeline
 from foldframe.planning.windows import Ruler, unseen
@@ -119,11 +119,11 @@ class Axis:
         if not short.any():
             return
         key = self.job.request.by[0]
-        row = int(np.argmax(self.sample.series.codes == short.argmax()))
+        example = shown_key(self.sample.rows, key, self.sample.series, short.argmax())
         self.job.warn(
             FoldframeWarning(
                 f"{int(short.sum()):,} of the {len(short):,} series of by={key!r}, such as "
-                f"{brief(stored_key(self.sample.rows, key, row))}, are too short for a window or "
+                f"{example}, are too short for a window or "
                 "have no rows in one. They are on no side there."
             )
         )

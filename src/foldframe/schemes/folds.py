@@ -9,7 +9,7 @@ from foldframe.arrays import Array
 from foldframe.errors import FoldframeError
 from foldframe.frames.dispatch import Bound, Frame
 from foldframe.frames.keys import Keys
-from foldframe.schemes.group_dealer import GroupDealer
+from foldframe.schemes.group_dealer import GroupDealer, require_groups
 from foldframe.schemes.job import Job
 from foldframe.schemes.keeping import Keeper
 from foldframe.schemes.options import Options
@@ -139,7 +139,7 @@ def _deal(
         if isinstance(dealer, RowDealer):
             labels = dealer.folds(k, name, shuffle=shuffle, repeats=repeats)
         else:
-            dealer.require_groups(k, f"k={k} folds")
+            require_groups(job, sample, k, f"k={k} folds")
             kept = keeper.parts(sample, name, range(k)) if keeper else None
             labels = dealer.folds(k, name, repeats, by_rows, kept)
         job.write(sample, name, labels)

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from foldframe.arrays import Array, Coded, compact, count, gather, single
-from foldframe.errors import BalanceWarning, FoldframeError, brief, counted
+from foldframe.errors import BalanceWarning, FoldframeError, counted
 from foldframe.frames.classes import read_classes
-from foldframe.frames.groups import stored_key
+from foldframe.frames.groups import shown_key
 from foldframe.frames.keys import as_code
 from foldframe.planning.balance import Goal, count_classes, search, search_avoiding
 from foldframe.planning.dealing import deal
@@ -38,7 +38,7 @@ class GroupDealer:
 
     def sides(self, sizes: Array, name: str, kept: Array | None = None) -> Array:
         """A placing not given before, for as long as there is a well-balanced one."""
-        self.require_groups(len(sizes), f"{len(sizes)} sides")
+        require_groups(self._job, self._sample, len(sizes), f"{len(sizes)} sides")
         stream = self._job.stream(name)
         labels = self._search(self._counts, sizes, stream, kept)
         if labels is None:
@@ -49,7 +49,6 @@ class GroupDealer:
         return gather(labels, self._groups.codes)
 
     def folds(self, k: int, name: str, repeats: int, by_rows: bool, kept: Array | None) -> Array:
-        self.require_groups(k, f"k={k} folds")
         stream, shares = self._job.stream(name), np.ones(k)
         if kept is not None:
             # The kept groups already differ from one repeat to the next.
@@ -101,7 +100,7 @@ class GroupDealer:
 
     def _search_around(self, whole: Goal, stream: Stream, kept: Array) -> Array:
         is_new = kept < 0
-        base = Goal(whole.counts[np.flatnonzero(~is_new)], whole.shares).loads(kept[~is_new])
+        base = whole.added_by(whole.counts[np.flatnonzero(~is_new)], kept[~is_new])
         empty = int((~base.any(axis=1)).sum())
         if empty > is_new.sum():
             raise FoldframeError(
@@ -114,9 +113,6 @@ class GroupDealer:
             goal = Goal(whole.counts[np.flatnonzero(is_new)], whole.shares, base)
             labels[is_new] = search(goal, stream)
         return labels
-
-    def require_groups(self, needed: int, wanted: str) -> None:
-        require_groups(self._job, self._sample, needed, wanted)
 
     def _warn_if_lopsided(self, labels: Array, shares: Array, kept: Array | None) -> None:
         goal = Goal(self._counts, shares)
@@ -144,8 +140,8 @@ class GroupDealer:
     def _size_cause(self, largest_side: float, kept: Array | None) -> str:
         sizes, keys = self._sample.rows.count(self._groups), self._job.request.group
         groups, share = counted(len(sizes), "group"), sizes.max() / sizes.sum()
-        row = int(np.argmax(self._groups.codes == sizes.argmax()))
-        largest = f"{keys[0].label} {brief(stored_key(self._sample.rows, keys[0], row))}"
+        name = shown_key(self._sample.rows, keys[0], self._groups, sizes.argmax())
+        largest = f"{keys[0].label} {name}"
         if len(keys) > 1:
             largest += " with the rows linked to it"
         cause = f"{largest} holds {share:.0%} of the rows"

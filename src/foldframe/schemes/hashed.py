@@ -16,7 +16,7 @@ from foldframe.frames.dispatch import Bound, Frame
 from foldframe.frames.engine import EngineTable
 from foldframe.frames.groups import group_texts
 from foldframe.frames.keys import Key, Keys
-from foldframe.frames.table import Table, nested_error, value_alias
+from foldframe.frames.table import Table, value_alias
 from foldframe.schemes.job import Job
 from foldframe.schemes.options import Options
 from foldframe.schemes.sample import missing_error
@@ -96,8 +96,7 @@ def _salt(job: Job, name: str) -> str:
 def _refuse_unstable(table: Table, key: Key) -> None:
     """Refuse keys whose text could differ from one engine or file format to the next."""
     for name in key.columns:
-        if table.is_nested(name):
-            raise nested_error(name)
+        table.refuse_nested([name])
         dtype = table.dtype(name)
         problem = None
         if dtype in (nw.Datetime, nw.Duration, nw.Time, nw.Binary):

@@ -9,11 +9,11 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, Coded, highest, lowest, witnesses
-from foldframe.errors import FoldframeError, brief
+from foldframe.errors import FoldframeError
 from foldframe.frames.assignments import Catalog
 from foldframe.frames.columns import Column
 from foldframe.frames.dispatch import open_table
-from foldframe.frames.groups import group_texts, read_groups, stored_key
+from foldframe.frames.groups import group_texts, read_groups, shown_key
 from foldframe.frames.keys import Key, as_code, columns_of
 from foldframe.frames.rows import Rows
 from foldframe.schemes.job import Job
@@ -59,11 +59,11 @@ class Keeper:
             most = np.maximum(most, highest(was[known], groups))
         torn = np.flatnonzero((most >= 0) & (least < most))
         if len(torn):
-            row = int(np.argmax(sample.groups.codes == torn[0]))
+            example = shown_key(sample.rows, self._keys[0], sample.groups, torn[0])
             raise FoldframeError(
                 f"New rows link groups that keep= has in {labels[least[torn[0]]]!r} and in "
                 f"{labels[most[torn[0]]]!r} of {name!r}, through group={as_code(self._keys)}; "
-                f"{brief(stored_key(sample.rows, self._keys[0], row))} is among them. They cannot "
+                f"{example} is among them. They cannot "
                 "all stay. Drop the linking rows, or split afresh without keep=."
             )
         return most
@@ -94,9 +94,9 @@ def _earlier_parts(old: Rows, key: Key, parts: Array, sample: Sample, coded: Cod
     if groups.has_missing and torn[-1]:
         torn[-1], most[-1] = False, -1
     if torn.any():
-        row = int(np.argmax(groups.codes == torn.argmax()))
+        example = shown_key(old, key, groups, torn.argmax())
         raise FoldframeError(
-            f"keep= has {brief(stored_key(old, key, row))} of group={key!r} on two sides, so it "
+            f"keep= has {example} of group={key!r} on two sides, so it "
             "was not split by that key. Pass the same group= as before."
         )
     earlier = pl.DataFrame({"text": group_texts(old, key, groups), "part": most})

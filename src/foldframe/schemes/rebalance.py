@@ -10,11 +10,10 @@ import numpy as np
 from foldframe import arguments
 from foldframe.arrays import Array, Coded, combine, count, pair
 from foldframe.errors import FoldframeError, LimitError
-from foldframe.frames.assignments import Catalog
+from foldframe.frames.assignments import Catalog, columns_in
 from foldframe.frames.classes import read_classes
 from foldframe.frames.columns import Column, Labels
-from foldframe.frames.dispatch import Bound, Frame, open_table
-from foldframe.frames.engine import EngineTable
+from foldframe.frames.dispatch import Bound, Frame, in_memory
 from foldframe.frames.keys import Key, Keys, as_code, parse_keys
 from foldframe.frames.rows import Rows
 from foldframe.planning.randomness import Stream
@@ -53,14 +52,12 @@ class RebalanceScheme(Bound[Frame]):
             missing=options.get("missing"),
         )
         seed, prefix = arguments.whole("seed", seed, 0), parse_prefix(options.get("prefix"))
-        table = open_table(self._frame)
-        if isinstance(table, EngineTable):
-            raise table.positions_error("rebalance")
+        table = in_memory(self._frame, "rebalance")
         keys = parse_keys(table, "stratify", stratify)
         named = Catalog(table, options.get("roles")).named(
             "folds", f"{prefix}{folds}" if prefix else folds
         )
-        columns = {f"{c.name}_draws": c for assignment in named for c in assignment.columns}
+        columns = {f"{c.name}_draws": c for c in columns_in(named)}
         taken = same_names(table, columns)
         if not arguments.flag("overwrite", options.get("overwrite", False)) and taken:
             raise taken_error(taken)

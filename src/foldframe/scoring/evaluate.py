@@ -8,11 +8,9 @@ from typing import Any
 from foldframe import arguments
 from foldframe.errors import FoldframeError, brief, require_extra
 from foldframe.frames.assignments import Catalog, Folds
-from foldframe.frames.dispatch import Bound, Frame
+from foldframe.frames.dispatch import Bound, Frame, in_memory
 from foldframe.frames.reading import Roles
-from foldframe.frames.table import nested_error
 from foldframe.scoring.scores import Scores
-from foldframe.scoring.sides import in_memory
 
 
 class Evaluation(Bound[Frame]):
@@ -67,8 +65,7 @@ class Evaluation(Bound[Frame]):
                 "guessed, since an ID or a column known only afterwards would leak."
             )
         target, names = table.require("target", target), table.require_all("features", features)
-        if table.is_nested(target):
-            raise nested_error(target)
+        table.refuse_nested([target])
         if n_jobs is not None and not (arguments.is_whole(n_jobs) and n_jobs != 0):
             raise FoldframeError(
                 f"n_jobs={brief(n_jobs)} must be a number of jobs, or -1 for all cores."

@@ -39,7 +39,7 @@ class Layout:
     @classmethod
     def of(cls, table: MemoryTable, catalog: Catalog, folds: Folds, chooses: bool) -> Layout:
         chosen = catalog.choose(folds)
-        named = [column for a in chosen for column in a.columns if column.kind == "holdout"]
+        named = [column for column in columns_in(chosen) if column.kind == "holdout"]
         on_test = [column for column in named if not column.counts[VALID]]
         if on_test and chooses:
             raise FoldframeError(

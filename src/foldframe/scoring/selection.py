@@ -41,10 +41,8 @@ class Selection:
     def _refuse_held_out(self) -> None:
         holdouts = self.catalog.holdouts()
         pairs = [(c, holdout) for holdout in holdouts for c in self.columns if c not in holdouts]
-        tests = [dealt_though_held_out(*pair) for pair in pairs]
-        for (column, holdout), rows in zip(
-            pairs, self.catalog.table.count(tests) if tests else [], strict=True
-        ):
+        counts = self.catalog.table.count([dealt_though_held_out(*pair) for pair in pairs])
+        for (column, holdout), rows in zip(pairs, counts, strict=True):
             if rows:
                 raise FoldframeError(
                     f"{column.name!r} uses {counted(rows, 'row')} held out in {holdout.name!r}. "
@@ -54,10 +52,11 @@ class Selection:
 
 
 def _refuse_empty_side(column: Column) -> None:
-    parts = column.validating
-    if len(parts) and column.counts[parts].all() and column.training(column.counts).all():
+    train, valid = column.side_sizes()
+    can_validate = len(valid) and valid.all()
+    if can_validate and train.all():
         return
-    side = "training" if len(parts) and column.counts[parts].all() else "validation"
+    side = "training" if can_validate else "validation"
     raise FoldframeError(
         f"{column.name!r} has a split with no {side} rows. If rows were filtered out since it was "
         "made, split again with overwrite=True."

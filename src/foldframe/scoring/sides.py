@@ -8,9 +8,7 @@ from typing import Generic, Literal, cast
 from foldframe.errors import FoldframeError, counted, listed
 from foldframe.frames.assignments import Catalog, Folds, columns_in
 from foldframe.frames.columns import ROLES, Column, Split
-from foldframe.frames.dispatch import Bound, Frame, open_table
-from foldframe.frames.engine import EngineTable
-from foldframe.frames.memory import MemoryTable
+from foldframe.frames.dispatch import Bound, Frame, in_memory, open_table
 from foldframe.frames.reading import Roles, parse_role
 from foldframe.frames.table import Table
 from foldframe.scoring.selection import Selection, validation_draws
@@ -102,14 +100,6 @@ class SideMethods(Bound[Frame]):
         """
         table = open_table(self._frame)
         return Frames(table, Selection.of(Catalog(table, roles), folds).splits())
-
-
-def in_memory(frame: object, call: str) -> MemoryTable:
-    table = open_table(frame)
-    if isinstance(table, EngineTable):
-        raise table.positions_error(call)
-    assert isinstance(table, MemoryTable)
-    return table
 
 
 def _holdout(catalog: Catalog, folds: Hashable) -> Column:
