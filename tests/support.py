@@ -89,3 +89,10 @@ def dataset(name, *columns):
         name: column.to_numpy() if column.dtype.kind in "iufb" else column.tolist()
         for name, column in table.items()
     }
+
+
+def through_csv(frame):
+    """The frame after a trip through a CSV file, in its own library."""
+    if isinstance(frame, pl.DataFrame):
+        return pl.read_csv(io.StringIO(frame.write_csv()), infer_schema_length=None)
+    return pd.read_csv(io.StringIO(frame.to_csv(index=False)))

@@ -13,7 +13,7 @@ from foldframe.errors import (
     MissingExtraError,
 )
 from foldframe.frames.keys import bins, combined, exact
-from foldframe.frames.lengths import steps
+from foldframe.frames.lengths import rows, steps
 from foldframe.frames.stack import stack
 from foldframe.scoring.final import final_score
 from foldframe.scoring.scores import Scores
@@ -37,6 +37,7 @@ __all__ = [
     "cv",
     "exact",
     "final_score",
+    "rows",
     "stack",
     "steps",
 ]

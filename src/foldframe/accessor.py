@@ -10,6 +10,7 @@ import polars as pl
 from foldframe.audit.check import Checks
 from foldframe.audit.picture import Pictures
 from foldframe.audit.summary import Summaries
+from foldframe.errors import FoldframeError
 from foldframe.frames.dispatch import Frame, open_table
 from foldframe.schemes.blocks import BlockSchemes
 from foldframe.schemes.crossed import CrossedScheme
@@ -63,6 +64,12 @@ class _Namespace:
 
     def __get__(self, frame: Any, owner: type) -> Any:
         return CV if frame is None else CV(frame)
+
+    def __set__(self, frame: Any, values: Any) -> None:
+        # pandas lets `df.name = values` set a column, but not one that an attribute hides.
+        if not (isinstance(frame, pd.DataFrame) and "cv" in frame.columns):
+            raise FoldframeError("df.cv is foldframe's accessor. For a column, use its name: 'cv'.")
+        frame["cv"] = values
 
 
 def register() -> None:

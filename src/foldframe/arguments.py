@@ -53,18 +53,6 @@ def choice(argument: str, value: T, allowed: Sequence[str]) -> T:
     return value
 
 
-def size(argument: str, value: Any) -> int | float:
-    """A side's size: a count of rows as an int, or a share of them as a float."""
-    if is_number(value) and is_whole(value) and value >= 1:
-        return int(value)
-    if is_number(value) and 0 < value < 1:
-        return float(value)
-    raise FoldframeError(
-        f"{argument}={brief(value)} is not a size. Give a share between 0 and 1, such as 0.2, "
-        "or a whole number of rows, such as 100."
-    )
-
-
 def refuse(reason: str, **given: object) -> None:
     """Refuse any of these arguments that is set: nothing is silently ignored."""
     for argument, value in given.items():

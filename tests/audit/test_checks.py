@@ -287,3 +287,24 @@ def test_bad_arguments_name_the_cause(make, arguments, message):
 def test_an_index_saved_to_csv_does_not_hide_duplicates(read, tmp_path):
     pd.DataFrame({"x": [1, 2, 1], "set": ["train", "train", "test"]}).to_csv(tmp_path / "x.csv")
     assert read(tmp_path / "x.csv").cv.check(duplicates=True).failed == {"duplicates"}
+
+
+def test_a_row_whose_label_end_is_missing_still_has_its_own_time(make):
+    frame = make({"t": [1, 9, 5], "end": [2, None, 6], "set": sides(2, 1)})
+    assert values(frame.cv.check(time="t", label_end="end").rows("time"), "t") == [9]
+
+
+@pytest.mark.parametrize(("shift", "status"), [(0.04, "pass"), (0.06, "warn")])
+def test_drift_warns_from_a_twentieth_up(make, shift, status):
+    x = np.linspace(0, 1, 50_000)
+    frame = make({"x": np.r_[x, x + shift], "set": sides(50_000, 50_000)})
+    assert finding(frame.cv.check(drift="x"), "drift").status == status
+
+
+@pytest.mark.parametrize(("misplaced", "status"), [(3, "warn"), (6, "fail")])
+def test_grouped_folds_fail_only_where_the_search_is_a_tenth_better(make, misplaced, status):
+    # The two large groups leave the folds 80 positives apart; the third adds to it or not.
+    data = from_counts([[200, 180], [200, 100], [0, misplaced]])
+    folds = [int(group == 1) for group in data["g"]]
+    report = make({**data, "fold": folds}).cv.check(group="g", stratify="y", tolerance=0.05)
+    assert finding(report, "balance").status == status

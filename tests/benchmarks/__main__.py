@@ -5,9 +5,9 @@ import subprocess
 import sys
 import warnings
 
-from tests.benchmarks import balance, engines, speed
+from tests.benchmarks import balance, engines, fairness, speed
 
-PARTS = ("speed", "balance", "engines")
+PARTS = ("speed", "balance", "fairness", "engines")
 IMPORT_TIME = """
 import time, pandas, polars
 started = time.perf_counter()
@@ -31,6 +31,8 @@ def main():
         speed.run(options.quick, options.only, options.rows)
     if "balance" in parts:
         balance.run(options.quick)
+    if "fairness" in parts:
+        fairness.run(options.quick)
     if "engines" in parts:
         print()
         engines.run()

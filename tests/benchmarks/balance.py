@@ -6,7 +6,7 @@ import time
 import numpy as np
 import pandas as pd
 import polars as pl
-from sklearn.model_selection import GroupKFold, GroupShuffleSplit, StratifiedGroupKFold
+from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
 import foldframe as ff
 from tests.support import dataset
@@ -36,23 +36,17 @@ def imbalance(labels, classes, shares):
 
 
 def compare(groups, classes, k):
-    """Our imbalance, scikit-learn's and our time. k=None is a 20% hold-out."""
+    """Our imbalance, scikit-learn's and our time."""
     frame = pl.DataFrame({"g": groups, "y": classes})
     groups, classes = frame["g"].to_numpy(), frame["y"].to_numpy()
     stratify = "y" if len(set(classes)) > 1 else None
     started = time.perf_counter()
-    if k is None:
-        ours = frame.cv.holdout(0.2, group="g", stratify=stratify and ff.exact("y"))[
-            "set"
-        ].to_physical()
-        peer, shares = GroupShuffleSplit(1, test_size=0.2, random_state=0), [0.8, 0.2]
-    else:
-        ours = frame.cv.grouped("g", k, stratify=stratify and ff.exact("y"))["fold"]
-        peer, shares = (StratifiedGroupKFold if stratify else GroupKFold)(k), [1 / k] * k
+    ours = frame.cv.grouped("g", k, stratify=stratify and ff.exact("y"))["fold"]
+    peer, shares = (StratifiedGroupKFold if stratify else GroupKFold)(k), [1 / k] * k
     seconds = time.perf_counter() - started
     theirs = np.zeros(len(frame), int)
     for fold, (_, valid) in enumerate(peer.split(groups, classes, groups)):
-        theirs[valid] = 1 if k is None else fold
+        theirs[valid] = fold
     return imbalance(ours.to_numpy(), classes, shares), imbalance(theirs, classes, shares), seconds
 
 
@@ -97,25 +91,23 @@ def awkward(tables):
 
 def section(title, sources, with_classes=True):
     print(f"\n{title}: ours (scikit-learn's)\n")
-    print("| table | k=4 | k=5 | k=10 | 20% hold-out |\n|---|--:|--:|--:|--:|")
-    ratios, worse, slowest = {"folds": [], "hold-outs": []}, 0, 0
+    print("| table | k=4 | k=5 | k=10 |\n|---|--:|--:|--:|")
+    ratios, worse, slowest = [], 0, 0
     for name, groups, classes in sources:
         cells = []
-        for k in (4, 5, 10, None):
-            if len(set(groups)) < (k or 2):
+        for k in (4, 5, 10):
+            if len(set(groups)) < k:
                 cells.append("")
                 continue
             ours, theirs, seconds = compare(
                 groups, classes if with_classes else [0] * len(groups), k
             )
-            ratios["folds" if k else "hold-outs"].append(max(theirs, FLOOR) / max(ours, FLOOR))
+            ratios.append(max(theirs, FLOOR) / max(ours, FLOOR))
             worse, slowest = worse + (ours > theirs + 1e-12), max(slowest, seconds)
             cells.append(f"{ours:.4f} ({theirs:.4f})")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
-    means = ", ".join(
-        f"{statistics.geometric_mean(r):.2f}× lower for {kind}" for kind, r in ratios.items()
-    )
-    print(f"\nGeometric mean: {means}. Worse in {worse} cases. Slowest call: {slowest:.2f} s.")
+    mean = statistics.geometric_mean(ratios)
+    print(f"\nGeometric mean: {mean:.2f}× lower. Worse in {worse} cases. Slowest: {slowest:.2f} s.")
 
 
 def run(quick):

@@ -41,7 +41,8 @@ def test_role_words_in_any_case_and_padding_with_nulls_counted(make):
     [
         ([False, True], {True: "test", False: "train"}),
         (["False", "TRUE"], {True: "test", False: "train"}),
-        (["train", "eval"], {"eval": "test"}),
+        (["train", "lockbox"], {"lockbox": "test"}),
+        ([0, 1], {True: "test", False: "train"}),
     ],
 )
 def test_unclear_labels_ask_for_roles(make, labels, roles):

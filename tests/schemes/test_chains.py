@@ -97,7 +97,7 @@ def test_time_windows_inside_grouped_folds(frame):
 
 
 def test_a_holdout_inside_each_time_window(frame):
-    nested = frame.cv.expanding("t", k=2).cv.holdout(4, time="t", within="split")
+    nested = frame.cv.expanding("t", k=2).cv.holdout(ff.rows(4), time="t", within="split")
     assert where(nested, "inner_0", "test") == where(nested, "split_0", "train")[-4:]
 
 

@@ -60,7 +60,8 @@ def test_pure_groups_are_shared_between_the_sides(make, seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_a_share_of_lopsided_groups_is_a_share_of_rows(make, seed):
     data = dataset("medicaldata/covid_testing", "clinic_name")
-    sets = make(data).cv.holdout(0.2, group="clinic_name", seed=seed)
+    with pytest.warns(ff.BalanceWarning, match="'clinical lab' holds 48%.*always trains"):
+        sets = make(data).cv.holdout(0.2, group="clinic_name", seed=seed)
     assert sizes(sets)["test"] / len(sets) == pytest.approx(0.2, abs=0.01)
     assert not oracles.crossing_rows(values(sets, "set"), data["clinic_name"])
 

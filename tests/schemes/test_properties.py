@@ -156,12 +156,12 @@ SOUND = {
     "evaluate": [{"model": DummyClassifier(), "target": "y", "features": ["price"]}],
 }
 USE_FOLDS = ("rebalance", "splits", "frames", "summary", "check", "evaluate")
-OPTIONS = ["prefix", "overwrite", "within", "missing", "roles", "random_state"]
+OPTIONS = ["prefix", "overwrite", "within", "missing", "roles", "ignore", "random_state"]
 
 
 @pytest.mark.parametrize("call", SOUND)
 def test_any_bad_argument_is_a_foldframe_error(make, call):
-    data = table(36) | {"lists": [[row] for row in range(36)], "part": ["train", "test"] * 18}
+    data = table(36) | {"lists": [[row] for row in range(36)], "part": ["train"] * 36}
     frame = make(data | ({"fold": [row % 2 for row in range(36)]} if call in USE_FOLDS else {}))
     parameters = inspect.signature(getattr(frame.cv, call)).parameters
     names = [name for name in parameters if name not in ("options", "n_jobs")]

@@ -3,6 +3,7 @@
 import hashlib
 import json
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -23,14 +24,14 @@ GOLDEN = {
     "monte carlo": "3c811bfa656c",
     "bootstrap": "bafd09c1c1c3",
     "rebalanced": "541d2a405890",
-    "holdout by group": "92991da2365c",
+    "holdout by group": "1eee84d2cef5",
     "holdout by time": "279ecce6b0e7",
     "grouped": "3059a99c2f2f",
     "repeated groups": "5cf9e0b46e6f",
     "nested groups": "f9f091e5ebe9",
     "leave one group out": "710c1f457f73",
     "leave two groups out": "ff8f0d77b519",
-    "monte carlo by group": "33b6d257338d",
+    "monte carlo by group": "6932d323e7ca",
     "bootstrap by group": "650211bd58d9",
     "crossed": "92b0b3a6369d",
     "hashed": "f090a5b243f3",
@@ -85,8 +86,53 @@ def test_the_other_library_reads_the_same_splits_and_report(name, writer, trip, 
         assert pairs(read, assignment) == pairs(written, assignment)
 
 
+def large_table(n=70_000):
+    rows = np.arange(n) * 7919 % n
+    return {
+        "g": (rows * rows // 37 + rows % 5) % 9001,
+        "pair": rows // 2 * 1_000_003,
+        "word": [f"w{row % 4999}" for row in rows.tolist()],
+        "y": rows * 13 % 17 // 6,
+        "flag": rows % 7 == 0,
+        "many": rows * rows % 1999,
+        "price": rows * 37 % 10_007 + 0.5,
+        "t": np.datetime64("2024-01-01", "us") + (rows * 450).astype("m8[s]"),
+    }
+
+
+# Past these sizes, dealing, counting and encoding all take other paths than on the small table.
+LARGE = {
+    "kfold": (lambda cv: cv.kfold(), "220597ed06ad"),
+    "holdout": (lambda cv: cv.holdout(0.2, valid=0.1, stratify="y"), "3e000bd24ece"),
+    "stratified": (lambda cv: cv.stratified("y", 3), "b288d554e7f7"),
+    "many classes": (lambda cv: cv.stratified("many"), "87a9976b2c19"),
+    "numeric target": (lambda cv: cv.stratified("price"), "70f0ff9387c6"),
+    "several targets": (lambda cv: cv.stratified(["y", "flag"]), "b049694ec5b1"),
+    "multilabel holdout": (lambda cv: cv.holdout(0.3, stratify=["y", "flag"]), "f3c1e21aafe1"),
+    "text keys": (lambda cv: cv.grouped("word"), "2922c5916f01"),
+    "groups of two": (lambda cv: cv.grouped("pair", stratify="y"), "182618bc1f80"),
+    "sparse counts": (lambda cv: cv.grouped("g", 2, stratify="many"), "64fbe43b3c04"),
+    "groups dealt evenly": (lambda cv: cv.grouped("g", balance="groups"), "6afaf2175452"),
+    "a small share of groups": (lambda cv: cv.holdout(0.013, valid=0.6, group="g"), "31b31354fdf6"),
+    "monte carlo by group": (
+        lambda cv: cv.monte_carlo(12, group="g", stratify="y"),
+        "9c1130e401bb",
+    ),
+    "bootstrap": (lambda cv: cv.bootstrap(1, stratify="y"), "e2950717c40c"),
+    "hashed": (lambda cv: cv.hashed("pair"), "892b650955d6"),
+    "expanding": (lambda cv: cv.expanding("t", 2, horizon="1mo"), "1ec70b00cea1"),
+}
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_golden_folds_on_the_fast_paths(make, name):
+    frame, (call, golden) = make(large_table()), LARGE[name]
+    with quietly():
+        assert digest(frame, call(frame.cv)) == golden
+
+
 @pytest.mark.parametrize(
-    ("groups", "classes", "golden"), [(700, 4, "c386744aaf28"), (9000, 12, "4d5d99185bca")]
+    ("groups", "classes", "golden"), [(700, 4, "bb2ecd132daf"), (9000, 12, "93a5a9572a8a")]
 )
 def test_golden_folds_from_a_long_search(make, groups, classes, golden):
     rows = [(row * row * 31 + row) // 7 % 1_000_003 for row in range(60_000)]

@@ -157,7 +157,7 @@ def test_short_series_are_on_no_side_with_one_warning(make):
 def test_group_keeps_only_unseen_groups_in_validation(make):
     frame = make({"t": [1, 1, 2, 2, 3, 3], "g": ["a", "b", "A", "c", "c", "d"]})
     assert [valid for _, valid in pairs(frame.cv.expanding("t", k=2, group="g"))] == [[3], [5]]
-    sets = frame.cv.holdout(2, valid=2, time="t", group="g")
+    sets = frame.cv.holdout(ff.rows(2), valid=ff.rows(2), time="t", group="g")
     assert values(sets, "set") == ["train", "train", None, "valid", None, "test"]
     with pytest.raises(ff.FoldframeError, match="unseen"):
         make({"t": [1, 2], "g": [1, 1]}).cv.expanding("t", k=1, group="g")
@@ -175,7 +175,8 @@ def test_flights_never_train_on_the_future(make):
 def test_a_time_holdout_cuts_at_the_nearest_timestamp(make):
     frame = make({"t": [1] * 5 + [2] * 2 + [3] * 2 + [4]})
     assert [
-        len(where(frame.cv.holdout(n, time="t"), "set", "test")) for n in (1, 0.25, 0.45, 9)
+        len(where(frame.cv.holdout(n, time="t"), "set", "test"))
+        for n in (ff.rows(1), 0.25, 0.45, ff.rows(9))
     ] == [1, 3, 5, 5]
 
 
@@ -275,7 +276,7 @@ def test_an_open_ended_label_is_purged(make):
         (lambda cv: cv.expanding("n", end="2024-01-05"), "same kind"),
         (lambda cv: cv.expanding("n", cutoffs=[3], step=1), "with cutoffs="),
         (lambda cv: cv.expanding("n", cutoffs=[3, 3]), "repeats a time"),
-        (lambda cv: cv.expanding("text"), "not an ISO 8601.*to_datetime"),
+        (lambda cv: cv.expanding("text"), "day first or month first.*%d/%m/%Y.*%m/%d/%Y"),
         (lambda cv: cv.expanding("mixed"), "mixes times"),
         (lambda cv: cv.expanding("flag"), "not a time"),
         (lambda cv: cv.expanding("n", label_end="earlier"), "before time='n' in 6 rows"),

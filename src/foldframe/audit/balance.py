@@ -10,7 +10,7 @@ import numpy as np
 
 from foldframe.arrays import Array, crosstab
 from foldframe.audit.finding import MOST_EXAMPLES, Finding, Outcome, in_splits
-from foldframe.audit.sides import Sides, k_of
+from foldframe.audit.sides import Sides, spread_of
 from foldframe.errors import LimitError, counted
 from foldframe.frames.assignments import Assignment
 from foldframe.frames.classes import Classes, read_classes
@@ -94,7 +94,7 @@ def _placed(table: Table, column: Column, keys: Sequence[Key]) -> Rows:
 
 
 def _measure(rows: Rows, column: Column, key: Key, tolerance: float) -> tuple[_Mix, Classes]:
-    classes, sides = read_classes(rows, key, k_of(column)), Sides.of(column)
+    classes, sides = read_classes(rows, key, spread_of(column)), Sides.of(column)
     if classes.size * column.nowhere > MOST_COUNTS:
         raise LimitError(
             f"stratify={key!r} has {classes.size:,} classes and {column.name!r} has "
@@ -165,7 +165,7 @@ def _better_imbalance(
     is_drawn = column.draws is not None and column.kind != "fold"
     if is_drawn or not 2 <= len(parts) < min(linked.size, MOST_PARTS):
         return None
-    classes = [read_classes(rows, key, k_of(column)) for key in keys]
+    classes = [read_classes(rows, key, spread_of(column)) for key in keys]
     counts = count_classes(linked, classes, rows.weights)
     loads = np.hstack([crosstab(rows.parts(column), key, rows.weights) for key in classes])[parts]
     results = []

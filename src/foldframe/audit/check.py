@@ -26,7 +26,7 @@ from foldframe.frames.assignments import AUTO, Assignment, Catalog, Folds, colum
 from foldframe.frames.dispatch import Bound, Frame, open_table
 from foldframe.frames.keys import Keys, parse_keys, parse_series
 from foldframe.frames.lengths import LengthLike, parse_length
-from foldframe.frames.reading import Roles
+from foldframe.frames.roles import Roles
 from foldframe.frames.table import Table
 
 _ASKED_FOR_BY = {
@@ -58,6 +58,7 @@ class Checks(Bound[Frame]):
         drift: bool | Folds = False,
         tolerance: float = _TOLERANCE,
         roles: Roles | None = None,
+        ignore: Folds = None,
         within: Hashable = AUTO,
     ) -> Report[Frame]:
         """Audit a split, ours or anyone's, and return a `Report`. Its structure is always checked.
@@ -77,6 +78,7 @@ class Checks(Bound[Frame]):
             drift: Warn of these columns, or with True of any, that differ from side to side.
             tolerance: How far a class's count may be off, as a share of the count expected.
             roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments, or included by `True`.
             within: The outer assignment of the inner columns, or a hold-out under another name.
                 None allows held-out rows to have folds.
 
@@ -91,7 +93,7 @@ class Checks(Bound[Frame]):
         if arguments.non_negative("tolerance", tolerance) != _TOLERANCE and not classes:
             arguments.refuse("without stratify=", tolerance=tolerance)
         rule = _time_rule(table, time, gap, label_end, embargo, order, by)
-        catalog = Catalog(table, roles)
+        catalog = Catalog.open(table, roles, ignore, folds, within)
         assignments = catalog.every(folds)
         compared = _data_columns(catalog, assignments, "duplicates", duplicates)
         watched = _data_columns(catalog, assignments, "drift", drift)
@@ -125,12 +127,14 @@ class Checks(Bound[Frame]):
                 )
             elif not outcomes[check].findings:
                 findings.append(Finding(check, "skipped", "No split has two sides to compare."))
-        return Report(
-            table, assignments, findings, {check: o.rows for check, o in outcomes.items()}
-        )
+        offenders = {check: outcome.rows for check, outcome in outcomes.items()}
+        # Offending rows are looked up later, and only they need the frame's data.
+        table = table if any(offenders.values()) else open_table(table.nothing())
+        table.detach()
+        return Report(table, assignments, findings, offenders)
 
     def verify(self, folds: Folds = None, **checks: Any) -> Frame:
-        """`check` as a gate in a chain: raise `LeakageError` if it fails, else return the frame.
+        """`check` as a gate in a chain: raise `LeakageError` if it fails, else return this frame.
 
         Examples:
             >>> visits = pl.DataFrame({"patient": ["a", "a", "b", "b"]})
@@ -170,7 +174,7 @@ def _data_columns(
     if isinstance(given, bool | np.bool_) or given is None:
         if not given:
             return []
-        ours = catalog.own_names(columns_in(audited))
+        ours = catalog.own_names(columns_in(audited)) | catalog.ignored
         names = [table.require(argument, name) for name in table.names if name not in ours]
         names = list(dropwhile(lambda name: _SAVED_INDEX.fullmatch(str(name)), names)) or names
         if not names:

@@ -13,7 +13,7 @@ from foldframe.arrays import Array, count
 from foldframe.audit.finding import MOST_EXAMPLES
 from foldframe.frames.columns import Column
 from foldframe.frames.identity import KeyCounts, is_known
-from foldframe.frames.table import Table, View, part_alias
+from foldframe.frames.table import Table, View, own_name, part_alias
 
 
 @dataclass(frozen=True)
@@ -116,10 +116,10 @@ def crossing_rows(
     spans, tests = {}, []
     for number, (aliases, index, column) in enumerate(suspects):
         placed = nw.col(part_alias(index)) != column.nowhere
-        view = view.with_columns(nw.when(placed).then(part_alias(index)).alias(f"in{number}"))
-        spans[f"low{number}"] = nw.col(f"in{number}").min().over(aliases)
-        spans[f"high{number}"] = nw.col(f"in{number}").max().over(aliases)
-        crosses = nw.col(f"low{number}") < nw.col(f"high{number}")
+        part, low, high = (own_name(f"{purpose}{number}") for purpose in ("in", "low", "high"))
+        view = view.with_columns(nw.when(placed).then(part_alias(index)).alias(part))
+        spans[low], spans[high] = nw.col(part).min().over(aliases), nw.col(part).max().over(aliases)
+        crosses = nw.col(low) < nw.col(high)
         tests.append(placed & is_known(aliases, nulls_match) & crosses)
     guilty = view.with_columns(**spans).filter(nw.any_horizontal(tests, ignore_nulls=True))
     return table.restore(guilty)

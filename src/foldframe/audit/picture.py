@@ -19,6 +19,7 @@ from foldframe.arrays import (
     rank,
     stable_order,
 )
+from foldframe.audit.sides import spread_of
 from foldframe.display.chart import Band, Chart, Strip
 from foldframe.errors import FoldframeError, counted, require_extra
 from foldframe.frames.assignments import Assignment, Catalog, Folds
@@ -28,7 +29,7 @@ from foldframe.frames.dispatch import Bound, Frame, open_table
 from foldframe.frames.engine import EngineTable
 from foldframe.frames.groups import read_groups
 from foldframe.frames.keys import Key, Keys, columns_of, parse_keys
-from foldframe.frames.reading import Roles
+from foldframe.frames.roles import Roles
 from foldframe.frames.rows import Rows
 from foldframe.frames.times import read_times
 
@@ -51,6 +52,7 @@ class Pictures(Bound[Frame]):
         stratify: Keys = None,
         time: Hashable = None,
         roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Figure:
         """Draw each split as a band of colour, and return the Matplotlib figure.
 
@@ -62,6 +64,7 @@ class Pictures(Bound[Frame]):
             stratify: Add a strip of the classes. Without `group`, put the rows in their order.
             time: Lay the rows along a time axis.
             roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
 
         Examples:
             >>> figure = pl.DataFrame({"x": range(20)}).cv.kfold(2).cv.plot()
@@ -76,12 +79,12 @@ class Pictures(Bound[Frame]):
         times = [] if time is None else [table.require("time", time)]
         if isinstance(table, EngineTable) and not (times or groups):
             raise table.positions_error("plot without group= or time=")
-        assignments = Catalog(table, roles).every(folds)
+        assignments = Catalog.open(table, roles, ignore, folds).every(folds)
         most = _MOST_BANDS // len(assignments)
         shown = [(a, _spaced(a.columns, most)) for a in assignments]
         names = [name for _, columns in shown for column in columns for name in column.names]
         rows = table.summarise([*names, *columns_of(groups, targets), *times])
-        classes = [read_classes(rows, key) for key in targets]
+        classes = [read_classes(rows, key, spread_of(shown[0][1][0])) for key in targets]
         coded = [read_groups(rows, key) for key in groups]
         order = [*coded[:1], *classes[:1]]
         line = (

@@ -7,14 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldframe.arrays import Array, Coded, crosstab
-from foldframe.frames.classes import USUAL_K
+from foldframe.frames.classes import Spread
 from foldframe.frames.columns import TRAIN, VALID, Column
 from foldframe.frames.rows import Rows
 
 
-def k_of(column: Column) -> int:
-    """The k that decides whether a target is numeric, and its bins."""
-    return max(1, len(column.validating)) if column.kind == "fold" else USUAL_K
+def spread_of(column: Column) -> Spread:
+    """What a scheme that made this column would have spread its classes over."""
+    if column.kind == "fold":
+        return Spread(max(1, len(column.validating)))
+    sizes = column.counts[:-1]
+    return Spread() if column.draws is not None else Spread.over(sizes[sizes > 0])
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,15 @@ import polars as pl
 
 from foldframe.arrays import Coded, count, highest, limits, lowest, single
 from foldframe.audit.group import measure_key
-from foldframe.audit.sides import Sides, k_of
+from foldframe.audit.sides import Sides, spread_of
 from foldframe.errors import LimitError
 from foldframe.frames.assignments import Catalog, Folds, columns_in
-from foldframe.frames.classes import read_classes
+from foldframe.frames.classes import Spread, read_classes
 from foldframe.frames.clock import Clock
 from foldframe.frames.columns import ROLES
 from foldframe.frames.dispatch import Bound, Frame, open_table
 from foldframe.frames.keys import Key, Keys, parse_keys
-from foldframe.frames.reading import Roles
+from foldframe.frames.roles import Roles
 from foldframe.frames.table import Table
 from foldframe.frames.times import read_times
 from foldframe.planning.overlap import highest_elsewhere, lowest_elsewhere
@@ -35,6 +35,7 @@ class Summaries(Bound[Frame]):
         stratify: Keys = None,
         time: Hashable = None,
         roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Any:
         """A frame with one row for each split and side: a pandas one for pandas, else a Polars one.
 
@@ -47,6 +48,7 @@ class Summaries(Bound[Frame]):
             stratify: Add each class's share of the side, in columns such as `died=1`.
             time: Add the side's `first` and `last` time.
             roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
 
         Examples:
             >>> sets = pl.DataFrame({"day": range(10)}).cv.holdout(0.2, time="day", gap=1)
@@ -64,12 +66,12 @@ class Summaries(Bound[Frame]):
         table = open_table(self._frame)
         groups, classes = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
         time = None if time is None else table.require("time", time)
-        columns = columns_in(Catalog(table, roles).choose(folds))
+        columns = columns_in(Catalog.open(table, roles, ignore, folds).choose(folds))
         frames, zone = [], None
         for sides in map(Sides.of, columns):
             data = _sizes(table, sides) | _groups(table, sides, groups)
             for key in classes:
-                data |= _classes(table, sides, key, k_of(columns[0]))
+                data |= _classes(table, sides, key, spread_of(columns[0]))
             if time is not None:
                 clock, data["first"], data["last"] = _times(table, sides, time)
                 zone = clock.zone
@@ -102,9 +104,9 @@ def _groups(table: Table, sides: Sides, keys: Sequence[Key]) -> dict[str, Any]:
     return data
 
 
-def _classes(table: Table, sides: Sides, key: Key, k: int) -> dict[str, Any]:
+def _classes(table: Table, sides: Sides, key: Key, spread: Spread) -> dict[str, Any]:
     rows = table.summarise([*sides.column.names, *key.columns])
-    classes = read_classes(rows, key, k)
+    classes = read_classes(rows, key, spread)
     if classes.size > MOST_CLASSES:
         raise LimitError(
             f"stratify={key!r} has {classes.size:,} classes, and summary shows at most "

@@ -20,6 +20,27 @@ USUAL_K = 5
 
 
 @dataclass(frozen=True)
+class Spread:
+    """What a target must be spread over. It decides whether numbers are classes, and their bins."""
+
+    k: int = USUAL_K
+    # Set for the two or three sides of one split: their number, and the rows of the smallest.
+    sides: int | None = None
+    smallest: int = 0
+
+    @classmethod
+    def over(cls, sizes: Array) -> Spread:
+        return cls(USUAL_K, len(sizes), int(sizes.min(initial=sizes.sum())))
+
+    def suits_classes(self, counts: Array, total: int) -> bool:
+        """Whether values with these counts can all reach every side, or are mostly common."""
+        counts = counts[counts > 0]
+        if self.sides and len(counts) <= self.smallest and (counts >= self.sides).all():
+            return True
+        return bool(2 * counts[counts < self.k].sum() <= total)
+
+
+@dataclass(frozen=True)
 class Classes(Coded):
     """Classes in order of value, the missing label last."""
 
@@ -29,14 +50,14 @@ class Classes(Coded):
     numbers: Array | None = None
 
 
-def read_classes(rows: Rows, key: Key, k: int = USUAL_K) -> Classes:
+def read_classes(rows: Rows, key: Key, spread: Spread) -> Classes:
     if rows.positions is None:
-        return rows.remember(("classes", key, k), lambda: _read_key(rows, key, k))
-    return _read_key(rows, key, k)
+        return rows.remember(("classes", key, spread), lambda: _read_key(rows, key, spread))
+    return _read_key(rows, key, spread)
 
 
-def _read_key(rows: Rows, key: Key, k: int) -> Classes:
-    parts = [_read_part(rows, part, k) for part in key.parts]
+def _read_key(rows: Rows, key: Key, spread: Spread) -> Classes:
+    parts = [_read_part(rows, part, spread) for part in key.parts]
     if len(parts) == 1:
         return parts[0]
     joint = combine(parts)
@@ -48,8 +69,8 @@ def _read_key(rows: Rows, key: Key, k: int) -> Classes:
     return Classes(joint.codes, joint.size, rows.count(joint), name)
 
 
-def _read_part(rows: Rows, part: KeyPart, k: int) -> Classes:
-    usual_bins = min(10, max(2, rows.total // (10 * k)))
+def _read_part(rows: Rows, part: KeyPart, spread: Spread) -> Classes:
+    usual_bins = min(10, max(2, rows.total // (10 * spread.k)))
     if part.bins:
         return _binned(rows, _numbers(rows, part), part.bins, chosen=False)
     if not part.exact and rows.source.holds_floats(part.column):
@@ -59,17 +80,31 @@ def _read_part(rows: Rows, part: KeyPart, k: int) -> Classes:
     encoded = rows.encode(part.column)
     counts = rows.count(encoded.coded)
     values = without_nan(encoded.values)
-    if values.dtype.is_numeric() and not part.exact:
-        held = counts * values.is_not_null().to_numpy()
-        has_fractions = as_whole_numbers(values.filter(held > 0)) is None
-        if has_fractions or 2 * held[held < k].sum() > rows.total:
-            return _binned(rows, _numbers(rows, part), usual_bins, chosen=True)
-    elif values.dtype == pl.String and not part.exact:
-        # One "NA" makes a CSV reader take a whole numeric target for text.
-        is_mostly_rare = 2 * counts[counts < k].sum() > rows.total
-        if is_mostly_rare and as_numbers(values.filter(counts > 0)) is not None:
-            return _binned(rows, _numbers(rows, part), usual_bins, chosen=True)
+    if not part.exact and _is_measured(rows, part, values, counts, spread):
+        return _binned(rows, _numbers(rows, part), usual_bins, chosen=True)
     return _labelled(Encoded(encoded.codes, values), counts)
+
+
+def _is_measured(
+    rows: Rows, part: KeyPart, values: pl.Series, counts: Array, spread: Spread
+) -> bool:
+    """Whether the values are quantities to cut into bins, rather than names of classes."""
+    counts = counts * values.is_not_null().to_numpy()
+    if values.dtype.is_numeric():
+        if as_whole_numbers(values.filter(counts > 0)) is None:
+            return True
+    elif values.dtype != pl.String:
+        return False
+    if spread.suits_classes(counts, rows.total):
+        return False
+    numbers = values.filter(counts > 0)
+    if values.dtype == pl.String:
+        # One "NA" makes a CSV reader take a whole numeric target for text. Zeros pad only codes.
+        parsed = as_numbers(numbers)
+        if parsed is None or numbers.str.contains(r"^\s*0\d").any():
+            return False
+        numbers = parsed
+    return as_whole_numbers(numbers) is None or not rows.source.holds_categories(part.column)
 
 
 def _labelled(encoded: Encoded, counts: Array) -> Classes:

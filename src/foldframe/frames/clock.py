@@ -14,6 +14,20 @@ from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, brief
 from foldframe.frames.lengths import DAY, Length, Span, Steps, in_nanoseconds, parse_point
 
+Period = Literal["month", "week"]
+# 1970 began on a Thursday, and weeks begin on a Monday.
+_DAYS_SINCE_MONDAY = 3
+
+
+def period_numbers(days: Array, period: Period) -> Array:
+    """Days since 1970 as months or weeks since then."""
+    numbers: Array
+    if period == "week":
+        numbers = (days + _DAYS_SINCE_MONDAY) // 7
+    else:
+        numbers = days.view("M8[D]").astype("M8[M]").view(np.int64)
+    return numbers
+
 
 @dataclass(frozen=True)
 class Clock:
@@ -112,6 +126,28 @@ class Clock:
             return first
         local = self._to_local(first)
         return self._from_local(local - local % (DAY // self.tick))
+
+    def days(self, ticks: Array) -> Array:
+        """Local dates, as days since 1970."""
+        return self._to_local(ticks) // (DAY // self.tick)
+
+    def period_of(self, length: Length | None) -> Period | None:
+        """The unit of a length that is whole months or whole weeks on a calendar."""
+        size = length and length.size
+        if self.kind != "dates" or self.period is not None or not isinstance(size, Span):
+            return None
+        if size.is_whole_months:
+            return "month"
+        return None if size.months or size.nanoseconds or size.days % 7 else "week"
+
+    def period_start(self, ticks: Array, period: Period, later: int = 0) -> Array:
+        """The start of each time's month or week, or of the one so many `later`."""
+        numbers = period_numbers(self.days(ticks), period) + later
+        if period == "week":
+            days = numbers * 7 - _DAYS_SINCE_MONDAY
+        else:
+            days = numbers.view("M8[M]").astype("M8[D]").view(np.int64)
+        return self._from_local(days * (DAY // self.tick))
 
     def default_end(self, last: Array, horizon: Length | None) -> Array:
         """The first boundary after the latest time."""

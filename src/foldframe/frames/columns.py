@@ -37,6 +37,14 @@ class Column:
     counts: Array
     fold_labels: pl.Series | None = None
     draws: Hashable | None = None
+    # A column that mixes folds with a test set is read as both: the folds have the hold-out.
+    holdout: Column | None = None
+    is_among_folds: bool = False
+
+    @property
+    def part_of_null(self) -> int:
+        nulls = self.parts_of_stored[self.stored.is_null().to_numpy()]
+        return int(nulls[0]) if len(nulls) else self.nowhere
 
     @property
     def names(self) -> list[Hashable]:

@@ -49,9 +49,12 @@ def in_memory(frame: object, call: str) -> MemoryTable:
     return table
 
 
+def open_memory_table(frame: pl.DataFrame | pd.DataFrame) -> MemoryTable:
+    return PolarsTable(frame) if isinstance(frame, pl.DataFrame) else PandasTable(frame)
+
+
 def take_rows(frame: pl.DataFrame | pd.DataFrame, positions: Array) -> object:
-    table = PolarsTable(frame) if isinstance(frame, pl.DataFrame) else PandasTable(frame)
-    return table.take(positions)
+    return open_memory_table(frame).take(positions)
 
 
 class Bound(Generic[Frame]):

@@ -9,7 +9,11 @@ import narwhals as nw
 import polars as pl
 
 from foldframe.frames.engine import EngineTable
+from foldframe.frames.key_text import NEW_CAPITALS, NEW_SMALL_LETTERS
 from foldframe.frames.table import View
+
+# Arrow has no integers this wide, so they travel as text.
+_WIDE: dict[str, Any] = {"hugeint": pl.Int128, "uhugeint": pl.UInt128}
 
 
 class DuckDBTable(EngineTable):
@@ -18,6 +22,31 @@ class DuckDBTable(EngineTable):
 
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.columns)
+        # narwhals does not recognise this type, which Polars' times of day become.
+        for alias, dtype in zip(self._aliases, native.types, strict=True):
+            if dtype.id == "time_ns":
+                self._schema[alias] = nw.Time()
+
+    def _open(self, native: Any) -> Any:
+        # A collation, the column's or the connection's, would decide what is equal.
+        texts = (
+            a
+            for a, dtype in zip(self._aliases, native.types, strict=True)
+            if dtype.id in ("varchar", "enum")
+        )
+        plain = (f'{alias}::VARCHAR COLLATE "binary" AS {self._stand_in(alias)}' for alias in texts)
+        return self._rename(native, self._aliases).project(", ".join(["*", *plain]))
+
+    def _with_new_letters_lowered(self, native: Any, text: str) -> Any:
+        lowered = f"translate({text}, '{NEW_CAPITALS}', '{NEW_SMALL_LETTERS}')"
+        found = f"regexp_matches({text}, '[{NEW_CAPITALS}]')"
+        return native.project(
+            f"* REPLACE (CASE WHEN {found} THEN {lowered} ELSE {text} END AS {text})"
+        )
+
+    def _unit(self, dtype: nw.dtypes.DType) -> Any:
+        unit = super()._unit(dtype)
+        return "us" if unit == "ms" else unit
 
     def _rename(self, native: Any, names: Sequence[str]) -> Any:
         quoted = ('"' + name.replace('"', '""') + '"' for name in names)
@@ -35,16 +64,44 @@ class DuckDBTable(EngineTable):
         return native.project(f"*, ('0x' || md5({source})[:8])::BIGINT AS {target}")
 
     def _look_up(self, native: Any, plan: pl.DataFrame, on: Sequence[str]) -> Any:
-        # DuckDB finds this variable by name. `query` is the one way onto a relation's connection.
-        foldframe_plan = _ArrowStream(plan.cast({pl.Enum: pl.String}))  # noqa: F841
-        lifted = native.query("foldframe_anchor", "SELECT * FROM foldframe_plan")
-        match = " AND ".join(f"data.{key} IS NOT DISTINCT FROM plan.{key}" for key in on)
+        types = dict(zip(native.columns, native.types, strict=True))
+        lifted = _lift(
+            native, plan.cast({pl.Enum: pl.String, **dict.fromkeys(_WIDE.values(), pl.String)})
+        )
+        match = " AND ".join(
+            f"data.{key} IS NOT DISTINCT FROM plan.{key}::{types[key]}" for key in on
+        )
         joined = native.set_alias("data").join(lifted.set_alias("plan"), match, how="left")
         added = (f"plan.{name}" for name in plan.columns if name not in on)
         return joined.project(", ".join(["data.*", *added]))
 
     def fetch(self, view: View) -> pl.DataFrame:
-        return pl.DataFrame(_ArrowStream(view.to_native()))
+        native = view.to_native()
+        types = zip(native.columns, native.types, strict=True)
+        wide = {name: _WIDE[dtype.id] for name, dtype in types if dtype.id in _WIDE}
+        if wide:
+            native = native.project(
+                f"* REPLACE ({', '.join(f'{n}::VARCHAR AS {n}' for n in wide)})"
+            )
+        return pl.DataFrame(_ArrowStream(native)).cast(wide)
+
+
+def _lift(native: Any, plan: pl.DataFrame) -> Any:
+    """The plan as a relation on the same connection as `native`."""
+    import duckdb
+
+    needed = ("enable_external_access", "python_enable_replacements")
+    allowed = " AND ".join(f"current_setting('{setting}')" for setting in needed)
+    one_row = native.limit(0).aggregate(f"{allowed}, count(*)")
+    if one_row.fetchall()[0][0]:
+        # DuckDB finds this variable by name. `query` is the one way onto a relation's connection.
+        foldframe_plan = _ArrowStream(plan)  # noqa: F841
+        return native.query("foldframe_anchor", "SELECT * FROM foldframe_plan")
+    # Far slower, but a locked connection allows nothing else.
+    lists = {series.name: duckdb.ConstantExpression(series.to_list()) for series in plan}
+    return one_row.project(
+        *(duckdb.FunctionExpression("unnest", v).alias(n) for n, v in lists.items())
+    )
 
 
 class _ArrowStream:

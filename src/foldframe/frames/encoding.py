@@ -28,7 +28,17 @@ class Encoded:
 
 
 def is_text(dtype: pl.DataType) -> bool:
-    return dtype in (pl.String, pl.Categorical, pl.Enum)
+    return dtype == pl.String or is_categorical(dtype)
+
+
+def is_categorical(dtype: pl.DataType) -> bool:
+    # One with categories of its own is not equal to `pl.Categorical`.
+    return isinstance(dtype, pl.Categorical | pl.Enum)
+
+
+def without_extension(values: pl.Series) -> pl.Series:
+    """An Arrow extension type, such as a UUID, as the values that it stores."""
+    return values.ext.storage() if isinstance(values.dtype, pl.BaseExtension) else values
 
 
 def with_null(values: pl.Series) -> pl.Series:
@@ -58,7 +68,7 @@ def encode(series: pl.Series) -> Encoded:
         return Encoded(np.zeros(len(series), np.int8), series.head(1).cast(pl.String))
     if series.dtype == pl.Enum:
         return _encode_enum(series)
-    if series.dtype == pl.Categorical:
+    if isinstance(series.dtype, pl.Categorical):
         return _encode_categorical(series)
     if series.dtype == pl.String:
         return _encode_text(series)

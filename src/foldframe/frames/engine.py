@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from abc import abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
+from datetime import tzinfo
 from typing import Any
 
 import narwhals as nw
@@ -19,27 +20,42 @@ from foldframe.frames.keys import Key
 from foldframe.frames.lengths import NANOSECONDS
 from foldframe.frames.polars_table import PolarsTable
 from foldframe.frames.rows import Rows
-from foldframe.frames.table import Table, View, part_alias, value_alias
+from foldframe.frames.table import SAMPLED_ROWS, Table, View, own_name, part_alias, value_alias
 
 MOST_SUMMARY_ROWS = 20_000_000
+KEY_TEXT = own_name("text")
+_CHOSEN = own_name("chosen")
 
 
 class EngineTable(Table):
-    """Queries use the names c0, c1 …, so a user's column name is never parsed as code."""
+    """Queries use names of our own, so a user's column name is never parsed as code."""
 
     def __init__(self, native: Any, names: Sequence[str]) -> None:
         super().__init__(native, names)
-        self._aliases = [f"c{index}" for index in range(len(names))]
-        self._frame: View = nw.from_native(self._rename(native, self._aliases))
+        self._aliases = [own_name(f"c{index}") for index in range(len(names))]
+        # By alias, the columns that stand in for those that the engine cannot compare plainly.
+        self._stand_ins: dict[str, str] = {}
+        self._frame: View = nw.from_native(self._open(native))
         self._schema = self._frame.collect_schema()
+
+    def _open(self, native: Any) -> Any:
+        """The frame with each column under its alias, and any stand-ins."""
+        return self._rename(native, self._aliases)
+
+    def _stand_in(self, alias: str) -> str:
+        return self._stand_ins.setdefault(alias, f"{alias}_plain")
 
     @abstractmethod
     def _rename(self, native: Any, names: Sequence[str]) -> Any:
         """Rename every column, by position."""
 
+    def _with_new_letters_lowered(self, native: Any, text: str) -> Any:
+        """Lower the `NEW_CAPITALS` in a column, if the engine might not."""
+        return native
+
     @abstractmethod
     def _with_ticks(self, native: Any, source: str, target: str, grain: int) -> Any:
-        """Add a date, datetime or duration as ticks, rounded down to a multiple of `grain`."""
+        """Add a column of any temporal type as ticks, rounded down to a multiple of `grain`."""
 
     @abstractmethod
     def _with_digest(self, native: Any, source: str, target: str) -> Any:
@@ -51,7 +67,7 @@ class EngineTable(Table):
 
     def _unit(self, dtype: nw.dtypes.DType) -> Any:
         """The unit of the ticks that `_with_ticks` gives."""
-        unit = getattr(dtype, "time_unit", "d")
+        unit = getattr(dtype, "time_unit", "ns" if dtype == nw.Time else "d")
         return "ms" if unit == "s" else unit
 
     def _role_type(self, roles: Sequence[str]) -> nw.dtypes.DType:
@@ -71,11 +87,30 @@ class EngineTable(Table):
     def is_nested(self, name: Hashable) -> bool:
         return self.dtype(name).is_nested() or self.dtype(name) == nw.Object
 
+    def holds_text(self, name: Hashable) -> bool:
+        return self.dtype(name) in (nw.String, nw.Categorical, nw.Enum)
+
+    def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
+        texts = {
+            self._alias(n): n for n in names if self.holds_text(n) and self._occurrences[n] < 2
+        }
+        if not texts:
+            return {}
+        frame = self._frame.select(self._value(name).alias(alias) for alias, name in texts.items())
+        samples = {}
+        for first in self.fetch(frame.head(SAMPLED_ROWS)):
+            if not (first != "").any():
+                filled = frame.select(first.name).filter(nw.col(first.name) != "")
+                first = self.fetch(filled.head(SAMPLED_ROWS)).to_series()
+            samples[texts[first.name]] = first.to_list()
+        return samples
+
     def _alias(self, name: Hashable) -> str:
         return self._aliases[self.names.index(name)]
 
     def _value(self, name: Hashable) -> nw.Expr:
-        column, dtype = nw.col(self._alias(name)), self.dtype(name)
+        alias, dtype = self._alias(name), self.dtype(name)
+        column = nw.col(self._stand_ins.get(alias, alias))
         if dtype in (nw.Categorical, nw.Enum, nw.Unknown):
             return column.cast(nw.String)
         return column.fill_nan(None) if dtype.is_float() else column
@@ -84,7 +119,7 @@ class EngineTable(Table):
         frame, plain = self._frame, {}
         for index, name in enumerate(names):
             dtype = self.dtype(name)
-            if dtype in (nw.Date, nw.Datetime, nw.Duration):
+            if dtype.is_temporal():
                 tick = NANOSECONDS[self._unit(dtype)]
                 grain = grains.get(name, 1)
                 grain = 1 if grain % tick else grain // tick
@@ -99,12 +134,18 @@ class EngineTable(Table):
         value = self._value(column.name)
         known = column.stored.is_not_null() & pl.Series(column.parts_of_stored != column.nowhere)
         stored, parts = column.stored.filter(known), column.parts_of_stored[known.to_numpy()]
-        if stored.dtype.is_numeric() and len(parts) and (stored.to_numpy() == parts).all():
-            return value.cast(nw.Int32).fill_null(column.nowhere)
+        unplaced = column.counts[-1] and len(stored) < column.stored.count()
+        are_parts = (
+            stored.dtype.is_numeric() and len(parts) and (stored.cast(pl.Float64) == parts).all()
+        )
+        if are_parts and not unplaced:
+            return value.cast(nw.Int32).fill_null(column.part_of_null)
+        if stored.dtype in (pl.Int128, pl.UInt128):
+            value, stored = value.cast(nw.String), stored.cast(pl.String)
+        result = nw.when(value.is_null()).then(column.part_of_null).otherwise(column.nowhere)
         if len(parts) > 16:
-            found = value.replace_strict(stored.to_list(), parts.tolist(), default=column.nowhere)
-            return found.cast(nw.Int32)
-        result = nw.when(value.is_null()).then(column.nowhere).otherwise(column.nowhere)
+            found = value.replace_strict(stored.to_list(), parts.tolist(), default=-1)
+            return nw.when(found >= 0).then(found).otherwise(result).cast(nw.Int32)
         for label, part in zip(stored, parts.tolist(), strict=True):
             result = nw.when(value == nw.lit(label)).then(part).otherwise(result)
         return result.cast(nw.Int32)
@@ -140,7 +181,8 @@ class EngineTable(Table):
             summary = pl.concat([summary, summary.with_columns(**latest, rows=pl.col("rows") * 0)])
         join_keys = dict(zip([*exact, *ranged], summary.select(aliases), strict=True))
         stored = [self.as_stored(name, s).alias(str(name)) for name, s in join_keys.items()]
-        source = PolarsTable(pl.DataFrame(stored))
+        zones = {name: self._zone(name) for name in join_keys if self.dtype(name) == nw.Datetime}
+        source = PolarsTable(pl.DataFrame(stored), zones)
         return Rows(source, summary["rows"].to_numpy(), None, join_keys, grains or {})
 
     def fetch_summary(self, cells: View, names: Sequence[Hashable]) -> pl.DataFrame:
@@ -154,13 +196,26 @@ class EngineTable(Table):
             )
         return summary
 
+    def _zone(self, name: Hashable) -> str | tzinfo | None:
+        """The zone of a column of datetimes: a name, or a fixed offset that has none."""
+        return getattr(self.dtype(name), "time_zone", None)
+
     def as_stored(self, name: Hashable, values: pl.Series) -> pl.Series:
         dtype = self.dtype(name)
         if isinstance(dtype, nw.Datetime):
-            return values.cast(pl.Datetime(self._unit(dtype), dtype.time_zone))
+            zone = self._zone(name)
+            return values.cast(
+                pl.Datetime(
+                    self._unit(dtype), zone if zone is None or isinstance(zone, str) else "UTC"
+                )
+            )
+        if dtype in (nw.Categorical, nw.Enum):
+            return values.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
         if dtype == nw.Duration:
             return values.cast(pl.Duration(self._unit(dtype)))
-        return values.cast(pl.Date) if dtype == nw.Date else values
+        if dtype in (nw.Date, nw.Time):
+            return values.cast(pl.Date if dtype == nw.Date else pl.Time)
+        return values
 
     def _joined(
         self, rows: Rows, deciding: Sequence[Hashable], labels: Mapping[str, pl.Series]
@@ -175,20 +230,22 @@ class EngineTable(Table):
         return joined
 
     def attach(self, rows: Rows, deciding: Sequence[Hashable], labels: Mapping[str, Labels]) -> Any:
-        added = {f"new{i}": column.to_polars() for i, column in enumerate(labels.values())}
+        added = {
+            own_name(f"new{i}"): column.to_polars() for i, column in enumerate(labels.values())
+        }
         return self.restore(
             self._joined(rows, deciding, added), dict(zip(added, labels, strict=True))
         )
 
     def matching(self, rows: Rows, mask: Array) -> Any:
-        joined = self._joined(rows, list(rows.join_keys), {"chosen": pl.Series(mask)})
-        return self.restore(joined.filter(nw.col("chosen")))
+        joined = self._joined(rows, list(rows.join_keys), {_CHOSEN: pl.Series(mask)})
+        return self.restore(joined.filter(nw.col(_CHOSEN)))
 
     def nothing(self) -> Any:
         return self.restore(self._frame.head(0))
 
     def with_texts(self, key: Key) -> View:
-        """The table with a column `text`: the key text of whole numbers, dates or text."""
+        """The table with a column `KEY_TEXT`: the key text of whole numbers, dates or text."""
         frame = self._frame
         aliases = [value_alias(index) for index in range(len(key.parts))]
         for alias, part in zip(aliases, key.parts, strict=True):
@@ -197,8 +254,13 @@ class EngineTable(Table):
             value = value.cast(nw.Int64) if dtype.is_float() else value
             frame = frame.with_columns(value.cast(nw.String).alias(alias))
             if not is_number:
-                frame = with_key_text(frame, alias, part.exact and dtype != nw.Decimal)
-        return frame.with_columns(text=nw.concat_str(aliases, separator=SEPARATOR))
+                frame = self.with_key_text(frame, alias, part.exact and dtype != nw.Decimal)
+        return frame.with_columns(nw.concat_str(aliases, separator=SEPARATOR).alias(KEY_TEXT))
+
+    def with_key_text(self, view: View, text: str, exact: bool) -> View:
+        if not exact:
+            view = nw.from_native(self._with_new_letters_lowered(view.to_native(), text))
+        return with_key_text(view, text, exact)
 
     def with_digest(self, view: View, source: str, target: str) -> View:
         digested: View = nw.from_native(self._with_digest(view.to_native(), source, target))
@@ -237,10 +299,10 @@ class EngineTable(Table):
         if draws is not None:
             rows = self.summarise([draws])
             copies = rows.join_keys[draws].gather(np.arange(len(rows)).repeat(rows.draws(draws)))
-            plan = pl.DataFrame({value_alias(0): copies}).with_columns(drawn=True)
+            plan = pl.DataFrame({value_alias(0): copies}).with_columns(**{_CHOSEN: True})
             keyed = self._with_values([draws], {}).to_native()
             frame = nw.from_native(self._look_up(keyed, plan, [value_alias(0)]))
-            frame = frame.filter(nw.col("drawn"))
+            frame = frame.filter(nw.col(_CHOSEN))
         return self.restore(frame.filter(condition(self.read)))
 
     def view(self, names: Sequence[Hashable], columns: Sequence[Column]) -> View:

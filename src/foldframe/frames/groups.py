@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,14 +94,22 @@ def _rank_texts(texts: pl.Series) -> Coded:
     return rank(by_number * len(texts) + by_text)
 
 
+def stored_keys(rows: Rows, key: Key, groups: Coded) -> list[pl.Series]:
+    """For each of the key's columns, a value of each group as it is stored."""
+    example = witnesses(groups)
+    columns = (rows.encode(column) for column in key.columns)
+    return [encoded.values.gather(encoded.codes[example]) for encoded in columns]
+
+
+def joined(texts: Iterable[pl.Series]) -> pl.Series:
+    """The key text of a key of several parts; null if any is missing."""
+    return pl.select(pl.concat_str(texts, separator=SEPARATOR)).to_series()
+
+
 def group_texts(rows: Rows, key: Key, groups: Coded) -> pl.Series:
     """The key text of each group; null for the missing one."""
-    example = witnesses(groups)
-    texts = []
-    for part in key.parts:
-        encoded = rows.encode(part.column)
-        texts.append(key_text(encoded.values.gather(encoded.codes[example]), part.exact))
-    return pl.select(pl.concat_str(texts, separator=SEPARATOR)).to_series()
+    parts = zip(stored_keys(rows, key, groups), key.parts, strict=True)
+    return joined(key_text(values, part.exact) for values, part in parts)
 
 
 def shown_key(rows: Rows, key: Key, groups: Coded, code: Any) -> str:

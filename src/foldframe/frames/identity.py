@@ -13,8 +13,8 @@ import polars as pl
 
 from foldframe.arrays import Array, Coded, gather, pair, run_starts, tally
 from foldframe.frames.columns import Column
+from foldframe.frames.engine import EngineTable
 from foldframe.frames.groups import Groups, read_groups
-from foldframe.frames.key_text import with_key_text
 from foldframe.frames.keys import Key, KeyPart, columns_of
 from foldframe.frames.memory import MemoryTable
 from foldframe.frames.rows import Rows
@@ -131,10 +131,10 @@ def spellings(table: Table, key: Key, wanted: pl.DataFrame) -> list[list[Any]]:
     if isinstance(table, MemoryTable):
         groups = read_groups(Rows(table), key)
         is_wanted = np.zeros(groups.size, bool)
-        is_wanted[wanted["k0"].to_numpy()] = True
+        is_wanted[wanted[value_alias(0)].to_numpy()] = True
         rows = Rows(table).where(gather(is_wanted, groups.codes))
         stored = {f"s{i}": rows.series(name) for i, name in enumerate(key.columns)}
-        found = pl.DataFrame({"k0": rows.pick(groups.codes), **stored}).unique()
+        found = pl.DataFrame({value_alias(0): rows.pick(groups.codes), **stored}).unique()
     else:
         view = table.aggregate(_view(table, [key], []), wanted.columns)
         view = view.with_columns(**{f"s{i}": nw.col(a) for i, a in enumerate(wanted.columns)})
@@ -166,5 +166,6 @@ def _settle(table: Table, view: View, parts: Sequence[KeyPart]) -> View:
     """Only text can be spelt in several ways."""
     for index, part in enumerate(parts):
         if table.dtype(part.column) in (nw.String, nw.Categorical, nw.Enum):
-            view = with_key_text(view, value_alias(index), part.exact)
+            assert isinstance(table, EngineTable)
+            view = table.with_key_text(view, value_alias(index), part.exact)
     return view

@@ -17,6 +17,14 @@ PADDING = " \t\r\n\u00a0"
 SEPARATOR = "\x1f"
 # Anything but lower-case printable ASCII that could not be a number.
 _MAY_CHANGE = r"[^!-@\[-~]|^[-+.0-9]*$"
+_DIGITS = "ff_digits"
+# Capitals that joined Unicode after version 15, which an engine's `lower` may not know.
+NEW_CAPITALS = "\u1c89\ua7cb\ua7cc\ua7ce\ua7d2\ua7d4\ua7da\ua7dc" + "".join(
+    map(chr, [*range(0x10D50, 0x10D66), *range(0x16EA0, 0x16EB9)])
+)
+NEW_SMALL_LETTERS = "\u1c8a\u0264\ua7cd\ua7cf\ua7d3\ua7d5\ua7db\u019b" + "".join(
+    map(chr, [*range(0x10D70, 0x10D86), *range(0x16EBB, 0x16ED4)])
+)
 
 AnyFrame = TypeVar("AnyFrame", nw.DataFrame[Any], nw.LazyFrame[Any])
 
@@ -25,12 +33,12 @@ def with_key_text(frame: AnyFrame, name: str, exact: bool = False) -> AnyFrame:
     """Replace a text column with its key text. Blank text becomes null."""
     for step in _steps(name, exact):
         frame = frame.with_columns(**step)
-    return frame if exact else frame.drop("digits")
+    return frame if exact else frame.drop(_DIGITS)
 
 
 @cache
 def _steps(name: str, exact: bool) -> list[dict[str, nw.Expr]]:
-    text, digits = nw.col(name), nw.col("digits")
+    text, digits = nw.col(name), nw.col(_DIGITS)
     stripped = text.str.strip_chars(PADDING)
     if exact:
         return [{name: nw.when(stripped != "").then(text)}]
@@ -44,7 +52,7 @@ def _steps(name: str, exact: bool) -> list[dict[str, nw.Expr]]:
     number = nw.when(digits == "").then(nw.lit("0")).otherwise(signed.otherwise(digits))
     return [
         {name: lowered},
-        {"digits": bare},
+        {_DIGITS: bare},
         {name: nw.coalesce(number, nw.when(text != "").then(text))},
     ]
 
@@ -76,4 +84,8 @@ def plain_text(values: pl.Series) -> pl.Series:
         return values.dt.to_string("%Y-%m-%d %H:%M:%S%.f").str.strip_suffix(" 00:00:00")
     if dtype in (pl.Duration, pl.Time):
         return values.dt.to_string("iso")
-    return values.bin.encode("hex") if dtype == pl.Binary else values.cast(pl.String)
+    try:
+        return values.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        # Bytes that are not UTF-8.
+        return values.bin.encode("hex")

@@ -12,6 +12,7 @@ import pandas as pd
 
 from foldframe import arguments
 from foldframe.errors import FoldframeError, brief
+from foldframe.frames.saved_text import ISO_8601
 
 DAY = 86_400 * 10**9
 _FIXED = {"h": 3_600 * 10**9, "m": 60 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
@@ -19,10 +20,6 @@ NANOSECONDS = {"d": DAY, **_FIXED}
 _DAYS = {"d": 1, "w": 7}
 _MONTHS = {"mo": 1, "q": 3, "y": 12}
 _TERM = re.compile(r"(\d+)(ns|us|ms|mo|[smhdwqy])")
-
-ISO_8601 = (
-    r"^\d{4}-\d{2}(-\d{2}([T ]\d{2}:\d{2}(:\d{2}(\.\d+)?)? ?(Z|UTC|[+-]\d{2}(:?\d{2})?)?)?)?$"
-)
 
 
 @dataclass(frozen=True)
@@ -44,6 +41,27 @@ def steps(n: int) -> Steps:
         ['train', 'train', 'train', 'test', 'test']
     """
     return Steps(arguments.whole("n", n, 0, 2**40))
+
+
+@dataclass(frozen=True)
+class RowCount:
+    """A count of rows."""
+
+    n: int
+
+    def __repr__(self) -> str:
+        return f"ff.rows({self.n})"
+
+
+def rows(n: int) -> RowCount:
+    """A side of `n` rows. With a numeric `time`, a bare number could also mean its units.
+
+    Examples:
+        >>> days = pl.DataFrame({"day": [1, 2, 3, 3]})
+        >>> days.cv.holdout(ff.rows(2), time="day")["set"].to_list()
+        ['train', 'train', 'test', 'test']
+    """
+    return RowCount(arguments.whole("n", n, 1, 2**40))
 
 
 @dataclass(frozen=True)
@@ -90,6 +108,7 @@ class Length:
 
 
 LengthLike = str | dt.timedelta | Steps | int | float
+SizeLike = LengthLike | RowCount
 PointLike = str | dt.date | dt.timedelta | pd.Period | int | float
 
 

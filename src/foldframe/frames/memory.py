@@ -12,7 +12,7 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.frames.columns import Column, Condition, Labels
-from foldframe.frames.encoding import Encoded, encode, is_text, without_nan
+from foldframe.frames.encoding import Encoded, encode, is_categorical, is_text, without_nan
 from foldframe.frames.rows import Rows
 from foldframe.frames.table import Table, View, nested_error, part_alias, value_alias
 
@@ -48,6 +48,13 @@ class MemoryTable(Table):
 
     def holds_text(self, name: Hashable) -> bool:
         return is_text(self.series(name).dtype)
+
+    def holds_categories(self, name: Hashable) -> bool:
+        return is_categorical(self.series(name).dtype)
+
+    def spaced_rows(self, most: int) -> Array:
+        """Positions spread evenly over the frame."""
+        return np.arange(0, self.height, -(-self.height // most) or 1)
 
     def period(self, name: Hashable) -> Any:
         """The frequency of a column of periods."""
@@ -121,7 +128,7 @@ class MemoryTable(Table):
 
 def comparable(series: pl.Series) -> pl.Series:
     """A column as a view shows it."""
-    if series.dtype in (pl.Categorical, pl.Enum, pl.Null):
+    if is_categorical(series.dtype) or series.dtype == pl.Null:
         return series.cast(pl.String)
     if series.dtype == pl.Object:
         return series.map_elements(repr, return_dtype=pl.String)

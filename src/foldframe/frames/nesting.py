@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from foldframe.frames.assignments import AUTO, Assignment, Catalog, Name, columns_in
+from foldframe.frames.assignments import AUTO, Assignment, Catalog, columns_in
 from foldframe.frames.columns import Column, Condition, Split
+from foldframe.frames.names import Name
 
 
 def enclosing(catalog: Catalog, within: Any) -> tuple[list[Column], list[Assignment]]:
@@ -14,9 +15,8 @@ def enclosing(catalog: Catalog, within: Any) -> tuple[list[Column], list[Assignm
     if within is None:
         return [], []
     named = [] if within is AUTO else catalog.named("within", within)
-    holdouts = {column.name: column for column in catalog.holdouts()}
-    holdouts |= {a.columns[0].name: a.columns[0] for a in named if a.is_holdout}
-    return list(holdouts.values()), [a for a in named if not a.is_holdout]
+    holdouts = [*catalog.holdouts(), *(a.columns[0] for a in named if a.is_holdout)]
+    return list(dict.fromkeys(holdouts)), [a for a in named if not a.is_holdout]
 
 
 def outer_of(catalog: Catalog, inner: Assignment) -> Assignment | None:

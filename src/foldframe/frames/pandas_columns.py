@@ -11,8 +11,9 @@ import pandas as pd
 import polars as pl
 
 from foldframe.arrays import Array, code_type, gather, witnesses
+from foldframe.errors import FoldframeError, brief
 from foldframe.frames.columns import Labels
-from foldframe.frames.encoding import Encoded, encode, mostly_distinct, with_null
+from foldframe.frames.encoding import Encoded, encode, mostly_distinct, with_null, without_extension
 
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
@@ -26,7 +27,11 @@ def to_polars(column: pd.Series[Any]) -> pl.Series:
     if isinstance(dtype, np.dtype) and dtype.kind in "iubf":
         return pl.Series(column.to_numpy(np.float32 if dtype == np.float16 else None))
     if isinstance(array, pd.arrays.ArrowExtensionArray):
-        return pl.Series("", pl.from_arrow(array.__arrow_array__(), rechunk=False))
+        arrow = array.__arrow_array__()
+        if str(arrow.type).startswith("decimal256"):
+            # Polars has no such type, and panics.
+            return to_polars(column.astype(object))
+        return without_extension(pl.Series("", pl.from_arrow(arrow, rechunk=False)))
     if isinstance(dtype, pd.CategoricalDtype) or holds_objects(column):
         try:
             encoded = to_encoded(column)
@@ -53,7 +58,16 @@ def to_encoded(column: pd.Series[Any]) -> Encoded:
             categories = categories.astype(str)
         return _with_missing(column.array.codes, to_polars(pd.Series(categories)))
 
-    objects = np.asarray(column.array, dtype=object)
+    try:
+        return _encode_shared(np.asarray(column.array, dtype=object))
+    except UnicodeEncodeError as error:
+        raise FoldframeError(
+            f"Column {column.name!r} holds {brief(error.object)}, which is not valid Unicode. It "
+            "was probably read with the wrong encoding."
+        ) from None
+
+
+def _encode_shared(objects: Array) -> Encoded:
     if len(objects) < 4096 or mostly_distinct(_addresses(objects)):
         return _encode_objects(objects)
     # Readers and joins repeat the same objects, and addresses hash far faster than text does.
@@ -93,7 +107,8 @@ def _from_objects(values: Array) -> pl.Series:
     if kind in ("decimal", "mixed-integer-float", "integer") and typed.dtype.kind not in "iu":
         exact = kind != "integer" and np.abs(values).max() < 2**53
         typed = pd.Series(values, dtype=float if exact else object)
-    if not holds_objects(typed) and not isinstance(typed.dtype, pd.IntervalDtype):
+    is_foreign = typed.dtype.kind == "c" or isinstance(typed.dtype, pd.IntervalDtype)
+    if not holds_objects(typed) and not is_foreign:
         return to_polars(typed)
     if any(isinstance(value, tuple | frozenset) for value in values):
         raise TypeError("nested values")

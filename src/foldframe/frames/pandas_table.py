@@ -14,7 +14,16 @@ from foldframe.frames import pandas_columns
 from foldframe.frames.columns import Labels
 from foldframe.frames.encoding import Encoded
 from foldframe.frames.memory import MemoryTable
-from foldframe.frames.table import nested_error
+from foldframe.frames.table import SAMPLED_ROWS, nested_error
+
+
+def _copies_on_write() -> bool:
+    return not pd.__version__.startswith("2.") or pd.get_option("mode.copy_on_write") is True
+
+
+def _independent(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame that shares no edits with this one. Only without copy-on-write are data copied."""
+    return frame.copy(deep=not _copies_on_write())
 
 
 class PandasTable(MemoryTable):
@@ -27,16 +36,16 @@ class PandasTable(MemoryTable):
             # Under several header rows, pandas stores a new column `fold` as ("fold", "").
             names = [name[0] if set(name[1:]) == {""} else name for name in names]
         super().__init__(native, names)
+        # Unnamed levels go by the names that `reset_index` would give them.
+        unnamed = "index" if native.index.nlevels == 1 else "level_{}"
+        self._levels = {
+            unnamed.format(place) if name is None else name: place
+            for place, name in enumerate(native.index.names)
+        }
+        self.levels = [name for name in self._levels if name not in self.names]
 
     def is_readable(self, name: object) -> bool:
-        return self.is_column(name) or self._level(name) is not None
-
-    def _level(self, name: object) -> int | None:
-        """An index level goes by its name; the one level of an unnamed index, by "index"."""
-        levels = list(self.native.index.names)
-        if levels == [None]:
-            levels = ["index"]
-        return levels.index(name) if isinstance(name, str | int) and name in levels else None
+        return self.is_column(name) or (isinstance(name, str | int) and name in self._levels)
 
     def _label(self, name: Hashable) -> Any:
         levels = self.native.columns.nlevels
@@ -46,12 +55,14 @@ class PandasTable(MemoryTable):
         if self.is_column(name):
             column: pd.Series[Any] = self.native[self._label(name)]
             return column
-        return pd.Series(self.native.index.get_level_values(self._level(name) or 0), copy=False)
+        return pd.Series(self.native.index.get_level_values(self._levels[name]), copy=False)
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
         column = self._column(name)
         if positions is not None:
-            column = pd.Series(column.array.take(positions), dtype=column.dtype, copy=False)
+            column = pd.Series(
+                column.array.take(positions), dtype=column.dtype, name=name, copy=False
+            )
         return pandas_columns.to_polars(column)
 
     def encode(self, name: Hashable) -> Encoded:
@@ -73,6 +84,21 @@ class PandasTable(MemoryTable):
             return True
         return False
 
+    def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
+        index, step = self.native.index, self.height // SAMPLED_ROWS + 1
+        kinds = dict(zip(self.names, self.native.dtypes.tolist(), strict=True))
+        for name in self.levels:
+            level = index.levels[self._levels[name]] if isinstance(index, pd.MultiIndex) else index
+            kinds[name] = level.dtype
+        texts = (n for n in names if kinds[n].kind in "OU" and self._occurrences[n] < 2)
+        return {name: self._column(name).array[::step].tolist() for name in texts}
+
+    def detach(self) -> None:
+        self.native = _independent(self.native)
+        if not _copies_on_write():
+            # What was read so far may be views of the caller's arrays.
+            self.memory.clear()
+
     def zone(self, name: Hashable) -> Any:
         return getattr(self._column(name).dtype, "tz", None) or super().zone(name)
 
@@ -81,6 +107,9 @@ class PandasTable(MemoryTable):
 
     def holds_text(self, name: Hashable) -> bool:
         return self._column(name).dtype.kind in "OU"
+
+    def holds_categories(self, name: Hashable) -> bool:
+        return isinstance(self._column(name).dtype, pd.CategoricalDtype)
 
     def period(self, name: Hashable) -> Any:
         dtype = self._column(name).dtype
@@ -91,19 +120,23 @@ class PandasTable(MemoryTable):
 
     def select(self, names: Sequence[Hashable]) -> PandasTable:
         if all(map(self.is_column, names)):
-            return PandasTable(self.native.iloc[:, [self.names.index(name) for name in names]])
+            places = {name: place for place, name in enumerate(self.names)}
+            return PandasTable(self.native.iloc[:, [places[name] for name in names]])
         columns = {name: self._column(name).array for name in names}
         return PandasTable(pd.DataFrame(columns, index=self.native.index, copy=False))
 
     def without(self, names: Sequence[Hashable]) -> PandasTable:
         frame = self.native.copy(deep=False)
-        for name in names:
+        for name in filter(self.is_column, names):
             del frame[self._label(name)]
+        levels: Any = [self._levels[name] for name in names if name in self.levels]
+        if levels:
+            is_all = len(levels) == frame.index.nlevels
+            frame.index = pd.RangeIndex(len(frame)) if is_all else frame.index.droplevel(levels)
         return PandasTable(frame)
 
     def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pd.DataFrame:
-        # `assign` and `concat` would copy every column in pandas 2.
-        frame = self.native.copy(deep=False)
+        frame = _independent(self.native)
         with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
             for name, column in columns.items():
                 if isinstance(column, Labels):

@@ -13,19 +13,34 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.frames.columns import Labels
+from foldframe.frames.encoding import is_text, without_extension
 from foldframe.frames.memory import MemoryTable
+from foldframe.frames.table import SAMPLED_ROWS
 
 
 class PolarsTable(MemoryTable):
     library = "Polars"
     native: pl.DataFrame
 
-    def __init__(self, native: pl.DataFrame) -> None:
+    def __init__(self, native: pl.DataFrame, zones: Mapping[Hashable, Any] | None = None) -> None:
+        """`zones` are an engine's, which may be offsets that Polars cannot hold."""
         super().__init__(native, native.columns)
+        self._zones = zones or {}
+
+    def zone(self, name: Hashable) -> Any:
+        return self._zones.get(name) or super().zone(name)
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
-        series = self.native.get_column(str(name)).alias("")
+        series = without_extension(self.native.get_column(str(name)).alias(""))
         return series if positions is None else series.gather(positions)
+
+    def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
+        columns = (self.native.get_column(str(name)) for name in names)
+        step = self.height // SAMPLED_ROWS + 1
+        return {s.name: s.gather_every(step).to_list() for s in columns if is_text(s.dtype)}
+
+    def detach(self) -> None:
+        self.native = self.native.clone()
 
     def take(self, positions: Array) -> pl.DataFrame:
         return self.native[pl.Series(positions.astype(np.uint32))]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,52 +15,11 @@ from foldframe.errors import FoldframeError, brief, listed
 from foldframe.frames.columns import TEST, TRAIN, VALID, Column, Kind
 from foldframe.frames.encoding import as_whole_numbers, without_nan
 from foldframe.frames.groups import rank_keys
-from foldframe.frames.key_text import key_text
-from foldframe.frames.saved_text import without_null_words
+from foldframe.frames.roles import NOWHERE, ROLE_WORDS, Meanings, read_few_words, read_words
 from foldframe.frames.table import Table
 
-NOWHERE = 3
-ROLE_WORDS = {
-    **dict.fromkeys(("train", "training"), TRAIN),
-    **dict.fromkeys(("valid", "val", "validation", "dev"), VALID),
-    **dict.fromkeys(("test", "testing", "holdout"), TEST),
-}
-
-Roles = Mapping[Any, str | None]
-
-
-def parse_role(argument: str, role: object) -> int:
-    part = ROLE_WORDS.get(role.strip().lower()) if isinstance(role, str) else None
-    if part is None:
-        raise FoldframeError(f"{argument} is {brief(role)}. Use 'train', 'valid' or 'test'.")
-    return part
-
-
-def parse_roles(roles: Roles | None) -> dict[str, int]:
-    """A user's `roles=`, as parts by key text."""
-    if roles is None:
-        return {}
-    if not isinstance(roles, Mapping):
-        raise FoldframeError(
-            f"roles={brief(roles)} must be a dict from the column's values to their roles, "
-            "such as {True: 'test', False: 'train'}."
-        )
-    texts = _read_few_words(tuple(map(str, roles)))
-    return {
-        text: NOWHERE if role is None else parse_role(f"roles[{brief(value)}]", role)
-        for text, (value, role) in zip(texts, roles.items(), strict=True)
-        if text is not None
-    }
-
-
-def _read_words(stored: pl.Series) -> pl.Series:
-    return without_null_words(key_text(stored))
-
-
-@lru_cache(maxsize=64)
-def _read_few_words(words: tuple[str | None, ...]) -> pl.Series:
-    """Families of columns repeat the same few words."""
-    return _read_words(pl.Series(words, dtype=pl.String))
+_BOOLEANS: dict[str | None, str] = {"0": "false", "1": "true", "false": "0", "true": "1"}
+_UNKNOWN = -1
 
 
 @dataclass(frozen=True)
@@ -81,13 +40,10 @@ class Values:
         labels = as_whole_numbers(stored)
         if labels is None:
             few_words = stored.dtype == pl.String and len(stored) <= 8
-            labels = _read_few_words(tuple(stored.to_list())) if few_words else _read_words(stored)
+            labels = read_few_words(tuple(stored.to_list())) if few_words else read_words(stored)
         if not counts.all():
             labels = labels.set(pl.Series(counts == 0), None)
-        if labels.dtype == pl.String:
-            numbers = labels.cast(pl.Int64, strict=False)
-            labels = numbers if numbers.null_count() == labels.null_count() else labels
-        return cls(name, stored, counts, labels)
+        return cls(name, stored, counts, _numbers_if_all(labels))
 
     @property
     def is_blank(self) -> bool:
@@ -97,23 +53,75 @@ class Values:
     def are_whole_numbers(self) -> bool:
         return self.labels.dtype.is_integer() and not self.is_blank
 
-    def has_roles(self, roles: Mapping[str, int]) -> bool:
-        texts = self.labels.cast(pl.String)
-        return not {*ROLE_WORDS, *roles}.isdisjoint(texts.to_list())
+    @cached_property
+    def _texts(self) -> list[str | None]:
+        return self.labels.cast(pl.String).to_list()
 
-    def as_roles(self, kind: Kind, roles: Mapping[str, int], draws: Hashable | None) -> Column:
-        meaning: dict[Any, int] = {None: NOWHERE, **ROLE_WORDS, **roles}
-        parts = np.array([meaning.get(text, -1) for text in self.labels.cast(pl.String)])
-        if (parts < 0).any():
-            unknown = self.stored.filter(parts < 0).sort()
-            example = f"{{{brief(unknown[0])}: 'test'}}"
-            if set(self.labels.drop_nulls()) <= {"true", "false"}:
-                example = "{True: 'test', False: 'train'}"
+    @cached_property
+    def words(self) -> set[str]:
+        """The labels as text, without null."""
+        return {text for text in self._texts if text is not None}
+
+    @property
+    def are_booleans(self) -> bool:
+        return not self.is_blank and (self.words <= {"true", "false"} or self.words <= {"0", "1"})
+
+    @property
+    def are_consecutive(self) -> bool:
+        """Whether those that are numbers run on from 0 or 1, as folds do."""
+        numbers = self.labels.cast(pl.Int64, strict=False).drop_nulls().unique().to_numpy()
+        numbers = numbers[numbers != -1]
+        return len(numbers) > 1 and numbers.min() in (0, 1) and np.ptp(numbers) < len(numbers)
+
+    def own_meanings(self, meanings: Meanings, as_booleans: bool) -> Meanings:
+        """Those of `meanings` that occur here. With `as_booleans`, 1 is True and 0 is False."""
+        if as_booleans and self.are_booleans:
+            twins = {_BOOLEANS.get(word, word): part for word, part in meanings.items()}
+            meanings = twins | dict(meanings)
+        has_nulls = self.counts[self.labels.is_null().to_numpy()].any()
+        return {w: p for w, p in meanings.items() if w in self.words or (w is None and has_nulls)}
+
+    def roles(self, meanings: Meanings) -> set[int]:
+        """The parts that the labels stand for."""
+        known = (meanings.get(word, ROLE_WORDS.get(word)) for word in self.words)
+        return {part for part in known if part is not None}
+
+    def others(self, meanings: Meanings) -> set[str]:
+        """The labels that stand for no role."""
+        return self.words.difference(ROLE_WORDS, meanings)
+
+    def _parts(self, meanings: Meanings) -> Array:
+        known: dict[Any, int] = {None: NOWHERE, **ROLE_WORDS, **meanings}
+        return np.array([known.get(text, _UNKNOWN) for text in self._texts])
+
+    def as_roles(self, kind: Kind, meanings: Meanings, draws: Hashable | None) -> Column:
+        parts = self._parts(meanings)
+        if (parts == _UNKNOWN).any():
+            unknown = self.stored.filter(parts == _UNKNOWN).sort()
+            example, otherwise = f"{{{brief(unknown[0])}: 'test'}}", ""
+            if self.are_booleans:
+                trains = "train" in str(self.name).lower()
+                example = repr({not trains: "test", trains: "train"})
+                otherwise = " If they are two folds, call the column 'fold'."
             raise FoldframeError(
                 f"Column {self.name!r} holds {listed(unknown)}, whose role is not known. Say what "
-                f"each means, as in roles={example}; None puts a value on no side."
+                f"each means, as in roles={example}; None puts a value on no side.{otherwise} "
+                f"If the column is no split, pass ignore=[{self.name!r}]."
             )
         return Column(self.name, kind, self.stored, parts, self._totals(parts, 4), None, draws)
+
+    def as_mixed(self, meanings: Meanings, draws: Hashable | None) -> Column:
+        """Folds among which some values have roles. Those that are held out make a hold-out."""
+        parts = self._parts(meanings)
+        texts = self.labels.cast(pl.String).set(pl.Series(parts != _UNKNOWN), None)
+        texts = texts.set(pl.Series(parts == TRAIN), "-1")
+        folds = replace(self, labels=_numbers_if_all(texts)).as_folds(draws)
+        parts[parts == _UNKNOWN] = TRAIN
+        totals = self._totals(parts, 4)
+        if not totals[[VALID, TEST]].any():
+            return folds
+        holdout = Column(self.name, "holdout", self.stored, parts, totals, is_among_folds=True)
+        return replace(folds, holdout=holdout)
 
     def as_folds(self, draws: Hashable | None) -> Column:
         is_label = self.labels.is_not_null().to_numpy()
@@ -136,3 +144,10 @@ class Values:
 
     def _totals(self, parts: Array, size: int) -> Array:
         return np.bincount(parts, self.counts, size).astype(np.int64)
+
+
+def _numbers_if_all(labels: pl.Series) -> pl.Series:
+    if labels.dtype != pl.String:
+        return labels
+    numbers = labels.cast(pl.Int64, strict=False)
+    return numbers if numbers.null_count() == labels.null_count() else labels

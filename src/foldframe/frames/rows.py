@@ -111,8 +111,7 @@ def _parts_of(values: pl.Series, column: Column) -> Array:
         return column.parts_of_stored
     known = column.stored.is_not_null()
     if values.null_count() == len(values) or not known.any():
-        return np.full(len(values), column.nowhere)
+        return np.full(len(values), column.part_of_null)
     parts = pl.Series(column.parts_of_stored, dtype=pl.Int64).filter(known)
-    return values.replace_strict(
-        column.stored.filter(known), parts, default=column.nowhere
-    ).to_numpy()
+    found = values.replace_strict(column.stored.filter(known), parts, default=column.nowhere)
+    return found.set(values.is_null(), column.part_of_null).to_numpy()

@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from datetime import timedelta, timezone, tzinfo
+from functools import cache
 from typing import Any
+from zoneinfo import available_timezones
 
 import narwhals as nw
 import polars as pl
 from pyspark.sql import functions, types
 
+from foldframe.errors import FoldframeError
 from foldframe.frames.engine import EngineTable
-from foldframe.frames.table import View
+from foldframe.frames.key_text import NEW_CAPITALS, NEW_SMALL_LETTERS
+from foldframe.frames.table import View, own_name
 
 _MOST_BROADCAST_ROWS = 2_000_000
+_OFFSET = re.compile(r"(?:GMT|UTC|UT)?([+-])(\d{1,2}):?(\d\d)?")
+_known_zones = cache(available_timezones)
 
 
 class SparkTable(EngineTable):
@@ -25,6 +34,52 @@ class SparkTable(EngineTable):
         for alias, field in zip(self._aliases, native.schema, strict=True):
             if isinstance(field.dataType, types.DayTimeIntervalType):
                 self._schema[alias] = nw.Duration("us")
+
+    def _open(self, native: Any) -> Any:
+        # A renamed column is no longer the one that the caller's `df.g` refers to. So each also
+        # stays as it is, unless its name is ambiguous.
+        names = Counter(name.lower() for name in native.columns)
+        is_clear = all(n == 1 and not name.startswith(own_name("")) for name, n in names.items())
+        self._keeps_columns = is_clear
+        if is_clear:
+            aliased = (
+                _column(n).alias(a) for n, a in zip(native.columns, self._aliases, strict=True)
+            )
+            frame = native.select("*", *aliased)
+        else:
+            frame = self._rename(native, self._aliases)
+        plain = {
+            a: _plain(a, field.dataType)
+            for a, field in zip(self._aliases, native.schema, strict=True)
+        }
+        stand_ins = (c.alias(self._stand_in(alias)) for alias, c in plain.items() if c is not None)
+        return frame.select("*", *stand_ins)
+
+    def restore(self, view: View, added: Mapping[str, str] | None = None) -> Any:
+        if not self._keeps_columns:
+            return super().restore(view, added)
+        new = (functions.col(alias).alias(name) for alias, name in (added or {}).items())
+        return view.to_native().select(*(_column(str(name)) for name in self.names), *new)
+
+    def _zone(self, name: Hashable) -> str | tzinfo | None:
+        if super()._zone(name) is None:
+            return None
+        # narwhals remembers the zone that the session first had.
+        zone: str = self.native.sparkSession.conf.get("spark.sql.session.timeZone")
+        if offset := _OFFSET.fullmatch(zone):
+            sign, hours, minutes = offset.groups(default="0")
+            return timezone(timedelta(hours=int(hours), minutes=int(minutes)) * int(sign + "1"))
+        if zone in ("Z", "UT"):
+            return "UTC"
+        if zone not in _known_zones():
+            raise FoldframeError(
+                f"The Spark session's time zone is {zone!r}, which is not a standard name. Set "
+                "spark.sql.session.timeZone to one such as 'Asia/Kolkata', or to an offset."
+            )
+        return zone
+
+    def _with_new_letters_lowered(self, native: Any, text: str) -> Any:
+        return native.withColumn(text, functions.translate(text, NEW_CAPITALS, NEW_SMALL_LETTERS))
 
     def _rename(self, native: Any, names: Sequence[str]) -> Any:
         return native.toDF(*names)
@@ -48,12 +103,28 @@ class SparkTable(EngineTable):
     def _look_up(self, native: Any, plan: pl.DataFrame, on: Sequence[str]) -> Any:
         arrow = plan.cast({pl.Enum: pl.String}).to_arrow(compat_level=pl.CompatLevel.oldest())
         lifted = native.sparkSession.createDataFrame(
-            arrow.rename_columns([f"plan_{name}" if name in on else name for name in plan.columns])
+            arrow.rename_columns([f"{name}_plan" if name in on else name for name in plan.columns])
         )
         if len(plan) <= _MOST_BROADCAST_ROWS:
             lifted = functions.broadcast(lifted)
-        match = [functions.col(key).eqNullSafe(functions.col(f"plan_{key}")) for key in on]
-        return native.join(lifted, match, "left").drop(*(f"plan_{key}" for key in on))
+        match = [functions.col(key).eqNullSafe(functions.col(f"{key}_plan")) for key in on]
+        return native.join(lifted, match, "left").drop(*(f"{key}_plan" for key in on))
 
     def fetch(self, view: View) -> pl.DataFrame:
         return pl.DataFrame(view.to_native().toArrow())
+
+
+def _column(name: str) -> Any:
+    return functions.col("`" + name.replace("`", "``") + "`")
+
+
+def _plain(alias: str, dtype: types.DataType) -> Any:
+    """A stand-in for a column that Spark would compare by a collation, or not at all."""
+    if isinstance(dtype, types.StringType):
+        return None if dtype == types.StringType() else functions.collate(alias, "UTF8_BINARY")
+    if isinstance(dtype, types.MapType):
+        entries = functions.transform(functions.map_entries(alias), lambda e: functions.to_json(e))
+        return functions.array_sort(entries)
+    is_nested = isinstance(dtype, types.ArrayType | types.StructType | types.VariantType)
+    has_no_order = re.search(r"\b(map<|variant\b)", dtype.simpleString())
+    return functions.to_json(alias) if is_nested and has_no_order else None

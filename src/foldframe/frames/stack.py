@@ -10,13 +10,12 @@ import pandas as pd
 import polars as pl
 
 from foldframe.errors import FoldframeError, listed
-from foldframe.frames.assignments import tidy
 from foldframe.frames.columns import ROLES, Labels
 from foldframe.frames.dispatch import open_table
-from foldframe.frames.encoding import as_whole_numbers, is_text, without_nan
-from foldframe.frames.key_text import plain_text
 from foldframe.frames.memory import MemoryTable
-from foldframe.frames.reading import parse_role
+from foldframe.frames.names import tidy
+from foldframe.frames.reconciling import reconcile
+from foldframe.frames.roles import parse_role
 
 EagerFrame = TypeVar("EagerFrame", pl.DataFrame, pd.DataFrame)
 
@@ -51,7 +50,7 @@ def _join(tables: dict[int, MemoryTable]) -> Any:
         # pandas would turn integers into floats to make room for the nulls.
         if is_alike and (len(holders) == len(tables) or getattr(dtypes[0], "kind", "") not in "iu"):
             continue
-        found = iter(_reconcile(name, [table.series(name) for table in holders]))
+        found = iter(reconcile(name, [table.series(name) for table in holders]))
         columns = {part: next(found) for part, table in tables.items() if table.is_column(name)}
         blank = next(iter(columns.values())).clear
         for part, table in tables.items():
@@ -103,63 +102,3 @@ def _refuse_clashes(names: Sequence[Hashable], tables: Sequence[MemoryTable]) ->
                     f"One frame has a column {other!r} where another has {name!r}. "
                     "Rename one, so that their values are compared."
                 )
-
-
-def _reconcile(name: Hashable, columns: list[pl.Series]) -> list[pl.Series]:
-    filled = [column for column in columns if column.null_count() < len(column)] or columns
-    dtypes = [column.dtype for column in filled]
-    if any(dtype.is_nested() or dtype == pl.Object for dtype in dtypes):
-        common = dtypes[0]
-    elif all(dtype.is_float() for dtype in dtypes):
-        common = pl.Float64()
-    elif all(dtype.is_numeric() or dtype == pl.Boolean for dtype in dtypes):
-        _refuse_lost_digits(name, filled)
-        common = _common_number([c.cast(pl.Int8) if c.dtype == pl.Boolean else c for c in filled])
-    elif all(dtype in (pl.Date, pl.Datetime) for dtype in dtypes):
-        common = _common_datetime(name, dtypes)
-    elif all(dtype == dtypes[0] for dtype in dtypes) and not is_text(dtypes[0]):
-        common = dtypes[0]
-    else:
-        _refuse_lost_digits(name, filled)
-        common = pl.String()
-    if common == pl.String:
-        return [plain_text(column) for column in columns]
-    try:
-        return [without_nan(column).cast(common) for column in columns]
-    except pl.exceptions.PolarsError:
-        raise FoldframeError(
-            f"Column {name!r} holds {listed(dtypes)} in different frames. Cast it to one type."
-        ) from None
-
-
-def _refuse_lost_digits(name: Hashable, columns: Sequence[pl.Series]) -> None:
-    for column in columns:
-        exact_below = 2.0**24 if column.dtype == pl.Float32 else 2.0**53
-        is_whole = column.dtype.is_float() and as_whole_numbers(column) is not None
-        if is_whole and (column.fill_nan(None).abs() > exact_below).any():
-            raise FoldframeError(
-                f"Column {name!r} is stored as floats in one frame, with values too large for a "
-                "float to keep every digit, so they cannot be matched with the other frame's. "
-                "Read that column again as text or integers."
-            )
-
-
-def _common_number(columns: Sequence[pl.Series]) -> pl.DataType:
-    wide = [column.cast(pl.Float64).fill_nan(None).abs() for column in columns]
-    if all(as_whole_numbers(column) is not None for column in columns):
-        return pl.String() if any((column >= 2.0**63).any() for column in wide) else pl.Int64()
-    integers = (w for w, column in zip(wide, columns, strict=True) if not column.dtype.is_float())
-    return pl.String() if any((column >= 2.0**53).any() for column in integers) else pl.Float64()
-
-
-def _common_datetime(name: Hashable, dtypes: Sequence[pl.DataType]) -> pl.DataType:
-    if all(dtype == pl.Date for dtype in dtypes):
-        return pl.Date()
-    zones = [getattr(dtype, "time_zone", None) for dtype in dtypes]
-    if any(zones) and not all(zones):
-        raise FoldframeError(
-            f"Column {name!r} has a time zone in one frame and none in another. "
-            "Give it a zone in both."
-        )
-    is_fine = any(getattr(dtype, "time_unit", None) == "ns" for dtype in dtypes)
-    return pl.Datetime("ns" if is_fine else "us", zones[0])

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Container, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -24,14 +24,20 @@ if TYPE_CHECKING:
     from foldframe.frames.rows import Rows
 
 View = nw.LazyFrame[Any]
+SAMPLED_ROWS = 16
+
+
+def own_name(purpose: str) -> str:
+    """A name for a column that a query adds beside the caller's."""
+    return f"ff_{purpose}"
 
 
 def value_alias(index: int) -> str:
-    return f"k{index}"
+    return own_name(f"k{index}")
 
 
 def part_alias(index: int) -> str:
-    return f"p{index}"
+    return own_name(f"p{index}")
 
 
 def nested_error(name: Hashable) -> FoldframeError:
@@ -46,6 +52,8 @@ class Table(ABC):
 
     library: str
     ignores_case = False
+    # The names of a pandas frame's index levels, which are read like columns.
+    levels: Sequence[Hashable] = ()
 
     def __init__(self, native: Any, names: Sequence[Hashable]) -> None:
         self.native = native
@@ -64,6 +72,9 @@ class Table(ABC):
     def is_readable(self, name: object) -> bool:
         return self.is_column(name)
 
+    def unique_names(self, without: Container[Hashable] = ()) -> list[Hashable]:
+        return [n for n in self.names if self._occurrences[n] == 1 and n not in without]
+
     def require(self, argument: str, name: Any) -> Hashable:
         """`name`, if it is exactly one column."""
         if not self.is_readable(name):
@@ -80,8 +91,12 @@ class Table(ABC):
         checked: Hashable = name
         return checked
 
-    def require_all(self, argument: str, names: Any) -> list[Hashable]:
+    def require_all(
+        self, argument: str, names: Any, *, may_be_empty: bool = False
+    ) -> list[Hashable]:
         """One column, or a list of them."""
+        if may_be_empty and (names is None or (isinstance(names, list | tuple) and not names)):
+            return []
         return list(dict.fromkeys(self.require(argument, n) for n in self.each(argument, names)))
 
     def each(self, argument: str, given: Any) -> list[Any]:
@@ -106,6 +121,17 @@ class Table(ABC):
 
     @abstractmethod
     def is_nested(self, name: Hashable) -> bool: ...
+
+    @abstractmethod
+    def holds_text(self, name: Hashable) -> bool: ...
+
+    @abstractmethod
+    def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
+        """A few values of each of these columns that holds text, at next to no cost."""
+
+    def detach(self) -> None:
+        """Keep the data as they are now, whatever the caller does to the frame from here on."""
+        return
 
     @abstractmethod
     def summarise(

@@ -12,9 +12,10 @@ from foldframe.arrays import Array, count
 from foldframe.errors import FoldframeError, brief, counted
 from foldframe.frames.clock import Clock
 from foldframe.frames.encoding import as_whole_numbers, is_text, without_nan
-from foldframe.frames.lengths import ISO_8601, NANOSECONDS
+from foldframe.frames.lengths import NANOSECONDS
 from foldframe.frames.rows import Rows
 from foldframe.frames.saved_text import as_numbers, without_null_words
+from foldframe.frames.time_text import UnreadableTimes, parse_times
 
 # Far-off placeholders such as 9999-12-31 stop here, with room left to add a gap.
 _FARTHEST = 8 * 10**18
@@ -96,50 +97,31 @@ def _series(rows: Rows, argument: str, name: Hashable) -> pl.Series:
     if series.dtype not in (pl.Date, pl.Datetime, pl.Duration):
         raise FoldframeError(
             f"{argument}={name!r} holds {series.dtype}, which is not a time. Use dates, datetimes, "
-            "durations, periods, numbers or ISO 8601 text."
+            "durations, periods, numbers or dates as text."
         )
     return series
 
 
 def _parse(texts: pl.Series, argument: str, name: Hashable, rows: Rows) -> pl.Series:
-    texts = without_null_words(texts)
-    wrong = ~texts.str.contains(ISO_8601)
-    if not wrong.any():
-        zoned = texts.str.contains(r":\d\d(\.\d+)? ?[ZU+-]")
-        if zoned.any() and not zoned.all():
-            raise FoldframeError(
-                f"{argument}={name!r} mixes times with a UTC offset ({texts.filter(zoned)[0]!r}) "
-                f"and without ({texts.filter(~zoned)[0]!r}). Parse the column into one zone first."
-            )
-        # One layout for all: a month is its first day, and a day its midnight.
-        full = texts.str.replace(r"^(.{7})$", "${1}-01").str.replace(r"^(.{10})$", "${1} 00:00")
-        full = full.str.replace(r"^(.{10}).(\d\d:\d\d)([^:].*)?$", "${1} ${2}:00${3}")
-        full = full.str.replace(r"(Z|UTC)$", "+00").str.replace("T", " ", literal=True)
-        layout = "%Y-%m-%d %H:%M:%S%.f" + ("%#z" if zoned.any() else "")
-        parsed = full.str.to_datetime(layout, time_unit="us", strict=False)
-        wrong = parsed.is_null() & texts.is_not_null()
-    if wrong.any():
-        raise _text_error(texts.filter(wrong), argument, name, rows.source.library == "pandas")
-    return parsed
-
-
-def _text_error(wrong: pl.Series, argument: str, name: Hashable, is_pandas: bool) -> FoldframeError:
-    if as_numbers(wrong) is not None:
+    is_pandas = rows.source.library == "pandas"
+    if as_numbers(texts) is not None:
         way = f"df.with_columns(pl.col({name!r}).cast(pl.Float64, strict=False))"
         if is_pandas:
             way = f"df[{name!r}] = pd.to_numeric(df[{name!r}], errors='coerce')"
-        return FoldframeError(
+        raise FoldframeError(
             f"{argument}={name!r} holds numbers as text, such as "
-            f"{brief(wrong[0])}. Parse it first: {way}"
+            f"{brief(without_null_words(texts).drop_nulls()[0])}. Parse it first: {way}"
         )
-    way = f"df.with_columns(pl.col({name!r}).str.to_datetime('%d/%m/%Y'))"
-    if is_pandas:
-        way = f"df[{name!r}] = pd.to_datetime(df[{name!r}], format='%d/%m/%Y')"
-    return FoldframeError(
-        f"{argument}={name!r} holds text that is not an ISO 8601 date, such as "
-        f"{brief(wrong[0])}, and its order of day and month cannot be guessed. "
-        f"Parse it first, in its own format: {way}"
-    )
+    try:
+        return parse_times(texts)
+    except UnreadableTimes as error:
+        ways = (
+            f" df[{name!r}] = pd.to_datetime(df[{name!r}], format={layout!r})"
+            if is_pandas
+            else f" df.with_columns(pl.col({name!r}).str.to_datetime({layout!r}))"
+            for layout in error.layouts
+        )
+        raise FoldframeError(f"{argument}={name!r} {error}{' or'.join(ways)}") from None
 
 
 def _clock(rows: Rows, name: Hashable, series: pl.Series) -> Clock:

@@ -3,32 +3,44 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from foldframe import arguments
-from foldframe.arrays import Array
+from foldframe.arrays import Array, Coded, compact, highest, lowest, pair, rank
 from foldframe.errors import FoldframeError, FoldframeWarning
+from foldframe.frames.clock import Period, period_numbers
 from foldframe.frames.groups import shown_key
-from foldframe.frames.lengths import Length, Span, Steps, in_nanoseconds, parse_length, parse_point
+from foldframe.frames.lengths import (
+    Length,
+    RowCount,
+    Span,
+    Steps,
+    in_nanoseconds,
+    parse_length,
+    parse_point,
+)
 from foldframe.planning.timeline import Timeline
 from foldframe.planning.windows import Ruler, unseen
 from foldframe.schemes.job import Job
 from foldframe.schemes.sample import Sample
+from foldframe.schemes.sizes import parse_rows
 
 # A length, a share of the rows or a count of them.
 Size = Length | int | float
 
 # Every zone in use is a whole number of these from UTC.
 _QUARTER_HOUR = 900 * 10**9
+# How many days apart the rows of one month or week may lie, and still be one observation of it.
+_JITTER = {"month": 6, "week": 0}
+_SCREENED_ROWS = 1_000
 
 
 def parse_size(argument: str, given: Any) -> Size:
-    if given is None or arguments.is_number(given):
-        return arguments.size(argument, given)
+    if given is None or isinstance(given, RowCount) or arguments.is_number(given):
+        return parse_rows(argument, given)
     length = parse_length(argument, given)
     assert length is not None
     return length
@@ -59,10 +71,39 @@ class Axis:
         self.clock = sample.times.clock
         self.line = Timeline(self.times.start, sample.series, sample.rows.weights)
         self.ruler = Ruler(self.times.start, self.times.reach, sample.series)
+        self.earliest = self.clock.earliest(self.line.first)
 
-    @cached_property
-    def earliest(self) -> Array:
-        return self.clock.earliest(self.line.first)
+    def refuse_bare_counts(self, sizes: Mapping[str, Any]) -> None:
+        for argument, size in sizes.items():
+            if self.clock.is_numeric and arguments.is_whole(size):
+                raise FoldframeError(
+                    f"{argument}={size} could count rows or units of time={self.clock.column!r}, "
+                    f"which holds numbers. Give ff.rows({size}) for the latest {size} rows, or "
+                    f"ff.steps({size}) for the latest {size} values of {self.clock.column!r}."
+                )
+
+    def end_after(self, last: Array, horizon: Length | None) -> Array:
+        """Where a window of this length ends, if it is to hold `last` and nothing later.
+
+        Monthly or weekly rows whose day shifts, as business days do, stand for their whole month
+        or week. Windows then follow the calendar, and so does the start of the history.
+        """
+        period = self.clock.period_of(horizon)
+        if period is None or not self._is_periodic(period):
+            return self.clock.default_end(last, horizon)
+        self.earliest = self.clock.period_start(self.line.first, period)
+        return self.clock.period_start(last, period, later=1)
+
+    def _is_periodic(self, period: Period) -> bool:
+        series = self.sample.series
+        for rows in (slice(_SCREENED_ROWS), slice(None)):
+            days = self.clock.days(self.times.start[rows])
+            periods = rank(period_numbers(days, period))
+            cells = compact(pair(Coded(series.codes[rows], series.size), periods))
+            if (highest(days, cells) - lowest(days, cells)).max() > _JITTER[period]:
+                return False
+        # Weeks that keep their weekday are cut rightly as they are.
+        return period == "month" or bool(np.ptp(days % 7))
 
     def at(self, positions: Array) -> Array:
         return self.line.at(positions, before=self.earliest - 1)

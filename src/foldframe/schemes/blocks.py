@@ -12,7 +12,7 @@ from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError
 from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.lengths import Length, LengthLike, Steps, parse_length
+from foldframe.frames.lengths import Length, LengthLike, SizeLike, Steps, parse_length
 from foldframe.planning.windows import label_sides
 from foldframe.schemes.axis import Axis, parse_size
 from foldframe.schemes.exhaustive import count_splits
@@ -27,7 +27,7 @@ class BlockSchemes(Bound[Frame]):
         time: Hashable,
         k: int = 5,
         *,
-        valid: LengthLike = 0.2,
+        valid: SizeLike = 0.2,
         gap: LengthLike | None = None,
         **options: Unpack[Options],
     ) -> Frame:
@@ -38,14 +38,14 @@ class BlockSchemes(Bound[Frame]):
         Args:
             time: The column that orders the rows.
             k: The number of stretches.
-            valid: How much of the end of each stretch validates: a share or a count of its rows,
-                a duration, or `ff.steps(n)`.
+            valid: How much of the end of each stretch validates: a share of its rows,
+                `ff.rows(n)`, a duration, or `ff.steps(n)`.
             gap: Leave out this much time before each validation window.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> days = pl.DataFrame({"day": range(6)})
-            >>> days.cv.blocked("day", k=2, valid=1)["split_1"].to_list()
+            >>> days.cv.blocked("day", k=2, valid=ff.rows(1))["split_1"].to_list()
             [None, None, None, 'train', 'train', 'valid']
         """
         arguments.required("blocked", time=time)
@@ -55,11 +55,12 @@ class BlockSchemes(Bound[Frame]):
         for sample in job.samples():
             names = job.column_names(sample, k, "Use fewer stretches.")
             axis = Axis(job, sample)
+            axis.refuse_bare_counts({"valid": valid})
             edges = _edges(axis, k, least=2)
             starts, ends = axis.at(edges[:-1]), axis.at(edges[1:])
             horizon = size if isinstance(size, Length) else None
-            stops = np.minimum(ends, axis.clock.default_end(axis.at(edges[1:] - 1), horizon))
-            stops[-1] = axis.clock.default_end(axis.line.last, horizon)
+            stops = np.minimum(ends, axis.end_after(axis.at(edges[1:] - 1), horizon))
+            stops[-1] = axis.end_after(axis.line.last, horizon)
             cuts = cut_back(axis, starts, ends, stops, size)
             pauses = axis.move(cuts, (pause, -1))
             for index, name in enumerate(names):
@@ -96,7 +97,7 @@ class BlockSchemes(Bound[Frame]):
             label_end: The column with the time at which a row's label is known. Rows whose span
                 overlaps a validation block's are left out.
             embargo: Also leave out rows that start this soon after a block's last label ends.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> days = pl.DataFrame({"day": range(6)})

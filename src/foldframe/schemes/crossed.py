@@ -34,7 +34,7 @@ class CrossedScheme(Bound[Frame]):
             groups: Two or more keys.
             k: The number of splits.
             seed: The same seed gives the same splits, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> ratings = pl.DataFrame({"rater": list("aabb"), "item": list("xyxy")})

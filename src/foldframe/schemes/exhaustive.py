@@ -14,7 +14,7 @@ from foldframe.errors import FoldframeError
 from foldframe.frames.dispatch import Bound, Frame
 from foldframe.frames.keys import Keys
 from foldframe.planning.sampling import count_combinations, sample_combinations
-from foldframe.schemes.group_dealer import require_groups
+from foldframe.schemes.group_tally import require_groups
 from foldframe.schemes.job import TRAIN_AND_VALID, Job
 from foldframe.schemes.options import Options
 from foldframe.schemes.sample import Sample
@@ -26,7 +26,7 @@ class ExhaustiveSchemes(Bound[Frame]):
 
         Args:
             group: Leave out whole groups. They are numbered in order of their keys.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> pl.DataFrame({"site": ["b", "a", "b"]}).cv.leave_one_out("site")["fold"].to_list()
@@ -55,7 +55,7 @@ class ExhaustiveSchemes(Bound[Frame]):
             group: Leave out whole groups.
             sample: Make only this many of the splits, all different, chosen at random.
             seed: Decides which splits `sample` picks.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> pl.DataFrame({"x": [1, 2, 3]}).cv.leave_p_out(2).row(0)

@@ -7,9 +7,11 @@ from typing import Any, Literal, Unpack, cast
 from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError
+from foldframe.frames.classes import Spread
 from foldframe.frames.dispatch import Bound, Frame
 from foldframe.frames.keys import Keys
-from foldframe.schemes.group_dealer import GroupDealer, require_groups
+from foldframe.schemes.group_dealer import GroupDealer
+from foldframe.schemes.group_tally import GroupTally, require_groups
 from foldframe.schemes.job import Job
 from foldframe.schemes.keeping import Keeper
 from foldframe.schemes.options import Options
@@ -43,7 +45,7 @@ class FoldSchemes(Bound[Frame]):
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
             keep: An earlier result of this call. Its groups stay where they were.
             seed: The same seed gives the same folds, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> pl.DataFrame({"x": range(6)}).cv.kfold(3, shuffle=False)["fold"].to_list()
@@ -134,7 +136,12 @@ def _deal(
     keeper: Keeper | None = None,
 ) -> Array:
     names = job.column_names(sample, repeats, "Use fewer repeats.")
-    dealer = GroupDealer(job, sample, k) if sample.keys else RowDealer(job, sample, k)
+    spread = Spread(k)
+    dealer = (
+        GroupDealer(GroupTally(job, sample, spread))
+        if sample.keys
+        else RowDealer(job, sample, spread)
+    )
     for name in names:
         if isinstance(dealer, RowDealer):
             labels = dealer.folds(k, name, shuffle=shuffle, repeats=repeats)

@@ -55,7 +55,7 @@ class ForwardSchemes(Bound[Frame]):
                 whose label reaches the gap or the window are left out.
             group: Validate only on groups that the split's training rows have not seen.
             by: Lay the windows for each series apart.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> pl.DataFrame({"day": [3, 1, 2, 2]}).cv.expanding("day", k=2)

@@ -11,17 +11,19 @@ import narwhals as nw
 from foldframe import arguments
 from foldframe.arrays import code_type, gather
 from foldframe.errors import FoldframeError, brief
+from foldframe.frames.columns import ROLES
 from foldframe.frames.digest import digest_each
 from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.engine import EngineTable
+from foldframe.frames.engine import KEY_TEXT, EngineTable
 from foldframe.frames.groups import group_texts
 from foldframe.frames.keys import Key, Keys
-from foldframe.frames.table import Table, value_alias
+from foldframe.frames.table import Table, own_name, value_alias
 from foldframe.schemes.job import Job
 from foldframe.schemes.options import Options
-from foldframe.schemes.sample import missing_error
+from foldframe.schemes.sample import missing_error, no_rows_error
 
 _MOST_FOLDS = 1_000_000
+_SALTED, _DIGEST = own_name("salted"), own_name("digest")
 
 
 class HashedScheme(Bound[Frame]):
@@ -44,7 +46,7 @@ class HashedScheme(Bound[Frame]):
             k: The number of folds; 5 unless `test` is given.
             test: Make a hold-out with this share of the keys.
             seed: Another seed gives unrelated labels.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> users = pl.DataFrame({"user": ["ann", "bob", "ANN "]})
@@ -127,22 +129,29 @@ def _in_engine(
     roles: tuple[str, ...] | None,
 ) -> Any:
     frame, scopes = table.with_texts(key), job.scopes()
-    text, always = nw.col("text"), nw.col("text").is_null() | nw.lit(True)
+    text, always = nw.col(KEY_TEXT), nw.col(KEY_TEXT).is_null() | nw.lit(True)
     in_play = [scope.condition(table.read) if scope.splits else always for scope in scopes]
-    lacking = nw.any_horizontal(in_play, ignore_nulls=True) & text.is_null()
-    counts = frame.select(lacking=lacking.cast(nw.Int64)).select(nw.len(), nw.col("lacking").sum())
-    rows, missing = table.fetch(counts).row(0)
+    may_lack = nw.lit(job.request.missing == "together")
+    flags = {"lacking": nw.any_horizontal(in_play, ignore_nulls=True) & text.is_null()}
+    flags |= {f"n{i}": playing & (~text.is_null() | may_lack) for i, playing in enumerate(in_play)}
+    counts = frame.select(**{name: flag.cast(nw.Int64) for name, flag in flags.items()})
+    rows, missing, *labelled = table.fetch(counts.select(nw.len(), nw.all().sum())).row(0)
     if not rows:
         raise table.empty_error()
     if missing and job.request.missing == "error":
         raise missing_error(f"group={key!r}", "key", int(missing))
+    if not all(labelled):
+        raise no_rows_error(scopes[labelled.index(0)].name)
     if job.request.missing == "together":
         text = text.fill_null("")
 
-    added = {f"new{index}": scope.name for index, scope in enumerate(scopes)}
+    added = {own_name(f"new{index}"): scope.name for index, scope in enumerate(scopes)}
     for (alias, name), playing in zip(added.items(), in_play, strict=True):
         salted = nw.when(playing).then(nw.concat_str(nw.lit(_salt(job, name)), text))
-        frame = table.with_digest(frame.with_columns(salted=salted), "salted", "digest")
-        codes = label(nw.col("digest")).cast(nw.Int32)
-        frame = frame.with_columns(table.label(codes, roles).alias(alias)).drop("digest")
-    return table.without(job.colliding(list(added.values()))).restore(frame, added)
+        frame = table.with_digest(frame.with_columns(salted.alias(_SALTED)), _SALTED, _DIGEST)
+        codes = label(nw.col(_DIGEST)).cast(nw.Int32)
+        frame = frame.with_columns(table.label(codes, roles).alias(alias)).drop(_DIGEST)
+    restated = {own_name(f"old{index}"): name for index, name in enumerate(job.restated)}
+    for alias, holdout in zip(restated, job.restated.values(), strict=True):
+        frame = frame.with_columns(table.label(table.read(holdout), ROLES).alias(alias))
+    return table.without(job.colliding(list(added.values()))).restore(frame, restated | added)

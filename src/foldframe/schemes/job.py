@@ -8,11 +8,13 @@ from functools import cached_property, reduce
 from operator import and_
 from typing import Any
 
+import numpy as np
+
 from foldframe import arguments
-from foldframe.arrays import Array
+from foldframe.arrays import Array, gather
 from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, brief, warn
 from foldframe.frames.assignments import AUTO, Catalog, columns_in
-from foldframe.frames.columns import TRAIN, Condition, Labels, Split
+from foldframe.frames.columns import ROLES, TEST, TRAIN, VALID, Condition, Labels, Split
 from foldframe.frames.dispatch import open_table
 from foldframe.frames.engine import EngineTable
 from foldframe.frames.keys import columns_of, parse_keys, parse_series
@@ -66,13 +68,16 @@ class Job:
         self._warnings: dict[type, FoldframeWarning] = {}
         self.grains: Mapping[Hashable, int] = {}
 
-        catalog = Catalog(open_table(frame), self.roles)
         within = options.get("within", AUTO)
+        catalog = Catalog.open(open_table(frame), self.roles, options.get("ignore"), within)
         self.is_inner = within is not AUTO and bool(enclosing(catalog, within)[1])
         stems = ["inner"] if self.is_inner else [stem] + ["inner"] * adds_inner
-        catalog = self._make_room(catalog, stems)
+        catalog = self._make_room(catalog, stems, within)
         self.table = catalog.table
         self._holdouts, self._outer = enclosing(catalog, within)
+        self.restated = {}
+        if self.roles or within is not AUTO:
+            self.restated = replacing.restated(self.table, self._holdouts, self.prefix + stem)
         if stem == "set" and not self.is_inner and (folds := catalog.cross_validations()):
             raise FoldframeError(
                 f"The frame already has the folds {folds[0].name!r}, which would include the rows "
@@ -81,13 +86,17 @@ class Job:
             )
         self.request = self._request(options.get("missing"), group, stratify, by, time, label_end)
 
-    def _make_room(self, catalog: Catalog, stems: Sequence[str]) -> Catalog:
+    def _make_room(self, catalog: Catalog, stems: Sequence[str], within: Any) -> Catalog:
         taken = [n for stem in stems for n in replacing.in_the_way(catalog, self.prefix, stem)]
         if not taken:
             return catalog
+        if stems != ["set"] and within is not None:
+            replacing.refuse_losing_holdouts(catalog, taken)
         if not self._overwrite:
             raise replacing.taken_error(taken)
-        return Catalog(catalog.table.without(replacing.with_dependants(catalog, taken)), self.roles)
+        table = catalog.table.without(replacing.with_dependants(catalog, taken))
+        ignored = [name for name in catalog.ignored if table.is_readable(name)]
+        return Catalog(table, self.roles, ignored, [within])
 
     def _request(
         self, missing: Any, group: Any, stratify: Any, by: Any, time: Any, label_end: Any
@@ -185,6 +194,9 @@ class Job:
         """Warn once the call has succeeded, and once however many splits are concerned."""
         self._warnings.setdefault(type(warning), warning)
 
+    def has_warned(self, kind: type[FoldframeWarning]) -> bool:
+        return kind in self._warnings
+
     def colliding(self, names: Sequence[str]) -> list[Hashable]:
         """Other columns that the new ones must replace, including draws that would be misread."""
         taken = replacing.same_names(self.table, [*names, *(f"{name}_draws" for name in names)])
@@ -195,7 +207,12 @@ class Job:
     def finish(self) -> Any:
         taken = self.colliding(list(self._labels))
         table = self.table.without(list(dict.fromkeys(taken))) if taken else self.table
-        result = table.attach(self.rows, self._deciding, self._labels)
+        codes = np.array([TRAIN, VALID, TEST, -1], np.int8)
+        restated = {
+            name: Labels(gather(codes, self.rows.read(holdout)), ROLES)
+            for name, holdout in self.restated.items()
+        }
+        result = table.attach(self.rows, self._deciding, restated | self._labels)
         for warning in self._warnings.values():
             warn(warning)
         return result

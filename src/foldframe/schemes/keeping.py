@@ -6,15 +6,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import polars as pl
 
 from foldframe.arrays import Array, Coded, highest, lowest, witnesses
 from foldframe.errors import FoldframeError
 from foldframe.frames.assignments import Catalog
 from foldframe.frames.columns import Column
 from foldframe.frames.dispatch import open_table
-from foldframe.frames.groups import group_texts, read_groups, shown_key
+from foldframe.frames.groups import read_groups, shown_key, stored_keys
 from foldframe.frames.keys import Key, as_code, columns_of
+from foldframe.frames.matching import match_keys
 from foldframe.frames.rows import Rows
 from foldframe.schemes.job import Job
 from foldframe.schemes.sample import Sample
@@ -33,17 +33,18 @@ class Keeper:
                 "known again. Use missing='together' or 'skip'."
             )
         self._keys = job.request.group
-        self._catalog = Catalog(open_table(old, "keep="), job.roles)
+        self._may_lack = job.request.missing == "together"
+        self._table, self._roles = open_table(old, "keep="), job.roles
 
     def parts(self, sample: Sample, name: str, labels: Sequence[int | str]) -> Array:
         """For each group, the index in `labels` of the label that it had; -1 for a new group."""
-        table = self._catalog.table
-        if not table.is_column(name):
+        table = self._table
+        if not table.is_readable(name):
             raise FoldframeError(
                 f"keep= has no column {name!r}. Pass the frame that the earlier call returned, "
                 "and the same prefix= and repeats=."
             )
-        column = self._catalog.named("keep", name)[0].columns[0]
+        column = Catalog(table, self._roles).named("keep", name)[0].columns[0]
         wanted = _indices(column, labels)
         keys = [table.require("In keep=, group", key) for key in columns_of(self._keys)]
         rows = table.summarise([name, *keys])
@@ -52,11 +53,15 @@ class Keeper:
         least = np.full(sample.groups.size, len(labels))
         most = np.full(sample.groups.size, -1)
         for key, coded in zip(self._keys, sample.keys, strict=True) if len(rows) else ():
-            was = _earlier_parts(rows, key, wanted[rows.read(column)], sample, coded)
+            was = _earlier_parts(
+                rows, key, wanted[rows.read(column)], sample, coded, self._may_lack
+            )
             known = np.flatnonzero(was >= 0)
             groups = Coded(sample.groups.codes[witnesses(coded)[known]], sample.groups.size)
             least = np.minimum(least, lowest(was[known], groups))
             most = np.maximum(most, highest(was[known], groups))
+        if len(rows) and not (most >= 0).any():
+            raise _unknown_error(self._keys[0], rows, sample)
         torn = np.flatnonzero((most >= 0) & (least < most))
         if len(torn):
             example = shown_key(sample.rows, self._keys[0], sample.groups, torn[0])
@@ -67,6 +72,15 @@ class Keeper:
                 "all stay. Drop the linking rows, or split afresh without keep=."
             )
         return most
+
+
+def _unknown_error(key: Key, old: Rows, sample: Sample) -> FoldframeError:
+    was = shown_key(old, key, read_groups(old, key), 0)
+    return FoldframeError(
+        f"keep= has none of this frame's keys of group={key!r}: there they are like {was}, and "
+        f"here like {shown_key(sample.rows, key, sample.keys[0], 0)}. If a file changed them, give "
+        "the column the same type in both. If every group really is new, leave keep= out."
+    )
 
 
 def _indices(column: Column, labels: Sequence[int | str]) -> Array:
@@ -85,7 +99,9 @@ def _indices(column: Column, labels: Sequence[int | str]) -> Array:
     return indices
 
 
-def _earlier_parts(old: Rows, key: Key, parts: Array, sample: Sample, coded: Coded) -> Array:
+def _earlier_parts(
+    old: Rows, key: Key, parts: Array, sample: Sample, coded: Coded, may_lack: bool
+) -> Array:
     """For each of the sample's keys, its part in the old rows, or -1."""
     groups = read_groups(old, key)
     least, most = lowest(parts, groups), highest(parts, groups)
@@ -99,7 +115,7 @@ def _earlier_parts(old: Rows, key: Key, parts: Array, sample: Sample, coded: Cod
             f"keep= has {example} of group={key!r} on two sides, so it "
             "was not split by that key. Pass the same group= as before."
         )
-    earlier = pl.DataFrame({"text": group_texts(old, key, groups), "part": most})
-    now = group_texts(sample.rows, key, coded).to_frame("text")
-    found = now.join(earlier, "text", "left", nulls_equal=True, maintain_order="left")
-    return found["part"].fill_null(-1).to_numpy()
+    stored = stored_keys(old, key, groups), stored_keys(sample.rows, key, coded)
+    places = match_keys(key, *stored, may_lack)
+    was: Array = np.append(most, -1)[places]
+    return was

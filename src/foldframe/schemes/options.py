@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from foldframe.errors import FoldframeError, brief, listed, suggestion
-from foldframe.frames.reading import Roles
+from foldframe.frames.roles import Roles
 
 
 class Options(TypedDict, total=False):
@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
             `"separate"` makes each a group of its own.
         roles: What the values of a colleague's hold-out column mean, as in
             `{True: "test", False: "train"}`.
+        ignore: Columns that are not to be taken for assignments, whatever they hold.
     """
 
     prefix: str | None
@@ -29,6 +30,7 @@ class Options(TypedDict, total=False):
     within: Hashable | None
     missing: Literal["error", "skip", "together", "separate"] | None
     roles: Roles | None
+    ignore: Hashable | Sequence[Hashable] | None
 
 
 _INSTEAD = {

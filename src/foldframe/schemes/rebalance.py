@@ -11,7 +11,7 @@ from foldframe import arguments
 from foldframe.arrays import Array, Coded, combine, count, pair
 from foldframe.errors import FoldframeError, LimitError
 from foldframe.frames.assignments import Catalog, columns_in
-from foldframe.frames.classes import read_classes
+from foldframe.frames.classes import Spread, read_classes
 from foldframe.frames.columns import Column, Labels
 from foldframe.frames.dispatch import Bound, Frame, in_memory
 from foldframe.frames.keys import Key, Keys, as_code, parse_keys
@@ -37,7 +37,7 @@ class RebalanceScheme(Bound[Frame]):
             stratify: The classes. With a list, each combination of classes is one.
             folds: The fold column, or a family of them.
             seed: The same seed gives the same draws, in every library.
-            **options: `prefix` (of the fold column), `overwrite` and `roles`.
+            **options: `prefix` (of the fold column), `overwrite`, `roles` and `ignore`.
 
         Examples:
             >>> folds = pl.DataFrame({"fold": [0, 0, 0, 1, 1, 1], "y": [0, 0, 1, 0, 1, 1]})
@@ -54,9 +54,9 @@ class RebalanceScheme(Bound[Frame]):
         seed, prefix = arguments.whole("seed", seed, 0), parse_prefix(options.get("prefix"))
         table = in_memory(self._frame, "rebalance")
         keys = parse_keys(table, "stratify", stratify)
-        named = Catalog(table, options.get("roles")).named(
-            "folds", f"{prefix}{folds}" if prefix else folds
-        )
+        folds = f"{prefix}{folds}" if prefix else folds
+        catalog = Catalog.open(table, options.get("roles"), options.get("ignore"), folds)
+        named = catalog.named("folds", folds)
         columns = {f"{c.name}_draws": c for c in columns_in(named)}
         taken = same_names(table, columns)
         if not arguments.flag("overwrite", options.get("overwrite", False)) and taken:
@@ -77,7 +77,7 @@ def _draws(rows: Rows, column: Column, keys: Sequence[Key], stream: Stream) -> A
         )
     k = len(column.validating)
     rows = rows.where(column.is_placed(rows.read))
-    each = [read_classes(rows, key, k) for key in keys]
+    each = [read_classes(rows, key, Spread(k)) for key in keys]
     classes = combine(each)
     totals = count(classes.codes, classes.size)
     cells = pair(Coded(rows.read(column), k + 1), classes)

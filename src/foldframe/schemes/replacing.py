@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from foldframe.errors import FoldframeError, listed
-from foldframe.frames.assignments import Catalog, tidy
+from foldframe.frames.assignments import Catalog
+from foldframe.frames.columns import TEST, VALID, Column, Condition
+from foldframe.frames.names import tidy
 from foldframe.frames.nesting import dealt_though_held_out, outer_of
 from foldframe.frames.table import Table
 
@@ -29,10 +31,45 @@ def in_the_way(catalog: Catalog, prefix: str, stem: str) -> list[Hashable]:
     """The columns of an assignment that already goes by this name."""
     if stem == "set":
         wanted = tidy(prefix + stem)
-        names = [name for name in catalog.table.names if tidy(str(name)) == wanted]
+        names = [
+            name
+            for name in [*catalog.table.names, *catalog.table.levels]
+            if tidy(str(name)) == wanted
+        ]
     else:
         names = catalog.members(tidy(prefix), stem)
     return [name for name in names if name == prefix + "set" or catalog.found(name)]
+
+
+def refuse_losing_holdouts(catalog: Catalog, replaced: list[Hashable]) -> None:
+    for holdout in catalog.holdouts():
+        if holdout.name in replaced:
+            raise FoldframeError(
+                f"The frame already has {holdout.name!r}, and it marks held-out rows, which would "
+                "be lost with it. Pass prefix='…' to keep both, or rename it."
+            )
+
+
+def restated(table: Table, holdouts: Sequence[Column], taken: str) -> dict[str, Column]:
+    """New names for the hold-outs that a later call, without `roles=`, would take for data."""
+    try:
+        plain = Catalog(table).holdouts()
+    except FoldframeError:
+        # The later call will ask for roles= too.
+        return {}
+    names: dict[str, Column] = {}
+    for holdout in holdouts:
+        differences = table.count([_differs(holdout, other) for other in plain])
+        if holdout.counts[[VALID, TEST]].any() and all(differences):
+            name = "set"
+            while name in (taken, *names) or table.is_readable(name) or same_names(table, [name]):
+                name = f"{holdout.name}_{name}"
+            names[name] = holdout
+    return names
+
+
+def _differs(one: Column, other: Column) -> Condition:
+    return lambda read: read(one) != read(other)
 
 
 def with_dependants(catalog: Catalog, replaced: list[Hashable]) -> list[Hashable]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from fractions import Fraction
 from typing import Any, Unpack, cast
 
 import numpy as np
@@ -9,16 +10,18 @@ import numpy as np
 from foldframe import arguments
 from foldframe.arrays import Coded, combine, gather, single
 from foldframe.errors import FoldframeError, brief
-from foldframe.frames.classes import USUAL_K, read_classes
+from foldframe.frames.classes import Spread, read_classes
 from foldframe.frames.dispatch import Bound, Frame
 from foldframe.frames.keys import Keys
+from foldframe.frames.lengths import RowCount
 from foldframe.planning.sampling import Urn
-from foldframe.schemes.group_dealer import GroupDealer
+from foldframe.schemes.group_drawer import GroupDrawer
+from foldframe.schemes.group_tally import GroupTally
 from foldframe.schemes.job import TRAIN_AND_VALID, Job
 from foldframe.schemes.options import Options
 from foldframe.schemes.row_dealer import RowDealer
 from foldframe.schemes.sample import Sample
-from foldframe.schemes.sizes import side_sizes
+from foldframe.schemes.sizes import held_rows, parse_rows, side_sizes
 
 
 class ResamplingSchemes(Bound[Frame]):
@@ -26,7 +29,7 @@ class ResamplingSchemes(Bound[Frame]):
         self,
         n: int = 10,
         *,
-        valid: float | tuple[float, float] = 0.2,
+        valid: float | RowCount | tuple[float | RowCount, float | RowCount] = 0.2,
         group: Keys = None,
         stratify: Keys = None,
         seed: int = 0,
@@ -37,10 +40,11 @@ class ResamplingSchemes(Bound[Frame]):
         Args:
             n: The number of splits.
             valid: A share or a count of the rows. A pair is a range to draw each split's size from.
-            group: Rows that share this key stay on one side.
+            group: Rows that share this key stay on one side. Every group has the same chance, and
+                the splits come in rounds whose validation sides do not overlap.
             stratify: Give each side its share of every class.
             seed: The same seed gives the same splits, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> splits = pl.DataFrame({"x": range(10)}).cv.monte_carlo(3, valid=0.3)
@@ -53,14 +57,21 @@ class ResamplingSchemes(Bound[Frame]):
         )
         for sample in job.samples():
             names = job.column_names(sample, n, "Use a smaller n.")
-            least, most = (int(side_sizes(sample, {"valid": size})[1]) for size in bounds)
+            least, most = (held_rows(sample, {"valid": size})[0] for size in bounds)
             if least > most:
                 raise FoldframeError(f"valid={brief(valid)} must give the smaller size first.")
-            dealer = (GroupDealer if sample.keys else RowDealer)(job, sample, USUAL_K)
+            low, high = (int(side_sizes(sample.rows.total, [rows])[1]) for rows in (least, most))
+            spread = Spread.over(np.array([low, sample.rows.total - high]))
+            dealer = (
+                GroupDrawer(GroupTally(job, sample, spread), splits=n)
+                if sample.keys
+                else RowDealer(job, sample, spread)
+            )
             for name in names:
-                rows = least + job.stream(f"{name}:size").integer(most - least + 1)
-                labels = dealer.sides(side_sizes(sample, {"valid": rows}), name)
-                job.write(sample, name, labels, TRAIN_AND_VALID)
+                rows = least
+                if low < high:
+                    rows = Fraction(low + job.stream(f"{name}:size").integer(high - low + 1))
+                job.write(sample, name, dealer.sides([rows], name), TRAIN_AND_VALID)
         return cast(Frame, job.finish())
 
     def bootstrap(
@@ -83,7 +94,7 @@ class ResamplingSchemes(Bound[Frame]):
             stratify: Draw each class to its own size. With `group`, a group counts as the class
                 of which it holds the largest share.
             seed: The same seed gives the same draws, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing` and `roles`.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
 
         Examples:
             >>> drawn = pl.DataFrame({"x": range(100)}).cv.bootstrap(1)
@@ -116,11 +127,11 @@ class ResamplingSchemes(Bound[Frame]):
 
 def _parse_range(valid: Any) -> tuple[int | float, int | float]:
     low, high = valid if isinstance(valid, tuple | list) and len(valid) == 2 else (valid, valid)
-    return arguments.size("valid", low), arguments.size("valid", high)
+    return parse_rows("valid", low), parse_rows("valid", high)
 
 
 def _strata(job: Job, sample: Sample) -> Coded:
     if sample.keys:
-        return GroupDealer(job, sample, USUAL_K).strata()
-    keys = [read_classes(sample.rows, key) for key in job.request.stratify]
+        return GroupTally(job, sample, Spread()).strata()
+    keys = [read_classes(sample.rows, key, Spread()) for key in job.request.stratify]
     return combine(keys) if keys else single(len(sample.rows))

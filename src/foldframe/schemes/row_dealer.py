@@ -2,39 +2,46 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
 from foldframe.arrays import Array, Coded, combine, rank, single
 from foldframe.errors import BalanceWarning, FoldframeError, LimitError, counted
-from foldframe.frames.classes import read_classes
-from foldframe.planning.balance import pattern_quotas
+from foldframe.frames.classes import Spread, read_classes
+from foldframe.planning.balance import Lottery, Units, divide, draw_sides
 from foldframe.planning.dealing import deal, deal_runs
 from foldframe.planning.quotas import fold_quotas, side_quotas
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.job import Job
 from foldframe.schemes.repeating import draw_unseen, too_few_partitions
 from foldframe.schemes.sample import Sample
+from foldframe.schemes.sizes import side_sizes
 
 MOST_QUOTAS = 200_000_000
 
 
 class RowDealer:
-    def __init__(self, job: Job, sample: Sample, k: int) -> None:
+    def __init__(self, job: Job, sample: Sample, spread: Spread) -> None:
         self._job, self._sample = job, sample
-        self._keys = [read_classes(sample.rows, key, k) for key in job.request.stratify]
+        self._keys = [read_classes(sample.rows, key, spread) for key in job.request.stratify]
         self._strata = combine(self._keys) if self._keys else single(len(sample.rows))
         self._totals = self._keys[0].totals if self._keys else np.array([len(sample.rows)])
         self._seen: set[bytes] = set()
 
-    def sides(self, sizes: Array, name: str) -> Array:
-        stream = self._job.stream(name)
-        if len(self._keys) > 1:
-            return deal(
-                self._strata, pattern_quotas(self._strata, self._keys, sizes, stream), stream
-            )
-        return deal(self._strata, side_quotas(self._totals, sizes, stream), stream)
+    def sides(self, held: Sequence[Fraction], name: str) -> Array:
+        stream, total = self._job.stream(name), len(self._sample.rows)
+        sizes = side_sizes(total, held)
+        if len(self._keys) < 2:
+            return deal(self._strata, side_quotas(self._totals, sizes, stream), stream)
+        chances = [Fraction(int(rows), total) for rows in sizes[1:]]
+        everyone = [np.ones(self._strata.size, bool)] * len(held)
+        drawn = next(draw_sides(Lottery(), self._units, everyone, chances, stream))
+        return deal(
+            self._strata, np.column_stack([self._units.amounts - sum(drawn), *drawn]), stream
+        )
 
     def folds(self, k: int, name: str, *, shuffle: bool = True, repeats: int = 1) -> Array:
         self._admit(k)
@@ -50,12 +57,16 @@ class RowDealer:
     def _draw(self, k: int, stream: Stream, shuffle: bool) -> Array:
         chance = stream if shuffle else None
         if len(self._keys) > 1:
-            quotas = pattern_quotas(self._strata, self._keys, np.ones(k, np.int64), stream)
+            quotas = divide(self._units, k, stream).quotas()
         elif shuffle and self._ranks is not None:
             return deal_runs(self._ranks, self._strata.codes, k, stream)
         else:
             quotas = fold_quotas(self._totals, k, chance)
         return deal(self._strata, quotas, chance)
+
+    @cached_property
+    def _units(self) -> Units:
+        return Units.of_rows(self._strata, self._keys)
 
     @cached_property
     def _ranks(self) -> Coded | None:

@@ -68,10 +68,7 @@ class Sample:
 
 def read_sample(name: str, is_inner: bool, rows: Rows, request: Request) -> Sample:
     if not len(rows):
-        raise FoldframeError(
-            f"No rows are left for {name!r}: every row is held out, on no side, or missing its "
-            "key. Pass within=None to use held-out rows too."
-        )
+        raise no_rows_error(name)
     named = [("group", key) for key in request.group] + [("by", key) for key in request.by]
     groups = [read_groups(rows, key) for _, key in named]
     times = None if request.time is None else read_times(rows, request.time, request.label_end)
@@ -92,6 +89,13 @@ def read_sample(name: str, is_inner: bool, rows: Rows, request: Request) -> Samp
     keys = [_separated(read, rows) if request.missing == "separate" else read for read in groups]
     by = keys.pop() if request.by else None
     return Sample(name, is_inner, rows, list(keys), by, times)
+
+
+def no_rows_error(name: str) -> FoldframeError:
+    return FoldframeError(
+        f"No rows are left for {name!r}: every row is held out, on no side, or missing its "
+        "key. Pass within=None to use held-out rows too."
+    )
 
 
 def missing_error(named_as: str, noun: str, rows: int) -> FoldframeError:

@@ -31,7 +31,7 @@ def cut_back(axis: Axis, starts: Array, ends: Array, stops: Array, size: Size) -
 def hold_out_latest(axis: Axis, sizes: Mapping[str, Size], gap: Length | None) -> Array:
     """Labels for training, then for each of `sizes`, which are in order of time."""
     *_, latest = sizes.values()
-    end = axis.clock.default_end(axis.line.last, latest if isinstance(latest, Length) else None)
+    end = axis.end_after(axis.line.last, latest if isinstance(latest, Length) else None)
     ruler, sides = axis.ruler, list[Array]()
     stop, laid = end, list[tuple[Length, int]]()
     for size in reversed(list(sizes.values())):

@@ -83,7 +83,7 @@ def lay(axis: Axis, plan: WindowPlan) -> Windows:
     clock, line = axis.clock, axis.line
     clock.admit(plan.history, plan.horizon, plan.step, plan.gap)
     if plan.end is None:
-        end = clock.default_end(line.last, plan.horizon or plan.step)
+        end = axis.end_after(line.last, plan.horizon or plan.step)
     else:
         end = np.full(len(line.last), clock.ticks_of("end", plan.end))
     horizon = plan.horizon

@@ -9,7 +9,7 @@ from foldframe import arguments
 from foldframe.errors import FoldframeError, brief, require_extra
 from foldframe.frames.assignments import Catalog, Folds
 from foldframe.frames.dispatch import Bound, Frame, in_memory
-from foldframe.frames.reading import Roles
+from foldframe.frames.roles import Roles
 from foldframe.scoring.scores import Scores
 
 
@@ -23,10 +23,12 @@ class Evaluation(Bound[Frame]):
         folds: Folds = None,
         scoring: Any = None,
         grid: Any = None,
+        pooled: bool = False,
         alpha: float = 1,
         n_jobs: int | None = None,
         progress: bool = True,
         roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Scores:
         """Fit a fresh clone of a scikit-learn model on each split, and return its `Scores`.
 
@@ -41,10 +43,13 @@ class Evaluation(Bound[Frame]):
             scoring: A scikit-learn scorer or its name, or a list or dict of them. The first
                 decides.
             grid: Settings to try, as for `GridSearchCV`; with a dict of models, a dict of grids.
+            pooled: Score the predictions of all the splits together, once, rather than average
+                the splits' scores.
             alpha: The weight of the spread in the final score.
             n_jobs: How many fits to run at once; -1 uses every core.
             progress: Show a progress bar once a run has taken two seconds.
             roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
 
         Examples:
             >>> from sklearn.linear_model import LinearRegression
@@ -71,10 +76,12 @@ class Evaluation(Bound[Frame]):
                 f"n_jobs={brief(n_jobs)} must be a number of jobs, or -1 for all cores."
             )
         alpha = arguments.non_negative("alpha", alpha)
-        progress = arguments.flag("progress", progress)
+        progress, pooled = arguments.flag("progress", progress), arguments.flag("pooled", pooled)
         candidates = parse_candidates(model, grid)
         metrics = parse_metrics(scoring, [candidate.estimator for candidate in candidates])
-        catalog = Catalog(table, roles)
+        catalog = Catalog.open(table, roles, ignore, folds)
         layout = Layout.of(table, catalog, folds, chooses=len(candidates) > 1)
+        if pooled and layout.selection is None:
+            raise FoldframeError("pooled=True needs splits to pool. Make folds, or leave it out.")
         data = read_data(table, catalog, layout, target, names)
-        return run(table, layout, data, candidates, metrics, alpha, n_jobs, progress)
+        return run(table, layout, data, candidates, metrics, alpha, n_jobs, progress, pooled)

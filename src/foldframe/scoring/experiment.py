@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from foldframe.arrays import Array
-from foldframe.errors import FoldframeError, counted
+from foldframe.errors import FoldframeError, FoldframeWarning, counted, warn
 from foldframe.frames.assignments import Assignment, Catalog, Folds, columns_in
 from foldframe.frames.columns import TEST, TRAIN, VALID, Column
 from foldframe.frames.encoding import without_nan
@@ -19,9 +19,11 @@ from foldframe.frames.memory import MemoryTable
 from foldframe.frames.nesting import outer_of, outer_splits, trespass
 from foldframe.frames.rows import Rows
 from foldframe.scoring.candidates import Candidate
-from foldframe.scoring.fitting import Data, fit, score
+from foldframe.scoring.fitting import Data, fit, predict
+from foldframe.scoring.grading import Grader
 from foldframe.scoring.metrics import Metric
-from foldframe.scoring.scores import Results, Scores
+from foldframe.scoring.results import Results, merits
+from foldframe.scoring.scores import Scores
 from foldframe.scoring.selection import Selection
 from foldframe.scoring.splits import Splits
 from foldframe.scoring.trials import Runner, Trial
@@ -125,7 +127,9 @@ def read_data(
                 "fitted or scored. Drop those rows before splitting."
             )
         values = values.fill_null(values.drop_nulls()[0])
-    return Data(table.select(features).native, values.to_numpy())
+    X = table.select(features)
+    X.detach()
+    return Data(X.native, values.to_numpy().copy())
 
 
 def run(
@@ -137,32 +141,36 @@ def run(
     alpha: float,
     n_jobs: int | None,
     progress: bool,
+    pooled: bool,
 ) -> Scores:
     trials, tuning, best, splits = list[Trial](), list[list[Trial]](), 0, None
     if layout.selection is not None:
         splits = Splits(table, layout.selection)
         fits = (sum(map(len, layout.inner)) or len(splits)) * len(candidates)
-        with closing(Runner(data, n_jobs, progress, fits + len(layout.inner))) as runner:
+        with closing(Runner(data, n_jobs, progress, fits + len(layout.inner), pooled)) as runner:
             entries = [[candidate] * len(splits) for candidate in candidates]
             if layout.inner:
                 contests = [(s, [[c] * len(s) for c in candidates]) for s in layout.inner]
                 tuning = runner.run(contests, metrics[:1], in_full=False)
-                means = np.array([[trial.means[0] for trial in each] for each in tuning])
-                entries = [[candidates[index] for index in means.argmax(axis=1)]]
+                entries = [[candidates[index] for index in merits(tuning).argmax(axis=1)]]
             (trials,) = runner.run([(splits, entries)], metrics, in_full=True)
-        best = int(
-            np.argmax(means.mean(axis=0) if tuning else [trial.means[0] for trial in trials])
-        )
+        best = int(merits(tuning or [trials]).mean(axis=0).argmax())
 
     refit = partial(_refit, candidates[best], data, layout.train)
     model, test = None, None
     if len(layout.test):
-        model = refit()
-        test = score(metrics[0], model, *data.rows(layout.test), "the test rows")
+        model, where = refit(), "the test rows"
+        tested = predict(
+            candidates[best], model, data, (layout.train, layout.test), metrics[0], where
+        )
+        way_out = "Hold out with stratify=, or choose another metric."
+        test = Grader(data).score(metrics[0], candidates[best], [tested], where, way_out)
     names = [metric.name for metric in metrics]
-    results = Results(names, candidates, best, splits, trials, tuning, test, alpha)
+    results = Results(names, candidates, best, splits, trials, tuning, test, alpha, pooled)
+    if results.failure:
+        warn(FoldframeWarning(results.failure))
     return Scores(table, results, refit, model)
 
 
 def _refit(candidate: Candidate, data: Data, train: Array) -> Any:
-    return fit(candidate, *data.rows(train), "all the training rows")
+    return fit(candidate, data, train, "all the training rows")[0]

@@ -1,168 +1,157 @@
-"""Fits one candidate on one split, and scores it."""
+"""Fits one candidate on one split, and takes from it what the scores need."""
 
 from __future__ import annotations
 
 import math
 import time
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import wraps
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import get_tags
 
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError
 from foldframe.frames.dispatch import take_rows
 from foldframe.scoring.candidates import Candidate
-from foldframe.scoring.metrics import Metric
-
-_RESPONSES = ("predict", "predict_proba", "decision_function")
+from foldframe.scoring.metrics import RESPONSES, Metric
+from foldframe.scoring.replay import Answers, Replay
 
 
 @dataclass(frozen=True)
 class Data:
+    """The features, in the caller's type of frame, and the target."""
+
     X: Any
     y: Array
 
-    def rows(self, positions: Array) -> tuple[Any, Array]:
-        return take_rows(self.X, positions), self.y[positions]
+    def features(self, candidate: Candidate, rows: Array, train: Array) -> Any:
+        """A new copy of some rows, for a model that is fitted on `train`."""
+        X = take_rows(self.X, rows)
+        if not (
+            hasattr(candidate.estimator, "__sklearn_tags__")
+            and get_tags(candidate.estimator).input_tags.pairwise
+        ):
+            return X
+        if self.X.shape[0] != self.X.shape[1]:
+            raise FoldframeError(
+                f"{candidate.label} takes a precomputed kernel or distances, so features= must "
+                f"name a column for each of the {len(self.y):,} rows, in their order."
+            )
+        return np.asarray(X)[:, train]
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A score is None where it is undefined, or was not asked for."""
+    """What is kept of a fitted model.
+
+    `direct` has the scores, or errors, of the metrics that had to be given the model itself.
+    """
 
     valid_rows: Array
-    valid: list[float | None]
+    answers: Answers
+    direct: dict[str, float | Exception]
     train: list[float | None]
-    seconds: float
-    responses: dict[str, Array]
-    classes: Any
+    seconds: float = 0
 
 
-def fit(candidate: Candidate, X: Any, y: Array, where: str) -> Any:
+def fit(candidate: Candidate, data: Data, rows: Array, where: str) -> tuple[Any, float]:
+    """The fitted model, and the seconds that fitting took."""
+    X, started = data.features(candidate, rows, rows), time.perf_counter()
     try:
-        return clone(candidate.estimator).fit(X, y)
+        return clone(candidate.estimator).fit(X, data.y[rows]), time.perf_counter() - started
     except Exception as error:
         raise FoldframeError(
             f"{candidate.label} could not be fitted on {where}: {error}"
         ) from error
 
 
-def fit_and_score(
+def fit_and_predict(
     candidate: Candidate,
     data: Data,
     name: str,
     sides: tuple[Array, Array],
     metrics: Sequence[Metric],
-    may_pool: bool,
+    pools: bool,
     in_full: bool,
+) -> Fit | FoldframeError:
+    """`in_full` adds training scores and plain predictions. A model's failure is returned."""
+    train, valid = sides
+    try:
+        model, seconds = fit(candidate, data, train, f"the training rows of {name}")
+        extra = RESPONSES if pools and not all(m.methods for m in metrics) else RESPONSES[:in_full]
+        answers = _answer(candidate, model, data, sides, metrics, name, extra)
+    except FoldframeError as error:
+        return error
+    direct = {} if pools else _score_directly(candidate, model, data, sides, metrics)
+    on_training = _training_scores(candidate, model, data, train, metrics) if in_full else []
+    return Fit(valid, answers, direct, on_training, seconds)
+
+
+def predict(
+    candidate: Candidate,
+    model: Any,
+    data: Data,
+    sides: tuple[Array, Array],
+    metric: Metric,
+    name: str,
 ) -> Fit:
-    """`in_full` adds training scores and predictions. With `may_pool`, no score need be defined."""
-    train, valid = data.rows(sides[0]), data.rows(sides[1])
-    started = time.perf_counter()
-    model = fit(candidate, *train, f"the training rows of {name}")
-    seconds = time.perf_counter() - started
-    with _remembering(model):
-        if may_pool:
-            scores = [
-                None if m.needs_several_rows else _if_defined(m, model, *valid) for m in metrics
-            ]
-        else:
-            scores = [score(metric, model, *valid, name) for metric in metrics]
-        wanted = _RESPONSES if may_pool and None in scores else _RESPONSES[:in_full]
-        responses = {
-            m: np.asarray(getattr(model, m)(valid[0])) for m in wanted if hasattr(model, m)
-        }
-        on_training = [_if_defined(metric, model, *train) for metric in metrics if in_full]
-    return Fit(sides[1], scores, on_training, seconds, responses, getattr(model, "classes_", None))
+    """The same for a model that is already fitted."""
+    answers = _answer(candidate, model, data, sides, [metric], name)
+    return Fit(sides[1], answers, _score_directly(candidate, model, data, sides, [metric]), [])
 
 
-def score(metric: Metric, model: Any, X: Any, y: Array, where: str) -> float:
+def _answer(
+    candidate: Candidate,
+    model: Any,
+    data: Data,
+    sides: tuple[Array, Array],
+    metrics: Sequence[Metric],
+    name: str,
+    extra: Sequence[str] = (),
+) -> Answers:
+    """Each method is called once, however many metrics need it."""
+    choices = [metric.methods for metric in metrics] + [(method,) for method in extra]
+    methods = (next((m for m in choice if hasattr(model, m)), None) for choice in choices)
+    wanted = list(dict.fromkeys(filter(None, methods)))
     try:
-        value = float(metric.scorer(model, X, y))
-        cause = f"it came out as {value}"
+        return Answers.of(model, wanted and data.features(candidate, sides[1], sides[0]), wanted)
     except Exception as error:
-        value, cause = math.nan, str(error).rstrip(".")
-    if math.isfinite(value):
-        return value
-    if len(y) == 1:
-        cause = f"it has only one row ({cause})"
-    elif (y == y[0]).all():
-        cause = f"all its {len(y):,} rows have the one target value {y[:1].tolist()[0]!r} ({cause})"
-    raise FoldframeError(
-        f"{metric.name} is undefined on {where}: {cause}. Split with stratify= or into fewer "
-        "folds, or choose another metric."
-    )
+        raise FoldframeError(f"{candidate.label} could not predict {name}: {error}") from error
 
 
-def _if_defined(metric: Metric, model: Any, X: Any, y: Array) -> float | None:
-    # On one row, a warning means that scikit-learn has made a value up.
-    with warnings.catch_warnings():
-        warnings.simplefilter("error" if len(y) == 1 else "ignore", UserWarning)
+def _score_directly(
+    candidate: Candidate,
+    model: Any,
+    data: Data,
+    sides: tuple[Array, Array],
+    metrics: Sequence[Metric],
+) -> dict[str, float | Exception]:
+    scores: dict[str, float | Exception] = {}
+    for metric in (metric for metric in metrics if not metric.methods):
+        # Each has rows of its own, which it may change.
+        X, y = data.features(candidate, sides[1], sides[0]), data.y[sides[1]]
         try:
-            return score(metric, model, X, y, "")
-        except FoldframeError:
-            return None
+            scores[metric.name] = float(metric.scorer(model, X, y))
+        except Exception as error:
+            scores[metric.name] = ValueError(str(error))
+    return scores
 
 
-@contextmanager
-def _remembering(model: Any) -> Iterator[None]:
-    """Have the model predict each set of rows once, however many scorers ask."""
-    own = getattr(model, "__dict__", None)
-    methods = [m for m in _RESPONSES if own is not None and m not in own and hasattr(model, m)]
-    for method in methods:
-        vars(model)[method] = _once(getattr(model, method))
-    try:
-        yield
-    finally:
-        for method in methods:
-            del vars(model)[method]
-
-
-def _once(respond: Callable[..., Any]) -> Callable[..., Any]:
-    last: list[Any] = [None, None]
-
-    @wraps(respond)
-    def remembered(X: Any, *args: Any, **kwargs: Any) -> Any:
-        if args or kwargs:
-            return respond(X, *args, **kwargs)
-        if last[0] is not X:
-            last[:] = X, respond(X)
-        return last[1].copy()
-
-    return remembered
-
-
-class Replay:
-    """Stands in for a model, giving a scorer the pooled responses of many fits."""
-
-    def __init__(self, candidate: Candidate, fits: Sequence[Fit]) -> None:
-        self._tags = get_tags(candidate.estimator)
-        self._fits = fits
-        if fits[0].classes is not None:
-            self.classes_ = np.unique(np.concatenate([fit.classes for fit in fits]))
-
-    def __sklearn_tags__(self) -> Any:
-        return self._tags
-
-    def score(self, X: Any, y: Array) -> float:
-        """What a classifier's or a regressor's own `score` means by convention."""
-        metric = accuracy_score if hasattr(self, "classes_") else r2_score
-        return float(metric(y, self.predict(X)))
-
-    def __getattr__(self, method: str) -> Callable[[Any], Array]:
-        if method not in self._fits[0].responses:
-            raise AttributeError(f"the pooled predictions have no {method}")
-
-        def respond(X: Any) -> Array:
-            return np.concatenate([fit.responses[method] for fit in self._fits])
-
-        respond.__name__ = method
-        return respond
+def _training_scores(
+    candidate: Candidate, model: Any, data: Data, train: Array, metrics: Sequence[Metric]
+) -> list[float | None]:
+    """None where there is no score: the validation rows decide whether that is an error."""
+    scores = _score_directly(candidate, model, data, (train, train), metrics)
+    with suppress(FoldframeError):
+        y = data.y[train]
+        answers = _answer(candidate, model, data, (train, train), metrics, "")
+        replay = Replay(candidate.estimator, [answers], y)
+        for metric in (metric for metric in metrics if metric.methods):
+            with suppress(ValueError, AttributeError):
+                scores[metric.name] = float(metric.scorer(replay, None, y))
+    found = (scores.get(metric.name) for metric in metrics)
+    return [score if isinstance(score, float) and math.isfinite(score) else None for score in found]

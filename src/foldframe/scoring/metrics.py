@@ -4,21 +4,62 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from sklearn import metrics
 from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
-from sklearn.metrics import check_scoring, get_scorer, get_scorer_names
 from sklearn.pipeline import Pipeline
 
 from foldframe.errors import FoldframeError, brief, suggestion
 
+RESPONSES = ("predict", "predict_proba", "decision_function")
+_MEANS = {"accuracy", "top_k_accuracy", "neg_log_loss", "neg_brier_score"}
+# These read the classes off the rows that they score, unless they are told them.
+_TAKE_LABELS = {
+    "neg_log_loss": partial(
+        metrics.make_scorer,
+        metrics.log_loss,
+        greater_is_better=False,
+        response_method="predict_proba",
+    ),
+    "top_k_accuracy": partial(
+        metrics.make_scorer,
+        metrics.top_k_accuracy_score,
+        response_method=("decision_function", "predict_proba"),
+    ),
+}
+
+Scorer = Callable[[Any, Any, Any], float]
+
 
 @dataclass(frozen=True)
 class Metric:
+    """A scorer and its name. `standard` is scikit-learn's name for it, if it has one."""
+
     name: str
-    scorer: Callable[[Any, Any, Any], float]
-    # True for the named metrics that return a number for one row, though it means nothing.
-    needs_several_rows: bool = False
+    scorer: Scorer
+    standard: str | None = None
+
+    @property
+    def methods(self) -> tuple[str, ...]:
+        """The model's methods, by preference, whose answer is all that the scorer needs.
+
+        Empty for a plain function, which may do anything with the model.
+        """
+        methods = getattr(self.scorer, "_response_method", ())
+        return (methods,) if isinstance(methods, str) else tuple(methods or ())
+
+    @property
+    def may_be_a_mean(self) -> bool:
+        """False where the metric is known to differ from the mean of its values on single rows."""
+        name = self.standard or "accuracy"
+        return name.startswith("neg_mean") or name.endswith("_micro") or name in _MEANS
+
+    def for_classes(self, classes: Any) -> Scorer:
+        """The scorer for rows that may lack some of these classes."""
+        make = _TAKE_LABELS.get(self.standard or "")
+        return make(labels=classes) if make and classes is not None else self.scorer
 
 
 def parse_metrics(scoring: Any, estimators: Sequence[Any]) -> list[Metric]:
@@ -45,17 +86,16 @@ def parse_metrics(scoring: Any, estimators: Sequence[Any]) -> list[Metric]:
 
 
 def _metric(name: str, given: Any) -> Metric:
-    if isinstance(given, str) and given in get_scorer_names():
-        is_row_wise = given.startswith("neg_") or given.endswith("_micro") or given == "accuracy"
-        return Metric(name, get_scorer(given), not is_row_wise or "likelihood" in given)
+    if isinstance(given, str) and given in metrics.get_scorer_names():
+        return Metric(name, metrics.get_scorer(given), given)
     if not callable(given):
         raise FoldframeError(
             f"scoring={brief(given)} is not a scikit-learn scorer."
-            f"{suggestion(given, get_scorer_names())} Give a name from "
+            f"{suggestion(given, metrics.get_scorer_names())} Give a name from "
             "sklearn.metrics.get_scorer_names(), a scorer, or a list or dict of them."
         )
     try:
-        return Metric(name, check_scoring(scoring=given))
+        return Metric(name, metrics.check_scoring(scoring=given))
     except ValueError as error:
         raise FoldframeError(f"scoring={brief(given)} cannot be used: {error}") from error
 
@@ -72,3 +112,20 @@ def _default_name(estimator: Any) -> str:
     if score is None:
         raise FoldframeError(f"{type(estimator).__name__} has no score of its own. Pass scoring=.")
     return {ClassifierMixin.score: "accuracy", RegressorMixin.score: "r2"}.get(score, "score")
+
+
+def own_scorer(estimator: Any) -> Scorer:
+    """What an estimator's `score` computes, for predictions that no one fitted model made."""
+    while isinstance(estimator, Pipeline):
+        estimator = estimator[-1]
+    if (name := _default_name(estimator)) != "score":
+        return parse_metrics(name, [])[0].scorer
+    if not hasattr(estimator, "scoring"):
+        raise FoldframeError(f"what {type(estimator).__name__}.score computes is not known")
+    # A search scores by its `scoring`, or else as the estimator that it tunes does.
+    if estimator.scoring is None and hasattr(estimator, "estimator"):
+        return own_scorer(estimator.estimator)
+    is_plain = estimator.scoring is None or (
+        isinstance(estimator.scoring, str) and estimator.scoring == "warn"
+    )
+    return parse_metrics("accuracy" if is_plain else estimator.scoring, [])[0].scorer

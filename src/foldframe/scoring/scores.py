@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -15,33 +14,12 @@ import polars as pl
 from foldframe.display import html, text
 from foldframe.errors import FoldframeError, counted, require_extra
 from foldframe.frames.memory import MemoryTable
-from foldframe.scoring.splits import Splits
+from foldframe.scoring.results import Results, merits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from foldframe.scoring.candidates import Candidate
-    from foldframe.scoring.trials import Trial
-
 _MOST_SHOWN = 10
-
-
-@dataclass(frozen=True)
-class Results:
-    metrics: list[str]
-    candidates: list[Candidate]
-    best: int
-    splits: Splits | None
-    # One for each candidate; in nested CV, the one made of each outer split's own choice.
-    trials: list[Trial]
-    # In nested CV, outer splits × candidates.
-    tuning: list[list[Trial]]
-    test: float | None
-    alpha: float
-
-    @property
-    def reported(self) -> Trial | None:
-        return self.trials[0 if self.tuning else self.best] if self.trials else None
 
 
 class Scores:
@@ -64,8 +42,8 @@ class Scores:
         self._height, self._refit, self._model = table.height, refit, model
         trial = results.reported
         self.metric = results.metrics[0]
-        self.mean = trial.means[0] if trial else None
-        self.std = trial.spreads[0] if trial else None
+        self.mean = trial.grades[0].mean if trial else None
+        self.std = trial.grades[0].spread if trial else None
         self.test = results.test
         self.final = None if self.test is None else self.test - results.alpha * (self.std or 0)
         self.best_model = results.candidates[results.best].name
@@ -87,11 +65,12 @@ class Scores:
         results = self._results
         names = results.splits.names if results.splits else []
         scores = [f"{side}_{metric}" for metric in results.metrics for side in ("train", "valid")]
-        rows = [
-            (c.name, c.setting, name, *chain(*zip(fit.train, fit.valid, strict=True)), fit.seconds)
-            for trial in results.trials
-            for c, name, fit in zip(trial.candidates, names, trial.fits, strict=True)
-        ]
+        rows = []
+        for trial in (trial for trial in results.trials if not trial.error):
+            for index, (c, fit) in enumerate(zip(trial.candidates, trial.fits, strict=True)):
+                valid = (grades.by_split[index] for grades in trial.grades)
+                both = chain(*zip(fit.train, valid, strict=True))
+                rows.append((c.name, c.setting, names[index], *both, fit.seconds))
         schema = dict.fromkeys(("model", "setting", "split"), pl.String()) | dict.fromkeys(
             (*scores, "fit_time"), pl.Float64()
         )
@@ -101,7 +80,8 @@ class Scores:
     def ranking(self) -> Any:
         """A frame with a row for each model and setting, best first, with its `mean` and `std`.
 
-        In nested CV these are of the inner scores, over the outer splits.
+        In nested CV these are of the inner scores, over the outer splits. A setting that failed
+        comes last, with nulls.
         """
         return self._blank.build(self._ranking)
 
@@ -114,17 +94,16 @@ class Scores:
             "setting": [c.setting for c in candidates],
         }
         if results.tuning:
-            inner = np.array([[trial.means[0] for trial in each] for each in results.tuning])
+            inner = merits(results.tuning)
+            inner[np.isinf(inner)] = np.nan
             data |= {"mean": inner.mean(axis=0), "std": inner.std(axis=0)}
         for index, metric in enumerate([] if results.tuning else results.metrics):
             suffix = f"_{metric}" if index else ""
-            data[f"mean{suffix}"] = pl.Series(
-                [t.means[index] for t in results.trials], dtype=pl.Float64
-            )
-            data[f"std{suffix}"] = pl.Series(
-                [t.spreads[index] for t in results.trials], dtype=pl.Float64
-            )
-        return pl.DataFrame(data).sort("mean", descending=True, maintain_order=True)
+            grades = [None if trial.error else trial.grades[index] for trial in results.trials]
+            data[f"mean{suffix}"] = pl.Series([g and g.mean for g in grades], dtype=pl.Float64)
+            data[f"std{suffix}"] = pl.Series([g and g.spread for g in grades], dtype=pl.Float64)
+        ranking = pl.DataFrame(data).fill_nan(None)
+        return ranking.sort("mean", descending=True, nulls_last=True, maintain_order=True)
 
     @cached_property
     def predictions(self) -> Any:
@@ -134,7 +113,7 @@ class Scores:
         column for each repeat or split, such as `prediction_fold_0`.
         """
         trial, splits = self._results.reported, self._results.splits
-        if trial is None or splits is None or "predict" not in trial.fits[0].responses:
+        if trial is None or splits is None or "predict" not in trial.fits[0].answers.by_method:
             return None
         by_column: dict[str, list[Any]] = {}
         for column, fit in zip(splits.columns, trial.fits, strict=True):
@@ -145,7 +124,7 @@ class Scores:
         columns = {}
         for name, fits in by_column.items():
             values = np.concatenate(
-                [fit.responses["predict"].reshape(len(fit.valid_rows)) for fit in fits]
+                [fit.answers.by_method["predict"].reshape(len(fit.valid_rows)) for fit in fits]
             )
             source = np.full(self._height, len(values))
             source[np.concatenate([fit.valid_rows for fit in fits])] = np.arange(len(values))
@@ -162,11 +141,11 @@ class Scores:
         if not results.trials:
             raise FoldframeError("There are no validation scores to draw. Make folds first.")
         lines: dict[str, list[float]] = {}
-        for trial in sorted(results.trials, key=lambda trial: -trial.means[0])[: 2 * _MOST_SHOWN]:
+        scored = (trial for trial in results.trials if not trial.error)
+        for trial in sorted(scored, key=lambda trial: -trial.merit)[: 2 * _MOST_SHOWN]:
             name = "tuned in each split" if results.tuning else trial.candidates[0].label
             name += f" ({len(lines) + 1})" * (name in lines)
-            scores = [score for fit in trial.fits if (score := fit.valid[0]) is not None]
-            lines[name] = trial.means[:1] if trial.spreads[0] is None else scores
+            lines[name] = [s for s in trial.grades[0].by_split if s is not None] or [trial.merit]
         return draw_scores(lines, self.metric, self.test)
 
     def __repr__(self) -> str:
@@ -180,10 +159,10 @@ class Scores:
         facts, tables, notes = [], list[tuple[str, Any]](), []
         for index, metric in enumerate(results.metrics if trial else []):
             assert trial is not None
-            spread = trial.spreads[index]
+            spread = trial.grades[index].spread
             how = "pooled" if spread is None else f"± {_number(spread)}"
-            facts.append((f"valid {metric}", f"{_number(trial.means[index])} {how}"))
-            if spread is None:
+            facts.append((f"valid {metric}", f"{_number(trial.grades[index].mean)} {how}"))
+            if spread is None and not results.pooled:
                 notes.append(
                     f"One row cannot give {metric}, so it is scored on the pooled predictions of "
                     "all the splits, and has no spread."
@@ -217,6 +196,7 @@ class Scores:
                     else "For a fair figure, use nested() or a hold-out."
                 )
             )
+        notes += filter(None, [results.failure])
         over = f", {counted(len(trial.fits), 'split')}" if trial else ""
         title = results.candidates[results.best].label + over
         return {"title": title, "facts": facts, "tables": tables, "notes": notes}

@@ -7,10 +7,11 @@ from typing import Generic, Literal, cast
 
 from foldframe.errors import FoldframeError, counted, listed
 from foldframe.frames.assignments import Catalog, Folds, columns_in
-from foldframe.frames.columns import ROLES, Column, Split
+from foldframe.frames.columns import ROLES, TRAIN, Column, Split
 from foldframe.frames.dispatch import Bound, Frame, in_memory, open_table
-from foldframe.frames.reading import Roles, parse_role
+from foldframe.frames.roles import Roles, parse_role
 from foldframe.frames.table import Table
+from foldframe.frames.witness import Witness
 from foldframe.scoring.selection import Selection, validation_draws
 from foldframe.scoring.splits import Splits
 
@@ -19,6 +20,7 @@ class Frames(Generic[Frame]):
     """Pairs of `(train, valid)` frames, each made when it is asked for."""
 
     def __init__(self, table: Table, splits: list[Split]) -> None:
+        table.detach()
         self._table, self._splits = table, splits
 
     def __len__(self) -> int:
@@ -45,6 +47,7 @@ class SideMethods(Bound[Frame]):
         folds: Hashable = None,
         *,
         roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """The rows of one side of the hold-out, without the hold-out column.
 
@@ -52,6 +55,7 @@ class SideMethods(Bound[Frame]):
             role: The side.
             folds: The hold-out column, where the frame has several or it has another name.
             roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
 
         Examples:
             >>> pl.DataFrame({"x": [1, 2, 3], "set": ["train", "test", "train"]}).cv.side("test")
@@ -65,7 +69,7 @@ class SideMethods(Bound[Frame]):
             └─────┘
         """
         table, part = open_table(self._frame), parse_role("role", role)
-        column = _holdout(Catalog(table, roles), folds)
+        column = _holdout(Catalog.open(table, roles, ignore, folds), folds)
         if not column.counts[part]:
             present = [name for name, rows in zip(ROLES, column.counts, strict=False) if rows]
             raise FoldframeError(
@@ -73,24 +77,33 @@ class SideMethods(Bound[Frame]):
                 "For a validation side, hold out with valid=."
             )
         rows = table.filter(Split(column, part).validates)
+        if column.is_among_folds and part == TRAIN:
+            return cast(Frame, rows)
         return cast(Frame, open_table(rows).without([column.name]).native)
 
-    def splits(self, folds: Folds = None, *, roles: Roles | None = None) -> Splits:
+    def splits(
+        self, folds: Folds = None, *, roles: Roles | None = None, ignore: Folds = None
+    ) -> Splits:
         """The `(train, valid)` row positions of each split, to loop over or to pass as `cv=`.
 
         Args:
             folds: The assignment, or a list of columns. By default, the frame's one
                 cross-validation, or else the hold-out's `train` and `valid`.
             roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
 
         Examples:
             >>> list(pl.DataFrame({"fold": [0, 1, 0]}).cv.splits())
             [(array([1]), array([0, 2])), (array([0, 2]), array([1]))]
         """
         table = in_memory(self._frame, "splits")
-        return Splits(table, Selection.of(Catalog(table, roles), folds))
+        selection = Selection.of(Catalog.open(table, roles, ignore, folds), folds)
+        own = {name for column in selection.columns for name in column.names}
+        return Splits(table, selection, Witness(table, own))
 
-    def frames(self, folds: Folds = None, *, roles: Roles | None = None) -> Frames[Frame]:
+    def frames(
+        self, folds: Folds = None, *, roles: Roles | None = None, ignore: Folds = None
+    ) -> Frames[Frame]:
         """The `(train, valid)` frames of each split. It takes the same arguments as `splits`.
 
         Examples:
@@ -99,11 +112,14 @@ class SideMethods(Bound[Frame]):
             [(6, 3), (6, 3), (6, 3)]
         """
         table = open_table(self._frame)
-        return Frames(table, Selection.of(Catalog(table, roles), folds).splits())
+        return Frames(
+            table, Selection.of(Catalog.open(table, roles, ignore, folds), folds).splits()
+        )
 
 
 def _holdout(catalog: Catalog, folds: Hashable) -> Column:
     found = catalog.holdouts() if folds is None else columns_in(catalog.named("folds", folds))
+    found = [column.holdout or column for column in found]
     if len(found) > 1:
         raise FoldframeError(
             f"side needs one hold-out, but there are {listed(column.name for column in found)}. "

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-import pandas as pd
-
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, counted
 from foldframe.frames.columns import TEST, VALID, Column
 from foldframe.frames.memory import MemoryTable
 from foldframe.frames.nesting import outer_of, outer_splits
 from foldframe.frames.rows import Rows
+from foldframe.frames.witness import Witness
 from foldframe.scoring.selection import Selection, validation_draws
 
 
@@ -22,22 +21,24 @@ class Splits:
     It holds the assignment's labels, not the frame, and makes each pair when it is asked for.
     """
 
-    def __init__(self, table: MemoryTable, selection: Selection) -> None:
+    def __init__(
+        self, table: MemoryTable, selection: Selection, witness: Witness | None = None
+    ) -> None:
         rows = Rows(table)
-        self._splits = selection.splits()
-        self._parts = {column: rows.read(column) for column in selection.columns}
+        self._splits, self._columns = selection.splits(), selection.columns
+        self._parts = {column: rows.read(column).copy() for column in selection.columns}
         self._draws = {
             c.draws: rows.draws(c.draws) for c in selection.columns if c.draws is not None
         }
         self._height = table.height
-        self._index = getattr(table.native, "index", None)
+        self._witness = witness
         self._name = ", ".join(assignment.name for assignment in selection.assignments)
         self._refusal = _held_out(selection) or _outer_validation(selection)
 
     @property
     def names(self) -> list[str]:
         """Each split's name, as `summary` and `check` show it."""
-        return [name for column in self._parts for name in column.split_names()]
+        return [name for column in self._columns for name in column.split_names()]
 
     @property
     def columns(self) -> list[Hashable]:
@@ -77,24 +78,22 @@ class Splits:
             raise FoldframeError(self._refusal)
         for name, data in (("X", X), ("y", y)):
             if data is not None:
-                self._refuse_misaligned(name, data)
+                self._refuse_other_length(name, data)
+        # Not y, which a permutation test shuffles on purpose.
+        if self._witness and self._witness.is_reordered(X):
+            raise FoldframeError(
+                "X has the frame's rows in another order, so the positions would point at the "
+                "wrong rows. Call .cv.splits() after sorting or shuffling, on the frame that X "
+                "comes from."
+            )
         return iter(self)
 
-    def _refuse_misaligned(self, name: str, data: Any) -> None:
+    def _refuse_other_length(self, name: str, data: Any) -> None:
         length = data.shape[0] if hasattr(data, "shape") else len(data)
         if length != self._height:
             raise FoldframeError(
                 f"{name} has {counted(length, 'row')}, but these splits are positions in a frame "
                 f"of {self._height:,}. Call .cv.splits() on the very frame that {name} comes from."
-            )
-        if self._index is None or not isinstance(data, pd.DataFrame | pd.Series):
-            return
-        index = data.index
-        if not index.equals(self._index) and index.isin(self._index).all():
-            raise FoldframeError(
-                f"{name} has the frame's rows in another order, so the positions would point at "
-                f"the wrong rows. Call .cv.splits() after sorting or shuffling, on the frame that "
-                f"{name} comes from."
             )
 
     def __deepcopy__(self, memo: Any) -> Splits:

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import math
 import sys
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from typing import Any
 
-import numpy as np
+from joblib.parallel import MultiprocessingBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 from tqdm import tqdm
 
+from foldframe.errors import FoldframeError
 from foldframe.scoring.candidates import Candidate
-from foldframe.scoring.fitting import Data, Fit, Replay, fit_and_score, score
+from foldframe.scoring.fitting import Data, Fit, fit_and_predict
+from foldframe.scoring.grading import Grader, Grades, UndefinedScore
 from foldframe.scoring.metrics import Metric
 from foldframe.scoring.splits import Splits
 
@@ -21,17 +27,24 @@ _QUIET_SECONDS = 2
 
 @dataclass(frozen=True)
 class Trial:
-    """Fits over a set of splits. A metric's `spread` is None where it had to be pooled."""
+    """Fits over a set of splits, with their grades by metric; or the error that stopped them."""
 
     candidates: list[Candidate]
     fits: list[Fit]
-    means: list[float]
-    spreads: list[float | None]
+    grades: list[Grades]
+    error: FoldframeError | None = None
+
+    @property
+    def merit(self) -> float:
+        return -math.inf if self.error else self.grades[0].mean
 
 
 class Runner:
-    def __init__(self, data: Data, n_jobs: int | None, progress: bool, fits: int) -> None:
-        self._data, self._n_jobs = data, n_jobs
+    def __init__(
+        self, data: Data, n_jobs: int | None, progress: bool, fits: int, pooled: bool
+    ) -> None:
+        self._data, self._n_jobs, self._pooled = data, n_jobs, pooled
+        self._grader = Grader(data)
         # A notebook is no terminal, but draws the bar. In a log file it would be noise.
         is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
         self._bar = tqdm(
@@ -52,38 +65,51 @@ class Runner:
         in_full: bool,
     ) -> list[list[Trial]]:
         """A contest is some splits and its entries; an entry has a candidate for each split."""
-        tasks = (
-            delayed(fit_and_score)(entry[i], self._data, name, sides, metrics, pools, in_full)
-            for splits, entries in contests
-            for pools in [splits.leave_one_out]
-            for i, (name, sides) in enumerate(zip(splits.names, splits, strict=True))
-            for entry in entries
-        )
-        fits: list[Any] = []
-        for fit in Parallel(self._n_jobs, return_as="generator")(tasks):
-            fits.append(fit)
-            self._bar.update()
-        trials, start = [], 0
+
+        def tasks() -> Iterator[Any]:
+            for splits, entries in contests:
+                pools = self._pooled or splits.leave_one_out
+                for i, (name, sides) in enumerate(zip(splits.names, splits, strict=True)):
+                    for entry in entries:
+                        task = (entry[i], self._data, name, sides, metrics, pools, in_full)
+                        yield delayed(fit_and_predict)(*task)
+                        # A task is asked for when another ends, on every backend.
+                        self._bar.update()
+
+        # Threads that change the warning filters restore them out of turn.
+        with warnings.catch_warnings():
+            fits = iter(Parallel(self._n_jobs, backend=_safe_backend())(tasks()))
+        trials = []
         for splits, entries in contests:
-            own = fits[start : start + len(splits) * len(entries)]
-            start += len(own)
+            own = list(islice(fits, len(splits) * len(entries)))
             trials.append(
                 [
-                    self._trial(list(e), own[i :: len(entries)], metrics)
-                    for i, e in enumerate(entries)
+                    self._trial(splits, list(entry), own[i :: len(entries)], metrics)
+                    for i, entry in enumerate(entries)
                 ]
             )
+            errors = [trial.error for trial in trials[-1] if trial.error]
+            if len(errors) == len(entries):
+                raise errors[0]
         return trials
 
-    def _trial(self, entry: list[Candidate], fits: list[Fit], metrics: Sequence[Metric]) -> Trial:
-        means, spreads = [], list[float | None]()
-        for index, metric in enumerate(metrics):
-            scores = [fit.valid[index] for fit in fits]
-            if None in scores:
-                rows = self._data.rows(np.concatenate([fit.valid_rows for fit in fits]))
-                means.append(score(metric, Replay(entry[0], fits), *rows, "the pooled predictions"))
-                spreads.append(None)
-            else:
-                means.append(float(np.mean(np.array(scores))))
-                spreads.append(float(np.std(np.array(scores))))
-        return Trial(entry, fits, means, spreads)
+    def _trial(
+        self, splits: Splits, entry: list[Candidate], fits: list[Any], metrics: Sequence[Metric]
+    ) -> Trial:
+        for fit in fits:
+            if isinstance(fit, FoldframeError):
+                return Trial(entry, [], [], fit)
+        grade = partial(self._grader.averaged, names=splits.names)
+        if self._pooled or splits.leave_one_out:
+            grade = partial(self._grader.pooled if self._pooled else self._grader.of_single_rows)
+        try:
+            return Trial(entry, fits, [grade(metric, entry, fits) for metric in metrics])
+        except UndefinedScore:
+            raise
+        except FoldframeError as error:
+            return Trial(entry, [], [], error)
+
+
+def _safe_backend() -> str | None:
+    """Polars hangs in a forked process, so such processes are started afresh instead."""
+    return "loky" if isinstance(get_active_backend()[0], MultiprocessingBackend) else None

@@ -5,16 +5,25 @@ library adds floats. Matrix products are taken only of whole numbers small enoug
 and other sums are taken in sequence.
 """
 
+from foldframe.planning.balance.division import Units, divide
 from foldframe.planning.balance.goal import Goal, count_classes, fingerprint
-from foldframe.planning.balance.patterns import pattern_quotas
+from foldframe.planning.balance.leveling import level
+from foldframe.planning.balance.lottery import Lottery
 from foldframe.planning.balance.search import MOST_PARTS, search, search_avoiding
+from foldframe.planning.balance.sides import chance_of_filling, draw_sides, small_enough
 
 __all__ = [
     "MOST_PARTS",
     "Goal",
+    "Lottery",
+    "Units",
+    "chance_of_filling",
     "count_classes",
+    "divide",
+    "draw_sides",
     "fingerprint",
-    "pattern_quotas",
+    "level",
     "search",
     "search_avoiding",
+    "small_enough",
 ]

@@ -20,20 +20,25 @@ _EFFORT = 80_000
 _EFFORT_TO_PLACE = 6
 _MOST_UNEVEN = 300
 _PLACED_SINGLY = 4_400
+# With less than this share of the usual work there is one start, and still a few trades.
+_HURRIED = 0.1
+_LEAST_EFFORT = 1_500
 
 
-def search(goal: Goal, stream: Stream) -> Array:
-    """Each group's part, leaving no part empty."""
-    labels = search_avoiding(goal, stream, frozenset())
+def search(goal: Goal, stream: Stream, effort: float = 1) -> Array:
+    """Each group's part, leaving no part empty. `effort` is a share of the usual work."""
+    labels = search_avoiding(goal, stream, frozenset(), effort)
     assert labels is not None
     return labels
 
 
-def search_avoiding(goal: Goal, stream: Stream, avoid: Set[bytes]) -> Array | None:
+def search_avoiding(
+    goal: Goal, stream: Stream, avoid: Set[bytes], effort: float = 1
+) -> Array | None:
     """The same, but None if every placing found has one of these fingerprints."""
     if goal.is_symmetric and goal.groups == goal.parts:
         return None if avoid else stream.permutation(goal.parts).astype(code_type(goal.parts))
-    if goal.groups <= exhaustive.MOST_GROUPS:
+    if goal.groups <= exhaustive.MOST_GROUPS and effort >= _HURRIED:
         labels = exhaustive.best_partition(goal, stream, avoid)
         return None if labels is None else labels.astype(code_type(goal.parts))
     if goal.parts > MOST_PARTS:
@@ -44,7 +49,7 @@ def search_avoiding(goal: Goal, stream: Stream, avoid: Set[bytes]) -> Array | No
 
     enough = goal.least_cost() * (1 + 1e-9) + 1e-24
     best, least = None, np.inf
-    for placing in _explore(goal, stream, enough):
+    for placing in _explore(goal, stream, enough, effort):
         if placing.cost < least * (1 - 1e-12) and not (
             avoid and goal.fingerprint(placing.labels) in avoid
         ):
@@ -54,23 +59,25 @@ def search_avoiding(goal: Goal, stream: Stream, avoid: Set[bytes]) -> Array | No
     return best
 
 
-def _explore(goal: Goal, stream: Stream, enough: float) -> Iterator[Placing]:
+def _explore(goal: Goal, stream: Stream, enough: float, share: float) -> Iterator[Placing]:
     """Yield every placing worth a look, until the work is spent or nothing more turns up."""
     scale = max(1, goal.groups / 50_000, goal.parts / 10)
     breadth = max(1, goal.classes / 10)
     third = _EFFORT / 3 * scale * max(math.sqrt(breadth), breadth * min(0.2, goal.groups / 250_000))
-    effort = Effort(third)
+    effort = Effort(max(third * share, _LEAST_EFFORT))
     current = Placing(goal, random_start(goal, stream), stream, effort)
     current.descend(enough)
     yield current
+    if share < _HURRIED and breadth == 1:
+        return
 
     # A trade mends only a few classes at a time, so many classes lean on the greedy start.
-    singly = min(goal.groups + 1, int(_PLACED_SINGLY * scale * breadth * breadth))
+    singly = min(goal.groups + 1, int(_PLACED_SINGLY * share * scale * breadth * breadth))
     is_lumpy = goal.is_even and goal.classes > 1 and len(goal.large) > 0
     openings = [0, min(_MOST_UNEVEN, goal.groups)] if is_lumpy else [0]
     for uneven_first in openings:
         allowance = max(third, 2 * third - _EFFORT_TO_PLACE * singly) / len(openings)
-        effort.left = max(effort.left, 0) + allowance
+        effort.left = max(effort.left, 0) + allowance * share
         rival = Placing(goal, greedy_start(goal, stream, singly, uneven_first), stream, effort)
         rival.descend(enough)
         yield rival
