@@ -136,7 +136,9 @@ class EngineTable(Table):
         stored, parts = column.stored.filter(known), column.parts_of_stored[known.to_numpy()]
         unplaced = column.counts[-1] and len(stored) < column.stored.count()
         are_parts = (
-            stored.dtype.is_numeric() and len(parts) and (stored.cast(pl.Float64) == parts).all()
+            stored.dtype.is_numeric()
+            and len(parts)
+            and (stored.cast(pl.Float64).to_numpy() == parts).all()
         )
         if are_parts and not unplaced:
             return value.cast(nw.Int32).fill_null(column.part_of_null)
