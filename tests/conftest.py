@@ -3,6 +3,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import MAKERS
 
+pytest_plugins = ["tests.backends.engines"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

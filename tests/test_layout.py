@@ -1,6 +1,8 @@
-"""Imports point down the list of layers, and only `frames` handles a caller's library."""
+"""Imports point down the list of layers, and only `backends` knows a caller's library."""
 
 import ast
+import graphlib
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -11,20 +13,13 @@ import foldframe as ff
 
 PACKAGE = Path(ff.__file__).parent
 BASICS = {"errors", "arguments", "arrays"}
-LOWER = {"display", "planning", "frames", *BASICS}
-MAY_IMPORT = {
-    "errors": set(),
-    "arrays": set(),
-    "arguments": {"errors"},
-    "frames": BASICS,
-    "planning": BASICS,
-    "display": BASICS,
-    "scoring": LOWER,
-    "audit": LOWER,
-    "schemes": LOWER,
-    "accessor": {"schemes", "audit", "scoring", *LOWER},
-    "__init__": {"accessor", "audit", "scoring", *LOWER},
-}
+# fmt: off
+LAYERS = [
+    "__init__", "accessor", "schemes", "audit", "scoring", "describe", "splits", "display",
+    "assignments", "keys", "time", "backends", "planning", "arguments", "arrays", "errors",
+]
+# fmt: on
+MAY_IMPORT = {layer: set(LAYERS[place + 1 :]) for place, layer in enumerate(LAYERS)}
 
 
 def imports_of(layer):
@@ -52,6 +47,33 @@ def test_imports_point_down(layer):
 def test_the_planner_and_the_display_know_no_frame_library(layer):
     libraries = {parts[0] for parts in imports_of(layer)}
     assert libraries.isdisjoint({"polars", "pandas", "narwhals", "duckdb", "pyspark"})
+
+
+def test_no_module_imports_itself_by_any_route():
+    modules = {
+        ".".join(path.relative_to(PACKAGE).with_suffix("").parts): path
+        for path in PACKAGE.rglob("*.py")
+    }
+    graph = {
+        name: {
+            target
+            for parts in imports_of(name.replace(".", "/"))
+            if parts[0] == "foldframe"
+            for target in (".".join(parts[1:]), ".".join(parts[1:-1]))
+            if target in modules
+        }
+        for name in modules
+    }
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(modules)
+
+
+def test_only_backends_ask_which_library_a_frame_is_from():
+    asking = re.compile(
+        r"(Pandas|Polars|PolarsLazy|DuckDB|Spark|Engine)Table|\.library [=!]=|to_native"
+    )
+    paths = (path for path in PACKAGE.rglob("*.py") if "backends" not in path.parts)
+    # Key text runs its narwhals steps on a Polars frame of its own.
+    assert [p.name for p in paths if asking.search(p.read_text("utf-8"))] == ["key_text.py"]
 
 
 def test_extras_are_imported_only_on_use():

@@ -2,6 +2,7 @@
 
 from foldframe.accessor import CV, cv
 from foldframe.accessor import register as _register
+from foldframe.assignments.stack import stack
 from foldframe.audit.finding import Finding
 from foldframe.audit.report import Report
 from foldframe.errors import (
@@ -12,12 +13,11 @@ from foldframe.errors import (
     LimitError,
     MissingExtraError,
 )
-from foldframe.frames.keys import bins, combined, exact
-from foldframe.frames.lengths import rows, steps
-from foldframe.frames.stack import stack
+from foldframe.keys.key import bins, combined, exact
 from foldframe.scoring.final import final_score
 from foldframe.scoring.scores import Scores
-from foldframe.scoring.splits import Splits
+from foldframe.splits.positions import Splits
+from foldframe.time.lengths import rows, steps
 
 __version__ = "0.1.0"
 __all__ = [

@@ -7,28 +7,28 @@ from typing import Any
 import pandas as pd
 import polars as pl
 
-from foldframe.audit.check import Checks
-from foldframe.audit.picture import Pictures
-from foldframe.audit.summary import Summaries
+from foldframe.audit.check import CheckMethods
+from foldframe.backends.dispatch import Frame, open_table
+from foldframe.describe.plot import PlotMethod
+from foldframe.describe.summary import SummaryMethod
 from foldframe.errors import FoldframeError
-from foldframe.frames.dispatch import Frame, open_table
 from foldframe.schemes.blocks import BlockSchemes
 from foldframe.schemes.crossed import CrossedScheme
-from foldframe.schemes.exhaustive import ExhaustiveSchemes
 from foldframe.schemes.folds import FoldSchemes
 from foldframe.schemes.forward import ForwardSchemes
 from foldframe.schemes.hashed import HashedScheme
 from foldframe.schemes.holdout import HoldoutScheme
+from foldframe.schemes.leave_out import LeaveOutSchemes
 from foldframe.schemes.rebalance import RebalanceScheme
 from foldframe.schemes.resampling import ResamplingSchemes
-from foldframe.scoring.evaluate import Evaluation
-from foldframe.scoring.sides import SideMethods
+from foldframe.scoring.evaluate import EvaluateMethod
+from foldframe.splits.sides import SideMethods
 
 
 class CV(
     HoldoutScheme[Frame],
     FoldSchemes[Frame],
-    ExhaustiveSchemes[Frame],
+    LeaveOutSchemes[Frame],
     ResamplingSchemes[Frame],
     RebalanceScheme[Frame],
     CrossedScheme[Frame],
@@ -36,10 +36,10 @@ class CV(
     ForwardSchemes[Frame],
     BlockSchemes[Frame],
     SideMethods[Frame],
-    Summaries[Frame],
-    Pictures[Frame],
-    Checks[Frame],
-    Evaluation[Frame],
+    SummaryMethod[Frame],
+    PlotMethod[Frame],
+    CheckMethods[Frame],
+    EvaluateMethod[Frame],
 ):
     """Cross-validation on a frame. A scheme returns a new frame; the caller's is never changed."""
 

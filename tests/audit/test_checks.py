@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 import foldframe as ff
-from foldframe.frames import repeats
+from foldframe.backends import repeated_rows as repeats
 from tests.support import as_dict, dataset, finding, from_counts, quietly, values
 
 

@@ -40,7 +40,7 @@ def open_engine(name, folder, output):
         connection.execute("SET enable_progress_bar = false")
         relation = connection.read_parquet(str(folder / "*.parquet"))
         return relation, lambda frame: frame.write_parquet(str(output))
-    from tests.engines.spark import local_session
+    from tests.backends.spark import local_session
 
     table = local_session(partitions=8, memory="4g").read.parquet(str(folder))
     return table, lambda frame: frame.write.parquet(str(output))

@@ -1,1 +1,1 @@
-"""The checker: a file for each check, and the report that gathers their findings."""
+"""`check`, its report, and what to do about a fault."""

@@ -11,23 +11,23 @@ from typing import Any, Literal
 import numpy as np
 
 from foldframe import arguments
-from foldframe.audit.balance import check_balance
-from foldframe.audit.chronology import Rule
-from foldframe.audit.drift import check_drift
-from foldframe.audit.duplicates import check_duplicates
+from foldframe.assignments.catalog import AUTO, Assignment, Catalog, Folds, columns_in
+from foldframe.assignments.roles import Roles
+from foldframe.audit.checks.balance import check_balance
+from foldframe.audit.checks.drift import check_drift
+from foldframe.audit.checks.duplicates import check_duplicates
+from foldframe.audit.checks.group import check_group
+from foldframe.audit.checks.structure import check_structure
+from foldframe.audit.checks.time import check_time
 from foldframe.audit.finding import Finding, Outcome
-from foldframe.audit.group import check_group
 from foldframe.audit.remedies import with_remedies
 from foldframe.audit.report import Report
-from foldframe.audit.structure import check_structure
-from foldframe.audit.time import check_time
+from foldframe.audit.time_order import TimeRule
+from foldframe.backends.dispatch import Frame, FrameMethods, open_table
+from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError
-from foldframe.frames.assignments import AUTO, Assignment, Catalog, Folds, columns_in
-from foldframe.frames.dispatch import Bound, Frame, open_table
-from foldframe.frames.keys import Keys, parse_keys, parse_series
-from foldframe.frames.lengths import LengthLike, parse_length
-from foldframe.frames.roles import Roles
-from foldframe.frames.table import Table
+from foldframe.keys.key import Keys, parse_keys, parse_series
+from foldframe.time.lengths import LengthLike, parse_length
 
 _ASKED_FOR_BY = {
     "group": "group=",
@@ -41,7 +41,7 @@ _TOLERANCE = 0.1
 _SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?")
 
 
-class Checks(Bound[Frame]):
+class CheckMethods(FrameMethods[Frame]):
     def check(
         self,
         folds: Folds = None,
@@ -147,7 +147,7 @@ class Checks(Bound[Frame]):
 
 def _time_rule(
     table: Table, time: Any, gap: Any, label_end: Any, embargo: Any, order: Any, by: Any
-) -> Rule | None:
+) -> TimeRule | None:
     purged = arguments.choice("order", order, ("forward", "purged")) == "purged"
     if time is None:
         given = {"gap": gap, "label_end": label_end, "embargo": embargo, "by": by}
@@ -157,7 +157,7 @@ def _time_rule(
         arguments.refuse("with order='purged'. Use label_end= and embargo=", gap=gap)
     else:
         arguments.refuse("without order='purged'. In forward order, use gap=", embargo=embargo)
-    return Rule(
+    return TimeRule(
         table,
         table.require("time", time),
         None if label_end is None else table.require("label_end", label_end),

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from foldframe.assignments.catalog import Assignment
 from foldframe.errors import counted
-from foldframe.frames.assignments import Assignment
 
 Status = Literal["pass", "warn", "fail", "skipped"]
 MOST_EXAMPLES = 5

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from foldframe.audit.chronology import Rule
+from foldframe.assignments.catalog import Assignment, Catalog
+from foldframe.assignments.columns import TEST, VALID
+from foldframe.assignments.nesting import outer_of
 from foldframe.audit.finding import Finding
-from foldframe.frames.assignments import Assignment, Catalog
-from foldframe.frames.columns import TEST, VALID
-from foldframe.frames.keys import Key, as_code
-from foldframe.frames.nesting import outer_of
+from foldframe.audit.time_order import TimeRule
+from foldframe.keys.key import Key, as_code
 
 _NOT_IN_TIME = (
     "A split by time cannot be stratified. Use longer windows, or raise tolerance= if the classes "
@@ -24,7 +24,7 @@ def with_remedies(
     assignments: Sequence[Assignment],
     groups: Sequence[Key],
     classes: Sequence[Key],
-    rule: Rule | None,
+    rule: TimeRule | None,
 ) -> Iterator[Finding]:
     """Give each fault that has no remedy of its own the call that splits again."""
     group = [f"group={as_code(groups)}"] if groups else []
@@ -49,7 +49,7 @@ def with_remedies(
 
 
 def _mixed_chain(
-    findings: Sequence[Finding], assignments: Sequence[Assignment], group: str, rule: Rule
+    findings: Sequence[Finding], assignments: Sequence[Assignment], group: str, rule: TimeRule
 ) -> str:
     """Where one assignment is by time and another by group, show how to ask each for its own."""
     time = [f"time={rule.time!r}", *rule.as_code(), *["order='purged'"] * rule.purged]
@@ -88,7 +88,7 @@ def _remake(assignment: Assignment, arguments: str) -> str:
     return f"df.cv.holdout({', valid='.join(sizes)}, {arguments}{replacing(assignment, 'set')})"
 
 
-def _remake_in_time(assignment: Assignment, rule: Rule, others: list[str]) -> str:
+def _remake_in_time(assignment: Assignment, rule: TimeRule, others: list[str]) -> str:
     arguments = [*rule.as_code(), *others]
     if assignment.is_holdout:
         # The latest rows have nothing after them to embargo.

@@ -10,12 +10,12 @@ from typing import Any, Generic, cast
 import polars as pl
 
 from foldframe import arguments
+from foldframe.assignments.catalog import Assignment
 from foldframe.audit.finding import Finding
+from foldframe.backends.dispatch import Frame
+from foldframe.backends.table import Table
 from foldframe.display import html, text
 from foldframe.errors import FoldframeError, LeakageError
-from foldframe.frames.assignments import Assignment
-from foldframe.frames.dispatch import Frame
-from foldframe.frames.table import Table
 
 FORMAT_VERSION = 1
 CHECKS = ("structure", "group", "balance", "time", "duplicates", "drift")

@@ -1,1 +1,1 @@
-"""The schemes, a file for each family: arguments, then summarise, plan and label."""
+"""A file for each family of schemes."""

@@ -10,18 +10,18 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array
+from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
-from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.lengths import Length, LengthLike, SizeLike, Steps, parse_length
 from foldframe.planning.windows import label_sides
-from foldframe.schemes.axis import Axis, parse_size
-from foldframe.schemes.exhaustive import count_splits
-from foldframe.schemes.job import TRAIN_AND_VALID, Job
-from foldframe.schemes.options import Options
-from foldframe.schemes.tail import cut_back
+from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
+from foldframe.schemes.core.latest_rows import cut_back
+from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.time_axis import TimeAxis, parse_size
+from foldframe.schemes.leave_out import count_splits
+from foldframe.time.lengths import Length, LengthLike, SizeLike, Steps, parse_length
 
 
-class BlockSchemes(Bound[Frame]):
+class BlockSchemes(FrameMethods[Frame]):
     def blocked(
         self,
         time: Hashable,
@@ -51,10 +51,10 @@ class BlockSchemes(Bound[Frame]):
         arguments.required("blocked", time=time)
         k, size = arguments.whole("k", k, 1), parse_size("valid", valid)
         pause = parse_length("gap", gap, may_be_zero=True)
-        job = Job(self._frame, "blocked", "split", options, time=time)
-        for sample in job.samples():
-            names = job.column_names(sample, k, "Use fewer stretches.")
-            axis = Axis(job, sample)
+        call = SchemeCall(self._frame, "blocked", "split", options, time=time)
+        for pool in call.pools():
+            names = call.column_names(pool, k, "Use fewer stretches.")
+            axis = TimeAxis(call, pool)
             axis.refuse_bare_counts({"valid": valid})
             edges = _edges(axis, k, least=2)
             starts, ends = axis.at(edges[:-1]), axis.at(edges[1:])
@@ -72,8 +72,8 @@ class BlockSchemes(Bound[Frame]):
                         f"short for valid={valid!r}{f' and {pause}' if pause else ''}, and has a "
                         f"side empty ({axis.describe()}). Use a smaller k, valid or gap."
                     )
-                job.write(sample, name, label_sides([train, validate]), TRAIN_AND_VALID)
-        return cast(Frame, job.finish())
+                call.write(pool, name, label_sides([train, validate]), TRAIN_AND_VALID)
+        return cast(Frame, call.finish())
 
     def purged(
         self,
@@ -108,11 +108,11 @@ class BlockSchemes(Bound[Frame]):
         k = arguments.whole("k", k, 2)
         p = arguments.whole("p", p, 1, k - 1)
         pause = parse_length("embargo", embargo, may_be_zero=True)
-        job = Job(self._frame, "purged", "split", options, time=time, label_end=label_end)
+        call = SchemeCall(self._frame, "purged", "split", options, time=time, label_end=label_end)
         way_out = "Use a smaller k or p."
-        for sample in job.samples():
-            names = job.column_names(sample, count_splits(job, k, p, way_out), way_out)
-            axis = Axis(job, sample)
+        for pool in call.pools():
+            names = call.column_names(pool, count_splits(call, k, p, way_out), way_out)
+            axis = TimeAxis(call, pool)
             inside, banned = _purge(axis, k, pause)
             for name, blocks in zip(names, combinations(range(k), p), strict=True):
                 train = ~np.logical_or.reduce([banned[block] for block in blocks])
@@ -123,11 +123,11 @@ class BlockSchemes(Bound[Frame]):
                         "smaller p or a shorter embargo."
                     )
                 validate = np.logical_or.reduce([inside[block] for block in blocks])
-                job.write(sample, name, label_sides([train, validate]), TRAIN_AND_VALID)
-        return cast(Frame, job.finish())
+                call.write(pool, name, label_sides([train, validate]), TRAIN_AND_VALID)
+        return cast(Frame, call.finish())
 
 
-def _edges(axis: Axis, k: int, least: int) -> Array:
+def _edges(axis: TimeAxis, k: int, least: int) -> Array:
     """The positions between k blocks, as a column of points."""
     stamps = int(axis.line.stops[0])
     if stamps < k * least:
@@ -138,7 +138,7 @@ def _edges(axis: Axis, k: int, least: int) -> Array:
     return axis.line.blocks(k)[:, None]
 
 
-def _purge(axis: Axis, k: int, embargo: Length | None) -> tuple[list[Array], list[Array]]:
+def _purge(axis: TimeAxis, k: int, embargo: Length | None) -> tuple[list[Array], list[Array]]:
     """For each block, its rows, and the rows that may not train while it validates."""
     edges, times = _edges(axis, k, least=1), axis.times
     starts, ends = axis.at(edges[:-1]), axis.at(edges[1:])

@@ -8,20 +8,20 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array, gather
+from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, brief
-from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.keys import Keys
+from foldframe.keys.key import Keys
 from foldframe.planning.balance import Goal, search
 from foldframe.planning.randomness import Stream
 from foldframe.planning.windows import label_sides
-from foldframe.schemes.job import TRAIN_AND_VALID, Job
-from foldframe.schemes.options import Options
-from foldframe.schemes.sample import Sample
+from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
+from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.pool import Pool
 
 _ATTEMPTS = 40
 
 
-class CrossedScheme(Bound[Frame]):
+class CrossedScheme(FrameMethods[Frame]):
     def crossed(
         self, groups: Keys, k: int = 3, *, seed: int = 0, **options: Unpack[Options]
     ) -> Frame:
@@ -43,30 +43,30 @@ class CrossedScheme(Bound[Frame]):
             (True, 2)
         """
         k = arguments.whole("k", k, 2)
-        job = Job(self._frame, "crossed", "split", options, seed=seed, group=groups)
-        if len(job.request.group) < 2:
+        call = SchemeCall(self._frame, "crossed", "split", options, seed=seed, group=groups)
+        if len(call.named.group) < 2:
             raise FoldframeError(
                 f"groups={brief(groups)} must list two or more keys, as in ['rater', 'item']. "
                 "For one key, use grouped."
             )
-        for sample in job.samples():
-            names = job.column_names(sample, k, "Use a smaller k.")
-            for key, coded in zip(job.request.group, sample.keys, strict=True):
+        for pool in call.pools():
+            names = call.column_names(pool, k, "Use a smaller k.")
+            for key, coded in zip(call.named.group, pool.keys, strict=True):
                 if coded.size < k:
                     raise FoldframeError(
                         f"k={k} splits need {k} values of each key, but {key!r} has only "
-                        f"{coded.size}{sample.where}. Use a smaller k."
+                        f"{coded.size}{pool.where}. Use a smaller k."
                     )
-            for name, labels in zip(names, _cross(sample, k, job.stream(sample.name)), strict=True):
-                job.write(sample, name, labels, TRAIN_AND_VALID)
-        return cast(Frame, job.finish())
+            for name, labels in zip(names, _cross(pool, k, call.stream(pool.name)), strict=True):
+                call.write(pool, name, labels, TRAIN_AND_VALID)
+        return cast(Frame, call.finish())
 
 
-def _cross(sample: Sample, k: int, stream: Stream) -> list[Array]:
-    goals = [Goal(sample.rows.count(key)[:, None], np.ones(k)) for key in sample.keys]
+def _cross(pool: Pool, k: int, stream: Stream) -> list[Array]:
+    goals = [Goal(pool.rows.count(key)[:, None], np.ones(k)) for key in pool.keys]
     # In a sparse table, a deal can leave a split without rows whose keys all meet.
     for _ in range(_ATTEMPTS):
-        pairs = zip(goals, sample.keys, strict=True)
+        pairs = zip(goals, pool.keys, strict=True)
         folds = [gather(search(goal, stream), key.codes) for goal, key in pairs]
         splits = []
         for fold in range(k):
@@ -78,6 +78,6 @@ def _cross(sample: Sample, k: int, stream: Stream) -> list[Array]:
         else:
             return splits
     raise FoldframeError(
-        f"The keys meet too rarely for k={k} crossed splits{sample.where}: a side keeps coming out "
+        f"The keys meet too rarely for k={k} crossed splits{pool.where}: a side keeps coming out "
         "empty. Use a smaller k; or, if one key lies inside another, use grouped with the outer."
     )

@@ -6,20 +6,20 @@ from typing import Any, Literal, Unpack, cast
 
 from foldframe import arguments
 from foldframe.arrays import Array
+from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
-from foldframe.frames.classes import Spread
-from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.keys import Keys
-from foldframe.schemes.group_dealer import GroupDealer
-from foldframe.schemes.group_tally import GroupTally, require_groups
-from foldframe.schemes.job import Job
-from foldframe.schemes.keeping import Keeper
-from foldframe.schemes.options import Options
-from foldframe.schemes.row_dealer import RowDealer
-from foldframe.schemes.sample import Sample, read_sample
+from foldframe.keys.classes import Spread
+from foldframe.keys.key import Keys
+from foldframe.schemes.core.call import SchemeCall
+from foldframe.schemes.core.earlier_split import EarlierSplit
+from foldframe.schemes.core.group_dealer import GroupDealer
+from foldframe.schemes.core.group_tally import GroupTally, require_groups
+from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.pool import Pool, read_pool
+from foldframe.schemes.core.row_dealer import RowDealer
 
 
-class FoldSchemes(Bound[Frame]):
+class FoldSchemes(FrameMethods[Frame]):
     def kfold(
         self,
         k: int = 5,
@@ -62,11 +62,13 @@ class FoldSchemes(Bound[Frame]):
             )
         if group is None and not by_rows:
             raise FoldframeError("balance='groups' needs group=, the key whose groups to count.")
-        job = Job(self._frame, "kfold", "fold", options, seed=seed, group=group, stratify=stratify)
-        keeper = None if keep is None else Keeper(job, keep)
-        for sample in job.samples():
-            _deal(job, sample, k, repeats, shuffle, by_rows, keeper)
-        return cast(Frame, job.finish())
+        call = SchemeCall(
+            self._frame, "kfold", "fold", options, seed=seed, group=group, stratify=stratify
+        )
+        earlier = None if keep is None else EarlierSplit(call, keep)
+        for pool in call.pools():
+            _deal(call, pool, k, repeats, shuffle, by_rows, earlier)
+        return cast(Frame, call.finish())
 
     def grouped(self, group: Keys, k: int = 5, **options: Any) -> Frame:
         """`kfold` with the group key first: rows that share it stay in one fold.
@@ -111,43 +113,43 @@ class FoldSchemes(Bound[Frame]):
         """
         outer, inner = arguments.whole("outer", outer, 2), arguments.whole("inner", inner, 2)
         keys = {"group": group, "stratify": stratify}
-        job = Job(self._frame, "nested", "fold", options, seed=seed, adds_inner=True, **keys)
-        if job.is_inner:
+        call = SchemeCall(
+            self._frame, "nested", "fold", options, seed=seed, adds_inner=True, **keys
+        )
+        if call.is_inner:
             raise FoldframeError(
                 "nested makes its own outer folds, so within= can only name a hold-out. "
                 "For inner folds alone, use kfold(within=...)."
             )
-        job.reserve(1 + outer, "Use fewer outer folds.")
-        for sample in job.samples():
-            labels = _deal(job, sample, outer)
+        call.reserve(1 + outer, "Use fewer outer folds.")
+        for pool in call.pools():
+            labels = _deal(call, pool, outer)
             for fold in range(outer):
-                rows = sample.rows.where(labels != fold)
-                _deal(job, read_sample(job.inner_name(fold), True, rows, job.request), inner)
-        return cast(Frame, job.finish())
+                rows = pool.rows.where(labels != fold)
+                _deal(call, read_pool(call.inner_name(fold), True, rows, call.named), inner)
+        return cast(Frame, call.finish())
 
 
 def _deal(
-    job: Job,
-    sample: Sample,
+    call: SchemeCall,
+    pool: Pool,
     k: int,
     repeats: int = 1,
     shuffle: bool = True,
     by_rows: bool = True,
-    keeper: Keeper | None = None,
+    earlier: EarlierSplit | None = None,
 ) -> Array:
-    names = job.column_names(sample, repeats, "Use fewer repeats.")
+    names = call.column_names(pool, repeats, "Use fewer repeats.")
     spread = Spread(k)
     dealer = (
-        GroupDealer(GroupTally(job, sample, spread))
-        if sample.keys
-        else RowDealer(job, sample, spread)
+        GroupDealer(GroupTally(call, pool, spread)) if pool.keys else RowDealer(call, pool, spread)
     )
     for name in names:
         if isinstance(dealer, RowDealer):
             labels = dealer.folds(k, name, shuffle=shuffle, repeats=repeats)
         else:
-            require_groups(job, sample, k, f"k={k} folds")
-            kept = keeper.parts(sample, name, range(k)) if keeper else None
+            require_groups(call, pool, k, f"k={k} folds")
+            kept = earlier.parts(pool, name, range(k)) if earlier else None
             labels = dealer.folds(k, name, repeats, by_rows, kept)
-        job.write(sample, name, labels)
+        call.write(pool, name, labels)
     return labels

@@ -9,18 +9,18 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array
+from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
-from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.keys import Keys
-from foldframe.frames.lengths import LengthLike, PointLike, parse_length
+from foldframe.keys.key import Keys
 from foldframe.planning.windows import label_sides
-from foldframe.schemes.axis import Axis, allow_rounding
-from foldframe.schemes.job import TRAIN_AND_VALID, Job
-from foldframe.schemes.options import Options
-from foldframe.schemes.window_plan import USUAL_WINDOWS, WindowPlan, lay, unfit_error
+from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
+from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.time_axis import TimeAxis, allow_rounding
+from foldframe.schemes.core.window_plan import USUAL_WINDOWS, WindowPlan, lay, unfit_error
+from foldframe.time.lengths import LengthLike, PointLike, parse_length
 
 
-class ForwardSchemes(Bound[Frame]):
+class ForwardSchemes(FrameMethods[Frame]):
     def expanding(
         self,
         time: Hashable,
@@ -111,19 +111,21 @@ class ForwardSchemes(Bound[Frame]):
         )
 
 
-def _run(frame: object, call: str, plan: WindowPlan, keys: dict[str, Any], options: Options) -> Any:
-    arguments.required(call, time=keys["time"])
-    job = Job(frame, call, "split", options, **keys)
+def _run(
+    frame: object, scheme: str, plan: WindowPlan, keys: dict[str, Any], options: Options
+) -> Any:
+    arguments.required(scheme, time=keys["time"])
+    call = SchemeCall(frame, scheme, "split", options, **keys)
     if not plan.counts_steps:
         points = [("cutoffs", cutoff) for cutoff in plan.cutoffs]
         points += [] if plan.end is None else [("end", plan.end)]
-        allow_rounding(job, (plan.history, plan.horizon, plan.step, plan.gap), points)
-    for sample in job.samples():
-        names = job.column_names(sample, plan.k, "Use fewer windows.")
-        axis = Axis(job, sample)
+        allow_rounding(call, (plan.history, plan.horizon, plan.step, plan.gap), points)
+    for pool in call.pools():
+        names = call.column_names(pool, plan.k, "Use fewer windows.")
+        axis = TimeAxis(call, pool)
         windows = lay(axis, plan)
         axis.ruler.expect([bounds for bounds in vars(windows).values() if bounds is not None])
-        short, unfit = np.zeros(sample.series.size, bool), []
+        short, unfit = np.zeros(pool.series.size, bool), []
         for index, name in enumerate(names):
             train = axis.ruler.ends_before(windows.stops[index])
             fits: Array | bool = True
@@ -135,8 +137,8 @@ def _run(frame: object, call: str, plan: WindowPlan, keys: dict[str, Any], optio
             short |= ~whole
             if not whole.any():
                 unfit.append(index)
-            job.write(sample, name, label_sides(sides), TRAIN_AND_VALID)
+            call.write(pool, name, label_sides(sides), TRAIN_AND_VALID)
         if unfit:
             raise unfit_error(axis, plan, windows, unfit[-1])
         axis.warn_of_short_series(short)
-    return job.finish()
+    return call.finish()

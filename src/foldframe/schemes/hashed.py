@@ -3,30 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, Unpack, cast
 
 import narwhals as nw
 
 from foldframe import arguments
-from foldframe.arrays import code_type, gather
+from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.key_counts import count_known
+from foldframe.backends.key_reader import Hashing
+from foldframe.backends.table import Table, value_alias
 from foldframe.errors import FoldframeError, brief
-from foldframe.frames.columns import ROLES
-from foldframe.frames.digest import digest_each
-from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.engine import KEY_TEXT, EngineTable
-from foldframe.frames.groups import group_texts
-from foldframe.frames.keys import Key, Keys
-from foldframe.frames.table import Table, own_name, value_alias
-from foldframe.schemes.job import Job
-from foldframe.schemes.options import Options
-from foldframe.schemes.sample import missing_error, no_rows_error
+from foldframe.keys.group_text import two_spellings
+from foldframe.keys.key import Key, Keys
+from foldframe.keys.reader import GroupReader
+from foldframe.schemes.core.call import SchemeCall
+from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.pool import missing_error, no_rows_error
 
 _MOST_FOLDS = 1_000_000
-_SALTED, _DIGEST = own_name("salted"), own_name("digest")
 
 
-class HashedScheme(Bound[Frame]):
+class HashedScheme(FrameMethods[Frame]):
     def hashed(
         self,
         key: Keys,
@@ -55,27 +54,35 @@ class HashedScheme(Bound[Frame]):
         """
         arguments.required("hashed", key=key)
         roles, label = _formula(k, test)
-        job = Job(self._frame, "hashed", "set" if roles else "fold", options, seed=seed, group=key)
-        if len(job.request.group) > 1 or isinstance(key, list):
+        call = SchemeCall(
+            self._frame, "hashed", "set" if roles else "fold", options, seed=seed, group=key
+        )
+        if len(call.named.group) > 1 or isinstance(key, list):
             raise FoldframeError(
                 f"key={brief(key)} cannot be a list: new rows could link old ones and move them. "
                 "Name one column, or make one key of several with ff.combined(...)."
             )
-        if job.request.missing == "separate":
+        if call.named.missing == "separate":
             raise FoldframeError(
                 "missing='separate' cannot be used in hashed: a row without a key has nothing to "
                 "hash. Use missing='together' or 'skip'."
             )
-        (parsed,) = job.request.group
-        _refuse_unstable(job.table, parsed)
-        if isinstance(job.table, EngineTable):
-            return cast(Frame, _in_engine(job, job.table, parsed, label, roles))
-        for sample in job.samples():
-            (name,) = job.column_names(sample)
-            texts = group_texts(sample.rows, parsed, sample.groups).fill_null("")
-            labels = label(digest_each(_salt(job, name) + texts)).astype(code_type(k or 5))
-            job.write(sample, name, gather(labels, sample.groups.codes), roles)
-        return cast(Frame, job.finish())
+        (named,) = call.named.group
+        reader = GroupReader(call.table, Key(tuple(replace(p, frozen=True) for p in named.parts)))
+        _refuse_unstable(call.table, named)
+        columns = {
+            scope.name: Hashing(
+                f"{call.seed}:{scope.name}:",
+                label,
+                roles,
+                scope.condition if scope.splits else None,
+                hashes_missing=call.named.missing == "together",
+            )
+            for scope in call.scopes()
+        }
+        _refuse_missing(call, reader, columns)
+        _refuse_two_spellings(call.table, named)
+        return cast(Frame, call.cleared_for(list(columns)).attach_hashed(reader, columns))
 
 
 def _formula(k: Any, test: Any) -> tuple[tuple[str, ...] | None, Callable[[Any], Any]]:
@@ -91,10 +98,6 @@ def _formula(k: Any, test: Any) -> tuple[tuple[str, ...] | None, Callable[[Any],
     return ("train", "test"), lambda digest: digest < math.ceil(float(test) * 2**32)
 
 
-def _salt(job: Job, name: str) -> str:
-    return f"{job.seed}:{name}:"
-
-
 def _refuse_unstable(table: Table, key: Key) -> None:
     """Refuse keys whose text could differ from one engine or file format to the next."""
     for name in key.columns:
@@ -106,7 +109,7 @@ def _refuse_unstable(table: Table, key: Key) -> None:
         elif dtype.is_float() or dtype == nw.Decimal:
             value = nw.col(value_alias(0))
             size = value.cast(nw.Float64).abs()
-            flaws = table.view([name], []).select(
+            flaws = table.query([name], []).select(
                 fractions=(value != value.floor()).cast(nw.Int32), size=size
             )
             fractions, largest = table.fetch(flaws.select(nw.all().max())).row(0)
@@ -121,37 +124,28 @@ def _refuse_unstable(table: Table, key: Key) -> None:
             )
 
 
-def _in_engine(
-    job: Job,
-    table: EngineTable,
-    key: Key,
-    label: Callable[[Any], Any],
-    roles: tuple[str, ...] | None,
-) -> Any:
-    frame, scopes = table.with_texts(key), job.scopes()
-    text, always = nw.col(KEY_TEXT), nw.col(KEY_TEXT).is_null() | nw.lit(True)
-    in_play = [scope.condition(table.read) if scope.splits else always for scope in scopes]
-    may_lack = nw.lit(job.request.missing == "together")
-    flags = {"lacking": nw.any_horizontal(in_play, ignore_nulls=True) & text.is_null()}
-    flags |= {f"n{i}": playing & (~text.is_null() | may_lack) for i, playing in enumerate(in_play)}
-    counts = frame.select(**{name: flag.cast(nw.Int64) for name, flag in flags.items()})
-    rows, missing, *labelled = table.fetch(counts.select(nw.len(), nw.all().sum())).row(0)
-    if not rows:
-        raise table.empty_error()
-    if missing and job.request.missing == "error":
-        raise missing_error(f"group={key!r}", "key", int(missing))
-    if not all(labelled):
-        raise no_rows_error(scopes[labelled.index(0)].name)
-    if job.request.missing == "together":
-        text = text.fill_null("")
+def _refuse_missing(call: SchemeCall, reader: GroupReader, columns: Mapping[str, Hashing]) -> None:
+    total, missing, known = count_known(
+        call.table, reader, [h.in_play for h in columns.values()], call.around
+    )
+    if not total:
+        raise call.table.empty_error()
+    if missing and call.named.missing == "error":
+        raise missing_error(f"group={reader.key!r}", "key", missing)
+    for name, rows in zip(columns, known, strict=True):
+        if not rows and not (missing and columns[name].hashes_missing):
+            raise no_rows_error(name)
 
-    added = {own_name(f"new{index}"): scope.name for index, scope in enumerate(scopes)}
-    for (alias, name), playing in zip(added.items(), in_play, strict=True):
-        salted = nw.when(playing).then(nw.concat_str(nw.lit(_salt(job, name)), text))
-        frame = table.with_digest(frame.with_columns(salted.alias(_SALTED)), _SALTED, _DIGEST)
-        codes = label(nw.col(_DIGEST)).cast(nw.Int32)
-        frame = frame.with_columns(table.label(codes, roles).alias(alias)).drop(_DIGEST)
-    restated = {own_name(f"old{index}"): name for index, name in enumerate(job.restated)}
-    for alias, holdout in zip(restated, job.restated.values(), strict=True):
-        frame = frame.with_columns(table.label(table.read(holdout), ROLES).alias(alias))
-    return table.without(job.colliding(list(added.values()))).restore(frame, restated | added)
+
+def _refuse_two_spellings(table: Table, key: Key) -> None:
+    for part in key.parts:
+        if (
+            not part.exact
+            and table.holds_text(part.column)
+            and (pair := two_spellings(table, part.column))
+        ):
+            raise FoldframeError(
+                f"key={part.column!r} holds {pair[0]!a} and {pair[1]!a}, which are one group but "
+                "would get two labels, since the formula of hashed never changes. Spell them alike "
+                "first, as with .str.normalize('NFKC'); or, if they differ, use ff.exact."
+            )

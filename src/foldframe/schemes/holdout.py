@@ -6,22 +6,22 @@ from collections.abc import Hashable
 from typing import Any, Unpack, cast
 
 from foldframe import arguments
-from foldframe.frames.classes import Spread
-from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.keys import Keys
-from foldframe.frames.lengths import LengthLike, SizeLike, parse_length
-from foldframe.schemes.axis import Axis, Size, allow_rounding, parse_size
-from foldframe.schemes.group_drawer import GroupDrawer
-from foldframe.schemes.group_tally import GroupTally
-from foldframe.schemes.job import Job
-from foldframe.schemes.keeping import Keeper
-from foldframe.schemes.options import Options
-from foldframe.schemes.row_dealer import RowDealer
-from foldframe.schemes.sizes import held_rows, parse_rows, side_sizes
-from foldframe.schemes.tail import hold_out_latest
+from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.keys.classes import Spread
+from foldframe.keys.key import Keys
+from foldframe.schemes.core.call import SchemeCall
+from foldframe.schemes.core.earlier_split import EarlierSplit
+from foldframe.schemes.core.group_drawer import GroupDrawer
+from foldframe.schemes.core.group_tally import GroupTally
+from foldframe.schemes.core.latest_rows import hold_out_latest
+from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.row_dealer import RowDealer
+from foldframe.schemes.core.sizes import held_rows, parse_rows, side_sizes
+from foldframe.schemes.core.time_axis import Size, TimeAxis, allow_rounding, parse_size
+from foldframe.time.lengths import LengthLike, SizeLike, parse_length
 
 
-class HoldoutScheme(Bound[Frame]):
+class HoldoutScheme(FrameMethods[Frame]):
     def holdout(
         self,
         test: SizeLike = 0.2,
@@ -66,20 +66,20 @@ class HoldoutScheme(Bound[Frame]):
         if time is None:
             arguments.refuse("without time=", gap=gap, label_end=label_end, by=by)
             sizes = {role: parse_rows(role, size) for role, size in held.items()}
-            job = Job(
+            call = SchemeCall(
                 self._frame, "holdout", "set", options, seed=seed, group=group, stratify=stratify
             )
-            keeper = None if keep is None else Keeper(job, keep)
-            for sample in job.samples():
-                (name,), rows = job.column_names(sample), held_rows(sample, sizes)
-                spread = Spread.over(side_sizes(sample.rows.total, rows))
-                if sample.keys:
-                    kept = keeper.parts(sample, name, roles) if keeper else None
-                    labels = GroupDrawer(GroupTally(job, sample, spread)).sides(rows, name, kept)
+            earlier = None if keep is None else EarlierSplit(call, keep)
+            for pool in call.pools():
+                (name,), rows = call.column_names(pool), held_rows(pool, sizes)
+                spread = Spread.over(side_sizes(pool.rows.total, rows))
+                if pool.keys:
+                    kept = earlier.parts(pool, name, roles) if earlier else None
+                    labels = GroupDrawer(GroupTally(call, pool, spread)).sides(rows, name, kept)
                 else:
-                    labels = RowDealer(job, sample, spread).sides(rows, name)
-                job.write(sample, name, labels, roles)
-            return cast(Frame, job.finish())
+                    labels = RowDealer(call, pool, spread).sides(rows, name)
+                call.write(pool, name, labels, roles)
+            return cast(Frame, call.finish())
 
         arguments.refuse(
             "with time=, where the dates alone decide. Leave one of them out",
@@ -90,10 +90,10 @@ class HoldoutScheme(Bound[Frame]):
         tails: dict[str, Size] = {role: parse_size(role, size) for role, size in held.items()}
         pause = parse_length("gap", gap, may_be_zero=True)
         keys: dict[str, Any] = {"time": time, "label_end": label_end, "group": group, "by": by}
-        job = Job(self._frame, "holdout", "set", options, **keys)
-        allow_rounding(job, [*tails.values(), pause])
-        for sample in job.samples():
-            (name,), axis = job.column_names(sample), Axis(job, sample)
+        call = SchemeCall(self._frame, "holdout", "set", options, **keys)
+        allow_rounding(call, [*tails.values(), pause])
+        for pool in call.pools():
+            (name,), axis = call.column_names(pool), TimeAxis(call, pool)
             axis.refuse_bare_counts(held)
-            job.write(sample, name, hold_out_latest(axis, tails, pause), roles)
-        return cast(Frame, job.finish())
+            call.write(pool, name, hold_out_latest(axis, tails, pause), roles)
+        return cast(Frame, call.finish())

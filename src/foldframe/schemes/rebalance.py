@@ -9,23 +9,24 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array, Coded, combine, count, pair
+from foldframe.assignments.catalog import Catalog, columns_in
+from foldframe.assignments.columns import SplitColumn
+from foldframe.assignments.replacing import same_names, taken_error
+from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
+from foldframe.backends.labels import Labels
+from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, LimitError
-from foldframe.frames.assignments import Catalog, columns_in
-from foldframe.frames.classes import Spread, read_classes
-from foldframe.frames.columns import Column, Labels
-from foldframe.frames.dispatch import Bound, Frame, in_memory
-from foldframe.frames.keys import Key, Keys, as_code, parse_keys
-from foldframe.frames.rows import Rows
+from foldframe.keys.classes import Spread, read_classes
+from foldframe.keys.key import Key, Keys, as_code, parse_keys
 from foldframe.planning.randomness import Stream
 from foldframe.planning.sampling import Urn
-from foldframe.schemes.job import parse_prefix
-from foldframe.schemes.options import Options, refuse_unknown
-from foldframe.schemes.replacing import same_names, taken_error
+from foldframe.schemes.core.call import parse_prefix
+from foldframe.schemes.core.options import Options, refuse_unknown
 
 MOST_DRAWS = 200_000_000
 
 
-class RebalanceScheme(Bound[Frame]):
+class RebalanceScheme(FrameMethods[Frame]):
     def rebalance(
         self, stratify: Keys, folds: Hashable = "fold", *, seed: int = 0, **options: Unpack[Options]
     ) -> Frame:
@@ -69,7 +70,7 @@ class RebalanceScheme(Bound[Frame]):
         return cast(Frame, table.attach(rows, [], labels))
 
 
-def _draws(rows: Rows, column: Column, keys: Sequence[Key], stream: Stream) -> Array:
+def _draws(rows: RowSummary, column: SplitColumn, keys: Sequence[Key], stream: Stream) -> Array:
     if column.kind != "fold":
         raise FoldframeError(
             f"rebalance needs a column of folds, but {column.name!r} holds roles. "

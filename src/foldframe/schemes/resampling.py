@@ -9,22 +9,22 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Coded, combine, gather, single
+from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, brief
-from foldframe.frames.classes import Spread, read_classes
-from foldframe.frames.dispatch import Bound, Frame
-from foldframe.frames.keys import Keys
-from foldframe.frames.lengths import RowCount
+from foldframe.keys.classes import Spread, read_classes
+from foldframe.keys.key import Keys
 from foldframe.planning.sampling import Urn
-from foldframe.schemes.group_drawer import GroupDrawer
-from foldframe.schemes.group_tally import GroupTally
-from foldframe.schemes.job import TRAIN_AND_VALID, Job
-from foldframe.schemes.options import Options
-from foldframe.schemes.row_dealer import RowDealer
-from foldframe.schemes.sample import Sample
-from foldframe.schemes.sizes import held_rows, parse_rows, side_sizes
+from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
+from foldframe.schemes.core.group_drawer import GroupDrawer
+from foldframe.schemes.core.group_tally import GroupTally
+from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.pool import Pool
+from foldframe.schemes.core.row_dealer import RowDealer
+from foldframe.schemes.core.sizes import held_rows, parse_rows, side_sizes
+from foldframe.time.lengths import RowCount
 
 
-class ResamplingSchemes(Bound[Frame]):
+class ResamplingSchemes(FrameMethods[Frame]):
     def monte_carlo(
         self,
         n: int = 10,
@@ -52,27 +52,27 @@ class ResamplingSchemes(Bound[Frame]):
             [3, 3, 3]
         """
         n, bounds = arguments.whole("n", n, 1), _parse_range(valid)
-        job = Job(
+        call = SchemeCall(
             self._frame, "monte_carlo", "split", options, seed=seed, group=group, stratify=stratify
         )
-        for sample in job.samples():
-            names = job.column_names(sample, n, "Use a smaller n.")
-            least, most = (held_rows(sample, {"valid": size})[0] for size in bounds)
+        for pool in call.pools():
+            names = call.column_names(pool, n, "Use a smaller n.")
+            least, most = (held_rows(pool, {"valid": size})[0] for size in bounds)
             if least > most:
                 raise FoldframeError(f"valid={brief(valid)} must give the smaller size first.")
-            low, high = (int(side_sizes(sample.rows.total, [rows])[1]) for rows in (least, most))
-            spread = Spread.over(np.array([low, sample.rows.total - high]))
+            low, high = (int(side_sizes(pool.rows.total, [rows])[1]) for rows in (least, most))
+            spread = Spread.over(np.array([low, pool.rows.total - high]))
             dealer = (
-                GroupDrawer(GroupTally(job, sample, spread), splits=n)
-                if sample.keys
-                else RowDealer(job, sample, spread)
+                GroupDrawer(GroupTally(call, pool, spread), splits=n)
+                if pool.keys
+                else RowDealer(call, pool, spread)
             )
             for name in names:
                 rows = least
                 if low < high:
-                    rows = Fraction(low + job.stream(f"{name}:size").integer(high - low + 1))
-                job.write(sample, name, dealer.sides([rows], name), TRAIN_AND_VALID)
-        return cast(Frame, job.finish())
+                    rows = Fraction(low + call.stream(f"{name}:size").integer(high - low + 1))
+                call.write(pool, name, dealer.sides([rows], name), TRAIN_AND_VALID)
+        return cast(Frame, call.finish())
 
     def bootstrap(
         self,
@@ -102,27 +102,27 @@ class ResamplingSchemes(Bound[Frame]):
             (['x', 'split_0', 'split_0_draws'], 100)
         """
         n = arguments.whole("n", n, 1)
-        job = Job(
+        call = SchemeCall(
             self._frame, "bootstrap", "split", options, seed=seed, group=group, stratify=stratify
         )
-        job.reserve(2 * n, "Use a smaller n.")
-        for sample in job.samples():
-            urn = Urn(_strata(job, sample))
+        call.reserve(2 * n, "Use a smaller n.")
+        for pool in call.pools():
+            urn = Urn(_strata(call, pool))
             if urn.sizes.max() < 2:
-                unit = "group" if sample.keys else "row"
+                unit = "group" if pool.keys else "row"
                 raise FoldframeError(
                     f"No {unit} could ever be out of bag: there is only one {unit}"
-                    f"{' of each class' * bool(job.request.stratify)}{sample.where}. "
+                    f"{' of each class' * bool(call.named.stratify)}{pool.where}. "
                     f"A bootstrap needs more {unit}s, or fewer classes."
                 )
-            for name in job.column_names(sample, n):
-                stream = job.stream(name)
+            for name in call.column_names(pool, n):
+                stream = call.stream(name)
                 while (draws := urn.resample(stream)).all():
                     pass
-                draws = gather(draws, sample.groups.codes) if sample.keys else draws
-                job.write(sample, name, (draws == 0).view(np.int8), TRAIN_AND_VALID)
-                job.write(sample, f"{name}_draws", draws)
-        return cast(Frame, job.finish())
+                draws = gather(draws, pool.groups.codes) if pool.keys else draws
+                call.write(pool, name, (draws == 0).view(np.int8), TRAIN_AND_VALID)
+                call.write(pool, f"{name}_draws", draws)
+        return cast(Frame, call.finish())
 
 
 def _parse_range(valid: Any) -> tuple[int | float, int | float]:
@@ -130,8 +130,8 @@ def _parse_range(valid: Any) -> tuple[int | float, int | float]:
     return parse_rows("valid", low), parse_rows("valid", high)
 
 
-def _strata(job: Job, sample: Sample) -> Coded:
-    if sample.keys:
-        return GroupTally(job, sample, Spread()).strata()
-    keys = [read_classes(sample.rows, key, Spread()) for key in job.request.stratify]
-    return combine(keys) if keys else single(len(sample.rows))
+def _strata(call: SchemeCall, pool: Pool) -> Coded:
+    if pool.keys:
+        return GroupTally(call, pool, Spread()).strata()
+    keys = [read_classes(pool.rows, key, Spread()) for key in call.named.stratify]
+    return combine(keys) if keys else single(len(pool.rows))

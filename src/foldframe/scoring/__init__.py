@@ -1,1 +1,1 @@
-"""Using a split: sides, positions for scikit-learn, and scores."""
+"""`evaluate` and its scores."""

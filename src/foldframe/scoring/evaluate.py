@@ -6,14 +6,14 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from foldframe import arguments
+from foldframe.assignments.catalog import Catalog, Folds
+from foldframe.assignments.roles import Roles
+from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
 from foldframe.errors import FoldframeError, brief, require_extra
-from foldframe.frames.assignments import Catalog, Folds
-from foldframe.frames.dispatch import Bound, Frame, in_memory
-from foldframe.frames.roles import Roles
 from foldframe.scoring.scores import Scores
 
 
-class Evaluation(Bound[Frame]):
+class EvaluateMethod(FrameMethods[Frame]):
     def evaluate(
         self,
         model: Any,

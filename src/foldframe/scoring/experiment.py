@@ -11,22 +11,22 @@ from typing import Any
 import numpy as np
 
 from foldframe.arrays import Array
+from foldframe.assignments.catalog import Assignment, Catalog, Folds, columns_in
+from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
+from foldframe.assignments.nesting import outer_of, outer_splits, trespass
+from foldframe.backends.encoding import without_nan
+from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, FoldframeWarning, counted, warn
-from foldframe.frames.assignments import Assignment, Catalog, Folds, columns_in
-from foldframe.frames.columns import TEST, TRAIN, VALID, Column
-from foldframe.frames.encoding import without_nan
-from foldframe.frames.memory import MemoryTable
-from foldframe.frames.nesting import outer_of, outer_splits, trespass
-from foldframe.frames.rows import Rows
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.fitting import Data, fit, predict
 from foldframe.scoring.grading import Grader
 from foldframe.scoring.metrics import Metric
 from foldframe.scoring.results import Results, merits
 from foldframe.scoring.scores import Scores
-from foldframe.scoring.selection import Selection
-from foldframe.scoring.splits import Splits
 from foldframe.scoring.trials import Runner, Trial
+from foldframe.splits.positions import Splits
+from foldframe.splits.selection import Selection
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Layout:
                 "Add .cv.kfold(), or hold out with valid=."
             )
         selection = None if on_test and folds is None else Selection.of(catalog, folds)
-        read = Rows(table).read
+        read = RowSummary(table).read
         train, test = np.ones(table.height, bool), np.zeros(table.height, bool)
         for holdout in dict.fromkeys([*catalog.holdouts(), *named]):
             train &= read(holdout) == TRAIN
@@ -77,7 +77,7 @@ def _inner_splits(
         outer = outer_of(catalog, inner)
         if outer is not None and not set(used) <= set(outer.columns):
             continue
-        by_split: dict[Any, list[Column]] = {s: [] for a in chosen for s in a.splits()}
+        by_split: dict[Any, list[SplitColumn]] = {s: [] for a in chosen for s in a.splits()}
         pairs = zip(
             inner.columns, outer_splits(catalog, inner, [outer] if outer else chosen), strict=True
         )
@@ -120,7 +120,7 @@ def read_data(
         in_play = np.zeros(table.height, bool)
         in_play[layout.train] = in_play[layout.test] = True
         for column in used:
-            in_play |= column.is_placed(Rows(table).read)
+            in_play |= column.is_placed(RowSummary(table).read)
         if missing := int((values.is_null().to_numpy() & in_play).sum()):
             raise FoldframeError(
                 f"target={target!r} is missing in {counted(missing, 'row')}, which cannot be "

@@ -14,8 +14,8 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from foldframe.arrays import Array
+from foldframe.backends.dispatch import take_rows
 from foldframe.errors import FoldframeError
-from foldframe.frames.dispatch import take_rows
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.metrics import RESPONSES, Metric
 from foldframe.scoring.replay import Answers, Replay

@@ -17,8 +17,8 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from foldframe.arrays import Array
+from foldframe.backends.dispatch import take_rows
 from foldframe.errors import FoldframeError
-from foldframe.frames.dispatch import take_rows
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.fitting import Data, Fit
 from foldframe.scoring.metrics import Metric

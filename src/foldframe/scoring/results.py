@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from foldframe.arrays import Array
-from foldframe.scoring.splits import Splits
+from foldframe.splits.positions import Splits
 
 if TYPE_CHECKING:
     from foldframe.scoring.candidates import Candidate

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from foldframe.backends.memory_table import MemoryTable
 from foldframe.display import html, text
 from foldframe.errors import FoldframeError, counted, require_extra
-from foldframe.frames.memory import MemoryTable
 from foldframe.scoring.results import Results, merits
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.fitting import Data, Fit, fit_and_predict
 from foldframe.scoring.grading import Grader, Grades, UndefinedScore
 from foldframe.scoring.metrics import Metric
-from foldframe.scoring.splits import Splits
+from foldframe.splits.positions import Splits
 
 _QUIET_SECONDS = 2
 

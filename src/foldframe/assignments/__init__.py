@@ -1,0 +1,1 @@
+"""What a split column is: finding, reading, nesting and replacing such columns."""

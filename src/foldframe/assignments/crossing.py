@@ -1,0 +1,132 @@
+"""Finds what is on two sides of a split. Group keys and duplicate rows are judged alike."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array, count
+from foldframe.assignments.columns import SplitColumn
+from foldframe.backends.key_counts import KeyCounts, count_keys, is_known
+from foldframe.backends.table import Query, Table, own_name, part_alias
+from foldframe.keys.key import Key
+from foldframe.keys.reader import GroupReader
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """One column's keys, counted by part. A shared key is in another part too."""
+
+    column: SplitColumn
+    counts: KeyCounts
+    keys_by_part: Array
+    shared_by_part: Array
+    shared_rows_by_part: Array
+    keys: int
+    shared: int
+    shared_rows: int
+    missing_rows: int
+
+    @classmethod
+    def measure(cls, column: SplitColumn, counts: KeyCounts) -> Crossing:
+        spans, parts = counts.spans(), column.nowhere + 1
+        keys = spans.keys.astype(np.int64) * spans.is_known
+        is_shared, is_first = spans.is_known & (spans.low < spans.high), spans.part == spans.low
+        shared, shared_rows = keys * is_shared, spans.rows * is_shared
+        return cls(
+            column,
+            counts,
+            count(spans.part, parts, keys),
+            count(spans.part, parts, shared),
+            count(spans.part, parts, shared_rows),
+            int((keys * is_first).sum()),
+            int((shared * is_first).sum()),
+            int(shared_rows.sum()),
+            int(spans.rows[~spans.is_known].sum()),
+        )
+
+    @classmethod
+    def of_key(cls, table: Table, key: Key, column: SplitColumn) -> Crossing:
+        return cls.measure(column, count_keys(table, GroupReader(table, key), column))
+
+    def faulty_splits(self) -> list[str]:
+        if not self.shared:
+            return []
+        parts = self.column.validating
+        return self.column.split_names(parts[self.shared_by_part[parts] > 0])
+
+    def worst(self, most: int) -> tuple[pl.DataFrame, list[str]]:
+        """The shared keys with the most rows, and where each one is."""
+        part, aliases = nw.col("part"), self.counts.aliases
+        query = self.counts.query
+        known = query if self.counts.nulls_match else query.filter(is_known(aliases, False))
+        spans = known.group_by(*aliases).agg(
+            nw.col("rows").sum(),
+            part.min().alias("low"),
+            part.max().alias("high"),
+            nw.len().alias("parts"),
+        )
+        by, rising = ["rows", *aliases], [False] + [True] * len(aliases)
+        shared = spans.filter(nw.col("parts") > 1)
+        top = self.counts.table.fetch(shared.top_k(most, by=by, reverse=rising))
+        top = top.sort(by, descending=[not up for up in rising])
+        places = []
+        for rows, low, high, parts in top.select("rows", "low", "high", "parts").iter_rows():
+            where = f"{self.column.part_name(low)} and {self.column.part_name(high)}"
+            if parts > 2:
+                where = f"{parts} {'folds' if self.column.kind == 'fold' else 'sides'}"
+            places.append(f"{int(rows):,} rows, in {where}")
+        return top.select(aliases), places
+
+
+@dataclass(frozen=True)
+class Crossings:
+    """The crossings of an assignment's columns. Only the worst is kept whole, to save memory."""
+
+    worst: Crossing
+    leaking: list[SplitColumn]
+    splits: list[str]
+    missing_rows: int
+
+    @classmethod
+    def of(cls, crossings: Iterable[Crossing]) -> Crossings:
+        worst, leaking, splits, missing = None, list[SplitColumn](), list[str](), 0
+        for crossing in crossings:
+            missing = max(missing, crossing.missing_rows)
+            splits += crossing.faulty_splits()
+            leaking += [crossing.column] * bool(crossing.shared)
+            if worst is None or (crossing.shared, crossing.keys) > (worst.shared, worst.keys):
+                worst = crossing
+        assert worst is not None
+        return cls(worst, leaking, splits, missing)
+
+    @property
+    def up_to(self) -> str:
+        """How a message starts, if its numbers are those of the worst of several columns."""
+        return "Up to " * (len(self.leaking) > 1)
+
+
+def crossing_rows(
+    table: Table,
+    query: Query,
+    suspects: Sequence[tuple[Sequence[str], int, SplitColumn]],
+    nulls_match: bool,
+) -> object:
+    """The rows whose key is on two sides.
+
+    A suspect is the view's columns for a key, and an assignment column with its index there.
+    """
+    spans, tests = {}, []
+    for number, (aliases, index, column) in enumerate(suspects):
+        placed = nw.col(part_alias(index)) != column.nowhere
+        part, low, high = (own_name(f"{purpose}{number}") for purpose in ("in", "low", "high"))
+        query = query.with_columns(nw.when(placed).then(part_alias(index)).alias(part))
+        spans[low], spans[high] = nw.col(part).min().over(aliases), nw.col(part).max().over(aliases)
+        crosses = nw.col(low) < nw.col(high)
+        tests.append(placed & is_known(aliases, nulls_match) & crosses)
+    guilty = query.with_columns(**spans).filter(nw.any_horizontal(tests, ignore_nulls=True))
+    return table.restore(guilty)

@@ -1,0 +1,1 @@
+"""The only code that knows which library a frame is from. `table.Table` is their one protocol."""

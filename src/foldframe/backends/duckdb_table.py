@@ -1,0 +1,121 @@
+"""The primitives of a DuckDB relation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals as nw
+import polars as pl
+
+from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
+from foldframe.backends.table import Query
+
+# Arrow has no integers this wide, so they travel as text.
+_WIDE: dict[str, Any] = {"hugeint": pl.Int128, "uhugeint": pl.UInt128}
+
+
+class DuckDBTable(EngineTable):
+    """A DuckDB relation, on whatever connection it came from."""
+
+    library = "DuckDB relation"
+    ignores_case = True
+
+    def __init__(self, native: Any) -> None:
+        super().__init__(native, native.columns)
+        # narwhals does not recognise this type, which Polars' times of day become.
+        for alias, dtype in zip(self._aliases, native.types, strict=True):
+            if dtype.id == "time_ns":
+                self._schema[alias] = nw.Time()
+
+    def _open(self, native: Any) -> Any:
+        # A collation, the column's or the connection's, would decide what is equal.
+        texts = (
+            a
+            for a, dtype in zip(self._aliases, native.types, strict=True)
+            if dtype.id in ("varchar", "enum")
+        )
+        plain = (f'{alias}::VARCHAR COLLATE "binary" AS {self._stand_in(alias)}' for alias in texts)
+        return self._rename(native, self._aliases).project(", ".join(["*", *plain]))
+
+    def with_new_letters_lowered(self, query: Query, text: str) -> Query:
+        lowered = f"translate({text}, '{NEW_CAPITALS}', '{NEW_SMALL_LETTERS}')"
+        choice = (
+            f"CASE WHEN regexp_matches({text}, '[{NEW_CAPITALS}]') THEN {lowered} ELSE {text} END"
+        )
+        result: Query = nw.from_native(query.to_native().project(f"* REPLACE ({choice} AS {text})"))
+        return result
+
+    def _insisting_on(self, native: Any, column: str) -> Any:
+        return native.filter(f"CASE WHEN {column} THEN true ELSE error('{UNSEEN_KEY}') END")
+
+    def _unit(self, dtype: nw.dtypes.DType) -> Any:
+        unit = super()._unit(dtype)
+        return "us" if unit == "ms" else unit
+
+    def _rename(self, native: Any, names: Sequence[str]) -> Any:
+        quoted = ('"' + name.replace('"', '""') + '"' for name in names)
+        return native.project(", ".join(f"#{i} AS {name}" for i, name in enumerate(quoted, 1)))
+
+    def _with_ticks(self, native: Any, source: str, target: str, grain: int) -> Any:
+        dtype = self._schema[source]
+        if dtype == nw.Date:
+            ticks = f"({source} - DATE '1970-01-01')"
+        else:
+            ticks = f"epoch_{self._unit(dtype)}({source})"
+        return native.project(f"*, {ticks} - ({ticks} % {grain} + {grain}) % {grain} AS {target}")
+
+    def _with_digest(self, native: Any, source: str, target: str) -> Any:
+        return native.project(f"*, ('0x' || md5({source})[:8])::BIGINT AS {target}")
+
+    def look_up(self, query: Query, plan: pl.DataFrame, on: Sequence[str]) -> Query:
+        native = query.to_native()
+        types = dict(zip(native.columns, native.types, strict=True))
+        lifted = _lift(
+            native, plan.cast({pl.Enum: pl.String, **dict.fromkeys(_WIDE.values(), pl.String)})
+        )
+        match = " AND ".join(
+            f"data.{key} IS NOT DISTINCT FROM plan.{key}::{types[key]}" for key in on
+        )
+        joined = native.set_alias("data").join(lifted.set_alias("plan"), match, how="left")
+        added = (f"plan.{name}" for name in plan.columns if name not in on)
+        result: Query = nw.from_native(joined.project(", ".join(["data.*", *added])))
+        return result
+
+    def _run(self, query: Query) -> pl.DataFrame:
+        native = query.to_native()
+        types = zip(native.columns, native.types, strict=True)
+        wide = {name: _WIDE[dtype.id] for name, dtype in types if dtype.id in _WIDE}
+        if wide:
+            native = native.project(
+                f"* REPLACE ({', '.join(f'{n}::VARCHAR AS {n}' for n in wide)})"
+            )
+        return pl.DataFrame(_ArrowStream(native)).cast(wide)
+
+
+def _lift(native: Any, plan: pl.DataFrame) -> Any:
+    """The plan as a relation on the same connection as `native`."""
+    import duckdb
+
+    needed = ("enable_external_access", "python_enable_replacements")
+    allowed = " AND ".join(f"current_setting('{setting}')" for setting in needed)
+    one_row = native.limit(0).aggregate(f"{allowed}, count(*)")
+    if one_row.fetchall()[0][0]:
+        # DuckDB finds this variable by name. `query` is the one way onto a relation's connection.
+        foldframe_plan = _ArrowStream(plan)  # noqa: F841
+        return native.query("foldframe_anchor", "SELECT * FROM foldframe_plan")
+    # Far slower, but a locked connection allows nothing else.
+    lists = {series.name: duckdb.ConstantExpression(series.to_list()) for series in plan}
+    return one_row.project(
+        *(duckdb.FunctionExpression("unnest", v).alias(n) for n, v in lists.items())
+    )
+
+
+class _ArrowStream:
+    """Shows only the Arrow C interface of a table, which both sides read without pyarrow."""
+
+    def __init__(self, table: Any) -> None:
+        self._table = table
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
+        return self._table.__arrow_c_stream__(requested_schema)

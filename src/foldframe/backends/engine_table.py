@@ -1,0 +1,336 @@
+"""A table in a query engine. Only summaries leave it, and labels go back by a join."""
+
+from __future__ import annotations
+
+import copy
+from abc import abstractmethod
+from collections.abc import Hashable, Mapping, Sequence
+from datetime import tzinfo
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array
+from foldframe.backends.encoding import NANOSECONDS
+from foldframe.backends.key_reader import Hashing, KeyReader
+from foldframe.backends.labels import Condition, Labels, PartedColumn
+from foldframe.backends.polars_table import PolarsTable
+from foldframe.backends.rows import RowSummary
+from foldframe.backends.table import (
+    SAMPLED_ROWS,
+    Query,
+    Table,
+    flag_alias,
+    own_name,
+    part_alias,
+    value_alias,
+)
+from foldframe.errors import FoldframeError, listed
+
+# Capitals that joined Unicode after version 15, which an engine's `lower` may not know.
+NEW_CAPITALS = "\u1c89\ua7cb\ua7cc\ua7ce\ua7d2\ua7d4\ua7da\ua7dc" + "".join(
+    map(chr, [*range(0x10D50, 0x10D66), *range(0x16EA0, 0x16EB9)])
+)
+NEW_SMALL_LETTERS = "\u1c8a\u0264\ua7cd\ua7cf\ua7d3\ua7d5\ua7db\u019b" + "".join(
+    map(chr, [*range(0x10D70, 0x10D86), *range(0x16EBB, 0x16ED4)])
+)
+UNSEEN_KEY = (
+    "A row has a key that foldframe did not see when it planned the split. The source has changed, "
+    "or gives other rows each time that it is read. Store it first and split again, or use hashed."
+)
+_FOUND, _TEXT, _SALTED, _DIGEST = map(own_name, ("found", "text", "salted", "digest"))
+
+
+class EngineTable(Table):
+    """Queries use names of our own, so a user's column name is never parsed as code."""
+
+    def __init__(self, native: Any, names: Sequence[str]) -> None:
+        super().__init__(native, names)
+        self._aliases = [own_name(f"c{index}") for index in range(len(names))]
+        # By alias, the columns that stand in for those that the engine cannot compare plainly.
+        self._stand_ins: dict[str, str] = {}
+        self._frame: Query = nw.from_native(self._open(native))
+        self._schema = self._frame.collect_schema()
+
+    def _open(self, native: Any) -> Any:
+        """The frame with each column under its alias, and any stand-ins."""
+        return self._rename(native, self._aliases)
+
+    def _stand_in(self, alias: str) -> str:
+        return self._stand_ins.setdefault(alias, f"{alias}_plain")
+
+    @abstractmethod
+    def _rename(self, native: Any, names: Sequence[str]) -> Any:
+        """Rename every column, by position."""
+
+    @abstractmethod
+    def _with_ticks(self, native: Any, source: str, target: str, grain: int) -> Any:
+        """Add a column of any temporal type as ticks, rounded down to a multiple of `grain`."""
+
+    @abstractmethod
+    def _with_digest(self, native: Any, source: str, target: str) -> Any:
+        """Add the first 32 bits of the MD5 of a text column."""
+
+    @abstractmethod
+    def _insisting_on(self, native: Any, column: str) -> Any:
+        """The same rows, which raise `UNSEEN_KEY` on being read if this column is null."""
+
+    @abstractmethod
+    def _run(self, query: Query) -> pl.DataFrame: ...
+
+    def fetch(self, query: Query) -> pl.DataFrame:
+        try:
+            return self._run(query)
+        except Exception as error:
+            if UNSEEN_KEY in str(error):
+                raise FoldframeError(UNSEEN_KEY) from None
+            raise
+
+    def _unit(self, dtype: nw.dtypes.DType) -> Any:
+        """The unit of the ticks that `_with_ticks` gives."""
+        unit = getattr(dtype, "time_unit", "ns" if dtype == nw.Time else "d")
+        return "ms" if unit == "s" else unit
+
+    def _role_type(self, roles: Sequence[str]) -> nw.dtypes.DType:
+        return nw.String()
+
+    def require_positions(self, call: str) -> None:
+        raise FoldframeError(
+            f"{call} needs row positions, and a {self.library} has none that hold from one run to "
+            "the next. Use hashed(...) or group= with an ID column, and frames() to get the sides; "
+            "or bring the table into memory first."
+        )
+
+    def dtype(self, name: Hashable) -> nw.dtypes.DType:
+        dtype: nw.dtypes.DType = self._schema[self._alias(name)]
+        return dtype
+
+    def is_nested(self, name: Hashable) -> bool:
+        return self.dtype(name).is_nested() or self.dtype(name) == nw.Object
+
+    def holds_text(self, name: Hashable) -> bool:
+        return self.dtype(name) in (nw.String, nw.Categorical, nw.Enum)
+
+    def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
+        texts = {
+            self._alias(n): n for n in names if self.holds_text(n) and self._occurrences[n] < 2
+        }
+        if not texts:
+            return {}
+        frame = self._frame.select(self._value(name).alias(alias) for alias, name in texts.items())
+        samples = {}
+        for first in self.fetch(frame.head(SAMPLED_ROWS)):
+            if not (first != "").any():
+                filled = frame.select(first.name).filter(nw.col(first.name) != "")
+                first = self.fetch(filled.head(SAMPLED_ROWS)).to_series()
+            samples[texts[first.name]] = first.to_list()
+        return samples
+
+    def _alias(self, name: Hashable) -> str:
+        return self._aliases[self.names.index(name)]
+
+    def _value(self, name: Hashable) -> nw.Expr:
+        alias, dtype = self._alias(name), self.dtype(name)
+        column = nw.col(self._stand_ins.get(alias, alias))
+        if dtype in (nw.Categorical, nw.Enum, nw.Unknown):
+            return column.cast(nw.String)
+        return column.fill_nan(None) if dtype.is_float() else column
+
+    def _with_values(self, names: Sequence[Hashable], grains: Mapping[Hashable, int]) -> Query:
+        frame, plain = self._frame, {}
+        for index, name in enumerate(names):
+            dtype = self.dtype(name)
+            if dtype.is_temporal():
+                tick = NANOSECONDS[self._unit(dtype)]
+                grain = grains.get(name, 1)
+                grain = 1 if grain % tick else grain // tick
+                source, target = self._alias(name), value_alias(index)
+                frame = nw.from_native(self._with_ticks(frame.to_native(), source, target, grain))
+            else:
+                plain[value_alias(index)] = self._value(name)
+        return frame.with_columns(**plain) if plain else frame
+
+    def read(self, column: PartedColumn) -> nw.Expr:
+        """The part of an assignment column that each row is in."""
+        value = self._value(column.name)
+        known = column.stored.is_not_null() & pl.Series(column.parts_of_stored != column.nowhere)
+        stored, parts = column.stored.filter(known), column.parts_of_stored[known.to_numpy()]
+        unplaced = column.counts[-1] and len(stored) < column.stored.count()
+        are_parts = (
+            stored.dtype.is_numeric()
+            and len(parts)
+            and (stored.cast(pl.Float64).to_numpy() == parts).all()
+        )
+        if are_parts and not unplaced:
+            return value.cast(nw.Int32).fill_null(column.part_of_null)
+        if stored.dtype in (pl.Int128, pl.UInt128):
+            value, stored = value.cast(nw.String), stored.cast(pl.String)
+        result = nw.when(value.is_null()).then(column.part_of_null).otherwise(column.nowhere)
+        if len(parts) > 16:
+            found = value.replace_strict(stored.to_list(), parts.tolist(), default=-1)
+            return nw.when(found >= 0).then(found).otherwise(result).cast(nw.Int32)
+        for label, part in zip(stored, parts.tolist(), strict=True):
+            result = nw.when(value == nw.lit(label)).then(part).otherwise(result)
+        return result.cast(nw.Int32)
+
+    def summarise(
+        self,
+        names: Sequence[Hashable],
+        *,
+        grains: Mapping[Hashable, int] | None = None,
+        extremes: Sequence[Hashable] = (),
+    ) -> RowSummary:
+        # Text has to be parsed before it can be ordered as time.
+        ranged = [
+            name
+            for name in dict.fromkeys(extremes)
+            if name not in names
+            and (self.dtype(name).is_numeric() or self.dtype(name).is_temporal())
+        ]
+        exact = [name for name in dict.fromkeys([*names, *extremes]) if name not in ranged]
+        self.refuse_nested(exact)
+        aliases = [value_alias(index) for index in range(len(exact) + len(ranged))]
+        keys, spans = aliases[: len(exact)], aliases[len(exact) :]
+        frame = self._with_values([*exact, *ranged], grains or {})
+        if spans:
+            frame = frame.with_columns(nw.col(a).is_null().alias(f"{a}_null") for a in spans)
+        cells = self.aggregate(frame, [*keys, *(f"{a}_null" for a in spans)], spans)
+        summary = self.fetch_summary(cells, f"values of {listed(exact)}")
+        if summary.is_empty():
+            raise self.empty_error()
+        summary = summary.with_columns(pl.col("rows").cast(pl.Int64))
+        if spans:
+            latest = {a: pl.col(f"{a}_max") for a in spans}
+            summary = pl.concat([summary, summary.with_columns(**latest, rows=pl.col("rows") * 0)])
+        join_keys = dict(zip([*exact, *ranged], summary.select(aliases), strict=True))
+        stored = [self.as_stored(name, s).alias(str(name)) for name, s in join_keys.items()]
+        zones = {name: self._zone(name) for name in join_keys if self.dtype(name) == nw.Datetime}
+        source = PolarsTable(pl.DataFrame(stored), zones)
+        return RowSummary(source, summary["rows"].to_numpy(), None, join_keys, grains or {})
+
+    def _zone(self, name: Hashable) -> str | tzinfo | None:
+        """The zone of a column of datetimes: a name, or a fixed offset that has none."""
+        return getattr(self.dtype(name), "time_zone", None)
+
+    def as_stored(self, name: Hashable, values: pl.Series) -> pl.Series:
+        dtype = self.dtype(name)
+        if isinstance(dtype, nw.Datetime):
+            zone = self._zone(name)
+            return values.cast(
+                pl.Datetime(
+                    self._unit(dtype), zone if zone is None or isinstance(zone, str) else "UTC"
+                )
+            )
+        if dtype in (nw.Categorical, nw.Enum):
+            return values.cast(pl.String).cast(pl.Categorical(pl.Categories.random()))
+        if dtype == nw.Duration:
+            return values.cast(pl.Duration(self._unit(dtype)))
+        if dtype in (nw.Date, nw.Time):
+            return values.cast(pl.Date if dtype == nw.Date else pl.Time)
+        return values
+
+    def _joined(
+        self, rows: RowSummary, deciding: Sequence[Hashable], labels: Mapping[str, pl.Series]
+    ) -> Query:
+        deciding = list(dict.fromkeys(deciding))
+        keys = {value_alias(index): rows.join_keys[name] for index, name in enumerate(deciding)}
+        plan = pl.DataFrame({**keys, **labels})
+        if len(deciding) < len(rows.join_keys):
+            plan = plan.unique(list(keys))
+        return self.look_up(self._with_values(deciding, rows.grains), plan, list(keys))
+
+    def attach(
+        self, rows: RowSummary, deciding: Sequence[Hashable], labels: Mapping[str, Labels]
+    ) -> Any:
+        added = {
+            own_name(f"new{i}"): column.to_polars() for i, column in enumerate(labels.values())
+        }
+        found = pl.repeat(True, len(rows), eager=True)
+        joined = self._joined(rows, deciding, {**added, _FOUND: found})
+        checked = nw.from_native(self._insisting_on(joined.to_native(), _FOUND))
+        return self.restore(checked, dict(zip(added, labels, strict=True)))
+
+    def attach_hashed(self, key: KeyReader, columns: Mapping[str, Hashing]) -> Any:
+        values = {value_alias(index): self._value(name) for index, name in enumerate(key.columns)}
+        frame = key.with_text(self._frame.with_columns(**values), list(values), _TEXT)
+        added = {own_name(f"new{index}"): name for index, name in enumerate(columns)}
+        for alias, hashing in zip(added, columns.values(), strict=True):
+            text = nw.col(_TEXT).fill_null("") if hashing.hashes_missing else nw.col(_TEXT)
+            salted = nw.concat_str(nw.lit(hashing.salt), text)
+            if hashing.in_play:
+                salted = nw.when(hashing.in_play(self.read)).then(salted)
+            native = frame.with_columns(salted.alias(_SALTED)).to_native()
+            frame = nw.from_native(self._with_digest(native, _SALTED, _DIGEST))
+            codes = hashing.label(nw.col(_DIGEST)).cast(nw.Int32)
+            frame = frame.with_columns(self._label(codes, hashing.roles).alias(alias)).drop(_DIGEST)
+        return self.restore(frame, added)
+
+    def attach_parts(self, columns: Mapping[str, PartedColumn], roles: tuple[str, ...]) -> Any:
+        added = {own_name(f"new{index}"): name for index, name in enumerate(columns)}
+        labels = {a: self._label(self.read(columns[name]), roles) for a, name in added.items()}
+        return self.restore(self._frame.with_columns(**labels), added)
+
+    def _label(self, codes: nw.Expr, roles: Sequence[str] | None) -> nw.Expr:
+        """What `Labels` is for arrays."""
+        if roles is None:
+            return codes.cast(nw.Int32)
+        result: Any = None
+        for code, role in enumerate(roles):
+            choice = nw.when(codes == code).then(nw.lit(role))
+            result = choice if result is None else choice.otherwise(result)
+        labelled: nw.Expr = result.cast(self._role_type(roles))
+        return labelled
+
+    def flagged(self, rows: RowSummary, masks: Sequence[Array]) -> Query:
+        flags = {flag_alias(index): pl.Series(mask) for index, mask in enumerate(masks)}
+        return self._joined(rows, list(rows.join_keys), flags)
+
+    def blanked(self, query: Query, names: Sequence[Hashable]) -> Any:
+        kept = (
+            nw.when(~nw.col(flag_alias(index)).fill_null(False)).then(alias).alias(alias)
+            for index, alias in enumerate(map(self._alias, names))
+        )
+        # Only the aliases were changed, and a subclass might restore the originals instead.
+        return EngineTable.restore(self, query.with_columns(kept))
+
+    def nothing(self) -> Any:
+        return self.restore(self._frame.head(0))
+
+    def without(self, names: Sequence[Hashable]) -> EngineTable:
+        twin = copy.copy(self)
+        kept = [
+            (n, alias) for n, alias in zip(self.names, self._aliases, strict=True) if n not in names
+        ]
+        twin.names, twin._aliases = [n for n, _ in kept], [alias for _, alias in kept]
+        twin.__dict__.pop("_occurrences", None)
+        twin.native = twin.restore(self._frame)
+        return twin
+
+    def count(self, conditions: Sequence[Condition]) -> list[int]:
+        if not conditions:
+            return []
+        met = {f"n{i}": test(self.read).cast(nw.Int64) for i, test in enumerate(conditions)}
+        totals = self.fetch(self._frame.select(**met).select(nw.all().sum()))
+        return [int(total) for total in totals.row(0)]
+
+    def filter(self, condition: Condition, draws: Hashable | None = None) -> Any:
+        frame = self._frame
+        if draws is not None:
+            rows = self.summarise([draws])
+            copies = rows.join_keys[draws].gather(np.arange(len(rows)).repeat(rows.draws(draws)))
+            plan = pl.DataFrame({value_alias(0): copies}).with_columns(**{_FOUND: True})
+            frame = self.look_up(self._with_values([draws], {}), plan, [value_alias(0)])
+            frame = frame.filter(nw.col(_FOUND))
+        return self.restore(frame.filter(condition(self.read)))
+
+    def query(self, names: Sequence[Hashable], columns: Sequence[PartedColumn]) -> Query:
+        frame = self._with_values(names, {})
+        parts = {part_alias(index): self.read(column) for index, column in enumerate(columns)}
+        return frame.with_columns(**parts) if parts else frame
+
+    def restore(self, query: Query, added: Mapping[str, str] | None = None) -> Any:
+        added = added or {}
+        chosen = query.select(*self._aliases, *added).to_native()
+        return self._rename(chosen, [*map(str, self.names), *added.values()])

@@ -1,0 +1,182 @@
+"""The primitives of a pandas DataFrame."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+import polars as pl
+
+from foldframe.arrays import Array
+from foldframe.backends import pandas_columns
+from foldframe.backends.encoding import Encoded
+from foldframe.backends.labels import Labels
+from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.table import SAMPLED_ROWS, nested_error
+
+
+def _copies_on_write() -> bool:
+    return not pd.__version__.startswith("2.") or pd.get_option("mode.copy_on_write") is True
+
+
+def _independent(frame: pd.DataFrame) -> pd.DataFrame:
+    """A frame that shares no edits with this one. Only without copy-on-write are data copied."""
+    return frame.copy(deep=not _copies_on_write())
+
+
+class PandasTable(MemoryTable):
+    """A pandas DataFrame. Only the columns that a call reads are converted."""
+
+    library = "pandas"
+    native: pd.DataFrame
+
+    def __init__(self, native: pd.DataFrame) -> None:
+        names = native.columns.tolist()
+        if native.columns.nlevels > 1:
+            # Under several header rows, pandas stores a new column `fold` as ("fold", "").
+            names = [name[0] if set(name[1:]) == {""} else name for name in names]
+        super().__init__(native, names)
+        # Unnamed levels go by the names that `reset_index` would give them.
+        unnamed = "index" if native.index.nlevels == 1 else "level_{}"
+        self._levels = {
+            unnamed.format(place) if name is None else name: place
+            for place, name in enumerate(native.index.names)
+        }
+        self.levels = [name for name in self._levels if name not in self.names]
+
+    def is_readable(self, name: object) -> bool:
+        return self.is_column(name) or (isinstance(name, str | int) and name in self._levels)
+
+    def _label(self, name: Hashable) -> Any:
+        levels = self.native.columns.nlevels
+        return name if levels == 1 or isinstance(name, tuple) else (name, *[""] * (levels - 1))
+
+    def _column(self, name: Hashable) -> pd.Series[Any]:
+        if self.is_column(name):
+            column: pd.Series[Any] = self.native[self._label(name)]
+            return column
+        return pd.Series(self.native.index.get_level_values(self._levels[name]), copy=False)
+
+    def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
+        column = self._column(name)
+        if positions is not None:
+            column = pd.Series(
+                column.array.take(positions), dtype=column.dtype, name=name, copy=False
+            )
+        return pandas_columns.to_polars(column)
+
+    def encode(self, name: Hashable) -> Encoded:
+        column = self._column(name)
+        if not (pandas_columns.holds_objects(column) or column.dtype == "category"):
+            return super().encode(name)
+        try:
+            return pandas_columns.to_encoded(column)
+        except TypeError:
+            raise nested_error(name) from None
+
+    def is_nested(self, name: Hashable) -> bool:
+        column = self._column(name)
+        if column.dtype != object:
+            return column.dtype.type in (list, dict)
+        try:
+            pandas_columns.to_encoded(column.iloc[:1000])
+        except TypeError:
+            return True
+        return False
+
+    def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
+        index, step = self.native.index, self.height // SAMPLED_ROWS + 1
+        kinds = dict(zip(self.names, self.native.dtypes.tolist(), strict=True))
+        for name in self.levels:
+            level = index.levels[self._levels[name]] if isinstance(index, pd.MultiIndex) else index
+            kinds[name] = level.dtype
+        texts = (n for n in names if kinds[n].kind in "OU" and self._occurrences[n] < 2)
+        return {name: self._column(name).array[::step].tolist() for name in texts}
+
+    def detach(self) -> None:
+        self.native = _independent(self.native)
+        if not _copies_on_write():
+            # What was read so far may be views of the caller's arrays.
+            self.memory.clear()
+
+    def zone(self, name: Hashable) -> Any:
+        return getattr(self._column(name).dtype, "tz", None) or super().zone(name)
+
+    def holds_floats(self, name: Hashable) -> bool:
+        return self._column(name).dtype.kind == "f"
+
+    def holds_text(self, name: Hashable) -> bool:
+        return self._column(name).dtype.kind in "OU"
+
+    def holds_categories(self, name: Hashable) -> bool:
+        return isinstance(self._column(name).dtype, pd.CategoricalDtype)
+
+    def code_to_parse(self, name: Hashable, layout: str | None) -> str:
+        call, how = ("datetime", f"format={layout!r}") if layout else ("numeric", "errors='coerce'")
+        return f"df[{name!r}] = pd.to_{call}(df[{name!r}], {how})"
+
+    def period(self, name: Hashable) -> Any:
+        dtype = self._column(name).dtype
+        return dtype.freq if isinstance(dtype, pd.PeriodDtype) else None
+
+    def take(self, positions: Array) -> pd.DataFrame:
+        return self.native.take(positions)
+
+    def select(self, names: Sequence[Hashable]) -> PandasTable:
+        if all(map(self.is_column, names)):
+            places = {name: place for place, name in enumerate(self.names)}
+            return PandasTable(self.native.iloc[:, [places[name] for name in names]])
+        columns = {name: self._column(name).array for name in names}
+        return PandasTable(pd.DataFrame(columns, index=self.native.index, copy=False))
+
+    def without(self, names: Sequence[Hashable]) -> PandasTable:
+        frame = self.native.copy(deep=False)
+        for name in filter(self.is_column, names):
+            del frame[self._label(name)]
+        levels: Any = [self._levels[name] for name in names if name in self.levels]
+        if levels:
+            is_all = len(levels) == frame.index.nlevels
+            frame.index = pd.RangeIndex(len(frame)) if is_all else frame.index.droplevel(levels)
+        return PandasTable(frame)
+
+    def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pd.DataFrame:
+        frame = _independent(self.native)
+        with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
+            for name, column in columns.items():
+                if isinstance(column, Labels):
+                    array = pandas_columns.from_labels(column)
+                else:
+                    array = pandas_columns.from_polars(column)
+                # A bare array would be copied. With the frame's own index, nothing is realigned.
+                frame[self._label(name)] = pd.Series(array, frame.index, copy=False)
+        return frame
+
+    def of_rows(self, positions: Array) -> PandasTable:
+        return PandasTable(self.take(positions))
+
+    def with_nulls(self, masks: Mapping[Hashable, Array]) -> pd.DataFrame:
+        frame = _independent(self.native)
+        for name, mask in masks.items():
+            column = self._column(name)
+            column = column.convert_dtypes() if column.dtype.kind in "iub" else column
+            values = column.mask(mask).array
+            if self.is_column(name):
+                frame[self._label(name)] = values
+            else:
+                levels = [frame.index.get_level_values(n) for n in range(frame.index.nlevels)]
+                levels[self._levels[name]] = pd.Index(
+                    values, name=frame.index.names[self._levels[name]]
+                )
+                frame = frame.set_index(list(levels))
+        return frame
+
+    def concat(self, frames: Sequence[pd.DataFrame], names: Sequence[Hashable]) -> pd.DataFrame:
+        indexes = (frame.index for frame in frames)
+        are_default = all(i.name is None and i.equals(pd.RangeIndex(len(i))) for i in indexes)
+        joined: pd.DataFrame = pd.concat(frames, ignore_index=are_default)[list(names)]
+        return joined
+
+    def build(self, frame: pl.DataFrame, zone: Any = None) -> pd.DataFrame:
+        return pd.DataFrame({s.name: pandas_columns.from_polars(s.alias(""), zone) for s in frame})

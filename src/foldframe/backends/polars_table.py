@@ -1,0 +1,81 @@
+"""The primitives of a Polars DataFrame.
+
+Columns are handled as Series, since an expression would read a name like `^a$` as a pattern.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array
+from foldframe.backends.encoding import is_text, without_extension
+from foldframe.backends.labels import Labels
+from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.table import SAMPLED_ROWS
+
+
+class PolarsTable(MemoryTable):
+    """A Polars DataFrame, or the summary that an engine has made."""
+
+    library = "Polars"
+    native: pl.DataFrame
+
+    def __init__(self, native: pl.DataFrame, zones: Mapping[Hashable, Any] | None = None) -> None:
+        """`zones` are an engine's, which may be offsets that Polars cannot hold."""
+        super().__init__(native, native.columns)
+        self._zones = zones or {}
+
+    def zone(self, name: Hashable) -> Any:
+        return self._zones.get(name) or super().zone(name)
+
+    def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
+        series = without_extension(self.native.get_column(str(name)).alias(""))
+        return series if positions is None else series.gather(positions)
+
+    def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
+        columns = (self.native.get_column(str(name)) for name in names)
+        step = self.height // SAMPLED_ROWS + 1
+        return {s.name: s.gather_every(step).to_list() for s in columns if is_text(s.dtype)}
+
+    def detach(self) -> None:
+        self.native = self.native.clone()
+
+    def take(self, positions: Array) -> pl.DataFrame:
+        return self.native[pl.Series(positions.astype(np.uint32))]
+
+    def where(self, mask: Array) -> pl.DataFrame:
+        return self.native.filter(pl.Series(mask))
+
+    def select(self, names: Sequence[Hashable]) -> PolarsTable:
+        return PolarsTable(pl.DataFrame([self.native.get_column(str(name)) for name in names]))
+
+    def without(self, names: Sequence[Hashable]) -> PolarsTable:
+        frame = self.native.clone()
+        for name in names:
+            frame.drop_in_place(str(name))
+        return PolarsTable(frame)
+
+    def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pl.DataFrame:
+        added = [
+            (column.to_polars() if isinstance(column, Labels) else column).alias(name)
+            for name, column in columns.items()
+        ]
+        if self.names and not any(map(self.is_column, columns)):
+            return self.native.hstack(added)
+        return pl.DataFrame(list({s.name: s for s in [*self.native, *added]}.values()))
+
+    def of_rows(self, positions: Array) -> PolarsTable:
+        return PolarsTable(self.take(positions))
+
+    def with_nulls(self, masks: Mapping[Hashable, Array]) -> pl.DataFrame:
+        columns = {name: self.native.get_column(str(name)) for name in masks}
+        return self.with_columns(
+            {name: s.clear(1).zip_with(pl.Series(masks[name]), s) for name, s in columns.items()}
+        )
+
+    def concat(self, frames: Sequence[pl.DataFrame], names: Sequence[Hashable]) -> pl.DataFrame:
+        return PolarsTable(pl.concat(frames, how="diagonal")).select(names).native

@@ -1,0 +1,139 @@
+"""The primitives of a PySpark DataFrame."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from datetime import timedelta, timezone, tzinfo
+from functools import cache
+from typing import Any
+from zoneinfo import available_timezones
+
+import narwhals as nw
+import polars as pl
+from pyspark.sql import functions, types
+
+from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
+from foldframe.backends.table import Query, own_name
+from foldframe.errors import FoldframeError
+
+_MOST_BROADCAST_ROWS = 2_000_000
+_OFFSET = re.compile(r"(?:GMT|UTC|UT)?([+-])(\d{1,2}):?(\d\d)?")
+_known_zones = cache(available_timezones)
+
+
+class SparkTable(EngineTable):
+    """A PySpark DataFrame. No query gathers its rows in one place or calls Python."""
+
+    library = "Spark DataFrame"
+    ignores_case = True
+
+    def __init__(self, native: Any) -> None:
+        super().__init__(native, native.columns)
+        # narwhals does not recognise Spark's durations.
+        for alias, field in zip(self._aliases, native.schema, strict=True):
+            if isinstance(field.dataType, types.DayTimeIntervalType):
+                self._schema[alias] = nw.Duration("us")
+
+    def _open(self, native: Any) -> Any:
+        # A renamed column is no longer the one that the caller's `df.g` refers to. So each also
+        # stays as it is, unless its name is ambiguous.
+        names = Counter(name.lower() for name in native.columns)
+        is_clear = all(n == 1 and not name.startswith(own_name("")) for name, n in names.items())
+        self._keeps_columns = is_clear
+        if is_clear:
+            aliased = (
+                _column(n).alias(a) for n, a in zip(native.columns, self._aliases, strict=True)
+            )
+            frame = native.select("*", *aliased)
+        else:
+            frame = self._rename(native, self._aliases)
+        plain = {
+            a: _plain(a, field.dataType)
+            for a, field in zip(self._aliases, native.schema, strict=True)
+        }
+        stand_ins = (c.alias(self._stand_in(alias)) for alias, c in plain.items() if c is not None)
+        return frame.select("*", *stand_ins)
+
+    def restore(self, query: Query, added: Mapping[str, str] | None = None) -> Any:
+        if not self._keeps_columns:
+            return super().restore(query, added)
+        new = (functions.col(alias).alias(name) for alias, name in (added or {}).items())
+        return query.to_native().select(*(_column(str(name)) for name in self.names), *new)
+
+    def _zone(self, name: Hashable) -> str | tzinfo | None:
+        if super()._zone(name) is None:
+            return None
+        # narwhals remembers the zone that the session first had.
+        zone: str = self.native.sparkSession.conf.get("spark.sql.session.timeZone")
+        if offset := _OFFSET.fullmatch(zone):
+            sign, hours, minutes = offset.groups(default="0")
+            return timezone(timedelta(hours=int(hours), minutes=int(minutes)) * int(sign + "1"))
+        if zone in ("Z", "UT"):
+            return "UTC"
+        if zone not in _known_zones():
+            raise FoldframeError(
+                f"The Spark session's time zone is {zone!r}, which is not a standard name. Set "
+                "spark.sql.session.timeZone to one such as 'Asia/Kolkata', or to an offset."
+            )
+        return zone
+
+    def with_new_letters_lowered(self, query: Query, text: str) -> Query:
+        lowered = functions.translate(text, NEW_CAPITALS, NEW_SMALL_LETTERS)
+        result: Query = nw.from_native(query.to_native().withColumn(text, lowered))
+        return result
+
+    def _insisting_on(self, native: Any, column: str) -> Any:
+        return native.filter(functions.coalesce(column, functions.raise_error(UNSEEN_KEY)))
+
+    def _rename(self, native: Any, names: Sequence[str]) -> Any:
+        return native.toDF(*names)
+
+    def _with_ticks(self, native: Any, source: str, target: str, grain: int) -> Any:
+        dtype = self._schema[source]
+        if dtype == nw.Date:
+            ticks = f"unix_date({source})"
+        elif getattr(dtype, "time_zone", None):
+            ticks = f"unix_micros({source})"
+        else:
+            since = "" if dtype == nw.Duration else " - TIMESTAMP_NTZ '1970-01-01 00:00:00'"
+            seconds = f"CAST(CAST({source}{since} AS INTERVAL DAY TO SECOND) AS DECIMAL(19, 6))"
+            ticks = f"CAST({seconds} * 1000000 AS BIGINT)"
+        return native.withColumn(target, functions.expr(f"{ticks} - pmod({ticks}, {grain})"))
+
+    def _with_digest(self, native: Any, source: str, target: str) -> Any:
+        digest = functions.conv(functions.substring(functions.md5(source), 1, 8), 16, 10)
+        return native.withColumn(target, digest.cast("long"))
+
+    def look_up(self, query: Query, plan: pl.DataFrame, on: Sequence[str]) -> Query:
+        native = query.to_native()
+        arrow = plan.cast({pl.Enum: pl.String}).to_arrow(compat_level=pl.CompatLevel.oldest())
+        lifted = native.sparkSession.createDataFrame(
+            arrow.rename_columns([f"{name}_plan" if name in on else name for name in plan.columns])
+        )
+        if len(plan) <= _MOST_BROADCAST_ROWS:
+            lifted = functions.broadcast(lifted)
+        match = [functions.col(key).eqNullSafe(functions.col(f"{key}_plan")) for key in on]
+        joined = native.join(lifted, match, "left").drop(*(f"{key}_plan" for key in on))
+        result: Query = nw.from_native(joined)
+        return result
+
+    def _run(self, query: Query) -> pl.DataFrame:
+        return pl.DataFrame(query.to_native().toArrow())
+
+
+def _column(name: str) -> Any:
+    return functions.col("`" + name.replace("`", "``") + "`")
+
+
+def _plain(alias: str, dtype: types.DataType) -> Any:
+    """A stand-in for a column that Spark would compare by a collation, or not at all."""
+    if isinstance(dtype, types.StringType):
+        return None if dtype == types.StringType() else functions.collate(alias, "UTF8_BINARY")
+    if isinstance(dtype, types.MapType):
+        entries = functions.transform(functions.map_entries(alias), lambda e: functions.to_json(e))
+        return functions.array_sort(entries)
+    is_nested = isinstance(dtype, types.ArrayType | types.StructType | types.VariantType)
+    has_no_order = re.search(r"\b(map<|variant\b)", dtype.simpleString())
+    return functions.to_json(alias) if is_nested and has_no_order else None

@@ -1,0 +1,273 @@
+"""The one protocol between a caller's frame and everything else.
+
+Work on any frame goes: `summarise` the named columns, decide with NumPy, `attach` the labels.
+Work whose summary would not be small is written in narwhals, on a `query`.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+import pandas as pd
+import polars as pl
+
+from foldframe.arrays import Array
+from foldframe.backends.key_reader import Hashing, KeyReader
+from foldframe.backends.key_reader import Query as Query
+from foldframe.backends.labels import Condition, Labels, PartedColumn
+from foldframe.backends.rows import RowSummary
+from foldframe.errors import FoldframeError, LimitError, brief, listed, suggestion
+
+MOST_SUMMARY_ROWS = 20_000_000
+SAMPLED_ROWS = 16
+
+
+def own_name(purpose: str) -> str:
+    """A name for a column that a query adds beside the caller's."""
+    return f"ff_{purpose}"
+
+
+def value_alias(index: int) -> str:
+    return own_name(f"k{index}")
+
+
+def part_alias(index: int) -> str:
+    return own_name(f"p{index}")
+
+
+def part_reader(columns: Sequence[PartedColumn]) -> Callable[[PartedColumn], nw.Expr]:
+    """What a `Condition` needs, in a query that was made with these columns."""
+    places = {column: index for index, column in enumerate(columns)}
+    return lambda column: nw.col(part_alias(places[column]))
+
+
+def flag_alias(index: int) -> str:
+    return own_name(f"flag{index}")
+
+
+def nested_error(name: Hashable) -> FoldframeError:
+    return FoldframeError(
+        f"Column {name!r} holds lists, records or other objects, which cannot be keys. Put the "
+        "parts in columns of their own and name them in ff.combined(...), or join them into text."
+    )
+
+
+class Table(ABC):
+    """A caller's frame, which is read but never changed."""
+
+    library: str
+    ignores_case = False
+    # The names of a pandas frame's index levels, which are read like columns.
+    levels: Sequence[Hashable] = ()
+
+    def __init__(self, native: Any, names: Sequence[Hashable]) -> None:
+        self.native = native
+        self.names = list(names)
+
+    @cached_property
+    def _occurrences(self) -> Counter[Hashable]:
+        return Counter(self.names)
+
+    def is_column(self, name: object) -> bool:
+        try:
+            return name in self._occurrences
+        except TypeError:
+            return False
+
+    def is_readable(self, name: object) -> bool:
+        return self.is_column(name)
+
+    def unique_names(self, without: Container[Hashable] = ()) -> list[Hashable]:
+        return [n for n in self.names if self._occurrences[n] == 1 and n not in without]
+
+    def require(self, argument: str, name: Any) -> Hashable:
+        """`name`, if it is exactly one column."""
+        if not self.is_readable(name):
+            raise FoldframeError(
+                f"{argument}={brief(name)} is not the name of a column."
+                f"{suggestion(name, self.names)} "
+                f"The columns are {listed(self.names, 20) or 'none'}."
+            )
+        if self._occurrences[name] > 1:
+            raise FoldframeError(
+                f"{argument}={brief(name)} names {self._occurrences[name]} columns. "
+                "Rename or drop all but one."
+            )
+        checked: Hashable = name
+        return checked
+
+    def require_all(
+        self, argument: str, names: Any, *, may_be_empty: bool = False
+    ) -> list[Hashable]:
+        """One column, or a list of them."""
+        if may_be_empty and (names is None or (isinstance(names, list | tuple) and not names)):
+            return []
+        return list(dict.fromkeys(self.require(argument, n) for n in self.each(argument, names)))
+
+    def each(self, argument: str, given: Any) -> list[Any]:
+        """The items of a list, or the one thing given. A tuple may be a pandas column's label."""
+        if self.is_readable(given):
+            return [given]
+        items = list(given) if isinstance(given, list | tuple | pd.Index) else [given]
+        if not items:
+            raise FoldframeError(f"{argument}={brief(given)} is empty. Name at least one column.")
+        return items
+
+    def refuse_nested(self, names: Sequence[Hashable]) -> None:
+        for name in names:
+            if self.is_nested(name):
+                raise nested_error(name)
+
+    def require_positions(self, call: str) -> None:
+        """Refuse a call that needs to tell rows apart by their places, if they have none."""
+        return
+
+    def empty_error(self) -> FoldframeError:
+        return FoldframeError("The frame has no rows. Check the steps that filter it.")
+
+    @abstractmethod
+    def dtype(self, name: Hashable) -> nw.dtypes.DType: ...
+
+    @abstractmethod
+    def is_nested(self, name: Hashable) -> bool: ...
+
+    @abstractmethod
+    def holds_text(self, name: Hashable) -> bool: ...
+
+    @abstractmethod
+    def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
+        """A few values of each of these columns that holds text, at next to no cost."""
+
+    def detach(self) -> None:
+        """Keep the data as they are now, whatever the caller does to the frame from here on."""
+        return
+
+    @abstractmethod
+    def summarise(
+        self,
+        names: Sequence[Hashable],
+        *,
+        grains: Mapping[Hashable, int] | None = None,
+        extremes: Sequence[Hashable] = (),
+    ) -> RowSummary:
+        """Weighted rows that stand for the table on the named columns.
+
+        The caller allows times in `grains` to be rounded down to so many nanoseconds, and needs
+        only the least and greatest of `extremes` for each combination of `names`.
+        """
+
+    @abstractmethod
+    def attach(
+        self, rows: RowSummary, deciding: Sequence[Hashable], labels: Mapping[str, Labels]
+    ) -> Any:
+        """A new frame with a label for each of `rows`. Labels depend only on `deciding` columns."""
+
+    @abstractmethod
+    def attach_hashed(self, key: KeyReader, columns: Mapping[str, Hashing]) -> Any:
+        """A new frame with labels that depend on the key alone, so that nothing is fetched."""
+
+    @abstractmethod
+    def attach_parts(self, columns: Mapping[str, PartedColumn], roles: tuple[str, ...]) -> Any:
+        """A new frame in which each column's parts are written again, as these words."""
+
+    @abstractmethod
+    def without(self, names: Sequence[Hashable]) -> Table: ...
+
+    @abstractmethod
+    def count(self, conditions: Sequence[Condition]) -> list[int]: ...
+
+    @abstractmethod
+    def filter(self, condition: Condition, draws: Hashable | None = None) -> Any:
+        """The caller's rows that meet a condition, each as often as `draws` says."""
+
+    @abstractmethod
+    def flagged(self, rows: RowSummary, masks: Sequence[Array]) -> Query:
+        """A query in which each mask over a summary's rows is a column, under `flag_alias`."""
+
+    def matching(self, rows: RowSummary, mask: Array) -> Any:
+        """The caller's rows behind some rows of a summary."""
+        return self.restore(self.flagged(rows, [mask]).filter(nw.col(flag_alias(0))))
+
+    @abstractmethod
+    def blanked(self, query: Query, names: Sequence[Hashable]) -> Any:
+        """A new frame in which each of these columns is null where the query flags it."""
+
+    @abstractmethod
+    def nothing(self) -> Any:
+        """The caller's frame with no rows."""
+
+    @abstractmethod
+    def query(self, names: Sequence[Hashable], columns: Sequence[PartedColumn]) -> Query:
+        """A query with `names` under `value_alias` and the parts of `columns` under `part_alias`.
+
+        NaN is null there, and times are whole ticks.
+        """
+
+    @abstractmethod
+    def restore(self, query: Query) -> Any:
+        """The caller's rows behind a filtered query."""
+
+    @abstractmethod
+    def fetch(self, query: Query) -> pl.DataFrame: ...
+
+    def fetch_summary(self, cells: Query, what: str) -> pl.DataFrame:
+        """`fetch`, for a result that grows with the distinct values."""
+        summary = self.fetch(cells.head(MOST_SUMMARY_ROWS + 1))
+        if len(summary) > MOST_SUMMARY_ROWS:
+            raise LimitError(
+                f"This call would fetch over {MOST_SUMMARY_ROWS:,} distinct {what} from the "
+                f"{self.library}, which is the limit. hashed(...) serves any number of keys. For "
+                "times, give lengths as durations such as '30d'. Round or bin a continuous column "
+                "first."
+            )
+        return summary
+
+    def distinct(self, name: Hashable) -> Query:
+        """A query with every value of a column at least once, under the first `value_alias`."""
+        return self.query([name], []).select(value_alias(0))
+
+    def first_rows(
+        self, names: Sequence[Hashable], column: PartedColumn, parts: Sequence[int], most: int
+    ) -> list[pl.Series]:
+        """The named columns as in a query, for some rows of these parts: the first, if any are."""
+        query = self.query(names, [column]).filter(nw.col(part_alias(0)).is_in(parts))
+        return self.fetch(
+            query.select(*map(value_alias, range(len(names)))).head(most)
+        ).get_columns()
+
+    def look_up(self, query: Query, plan: pl.DataFrame, on: Sequence[str]) -> Query:
+        """Left-join a small table, with null keys matching. This serves every Polars query."""
+        joined = query.to_native().join(
+            plan.lazy(), on, "left", nulls_equal=True, maintain_order="left"
+        )
+        result: Query = nw.from_native(joined)
+        return result
+
+    def with_new_letters_lowered(self, query: Query, text: str) -> Query:
+        """Lower those capitals in a column that the engine's own `lower` may not know."""
+        return query
+
+    @abstractmethod
+    def as_stored(self, name: Hashable, values: pl.Series) -> pl.Series:
+        """Values fetched from a query, with ticks turned back into times."""
+
+    def aggregate(self, query: Query, keys: Sequence[str], spans: Sequence[str] = ()) -> Query:
+        """The `rows` with each combination of keys; and each span's least value, and its `_max`."""
+        return query.group_by(*keys).agg(
+            nw.len().alias("rows"),
+            *(nw.col(span).min() for span in spans),
+            *(nw.col(span).max().alias(f"{span}_max") for span in spans),
+        )
+
+    def keep(self, query: Query) -> Query:
+        """The same query, worked out now if that saves working it out again."""
+        return query
+
+    def build(self, frame: pl.DataFrame, zone: Any = None) -> Any:
+        """A small result, as an eager frame that suits the caller."""
+        return frame

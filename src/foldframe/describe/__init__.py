@@ -1,0 +1,1 @@
+"""`summary` and `plot`: what a split looks like."""

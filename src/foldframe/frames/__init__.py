@@ -1,1 +1,0 @@
-"""The only code that knows a frame library: keys, summaries, labels and assignments."""

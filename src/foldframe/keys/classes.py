@@ -1,0 +1,164 @@
+"""Reads a stratify key into classes: its labels, or quantile bins of its numbers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array, Coded, code_type, combine, distinct, recode, run_starts
+from foldframe.backends.encoding import Encoded, as_whole_numbers, is_text, without_nan
+from foldframe.backends.rows import RowSummary
+from foldframe.backends.saved_text import as_numbers
+from foldframe.errors import FoldframeError
+from foldframe.keys.key import Key, KeyPart
+from foldframe.keys.key_text import plain_text
+
+USUAL_K = 5
+
+
+@dataclass(frozen=True)
+class Spread:
+    """What a target must be spread over. It decides whether numbers are classes, and their bins."""
+
+    k: int = USUAL_K
+    # Set for the two or three sides of one split: their number, and the rows of the smallest.
+    sides: int | None = None
+    smallest: int = 0
+
+    @classmethod
+    def over(cls, sizes: Array) -> Spread:
+        return cls(USUAL_K, len(sizes), int(sizes.min(initial=sizes.sum())))
+
+    def suits_classes(self, counts: Array, total: int) -> bool:
+        """Whether values with these counts can all reach every side, or are mostly common."""
+        counts = counts[counts > 0]
+        if self.sides and len(counts) <= self.smallest and (counts >= self.sides).all():
+            return True
+        return bool(2 * counts[counts < self.k].sum() <= total)
+
+
+@dataclass(frozen=True)
+class Classes(Coded):
+    """Classes in order of value, the missing label last."""
+
+    totals: Array
+    name: Callable[[int], str]
+    # Set where the bins were our choice: the target's values, with NaN for missing.
+    numbers: Array | None = None
+
+
+def read_classes(rows: RowSummary, key: Key, spread: Spread) -> Classes:
+    if rows.positions is None:
+        return rows.remember(("classes", key, spread), lambda: _read_key(rows, key, spread))
+    return _read_key(rows, key, spread)
+
+
+def _read_key(rows: RowSummary, key: Key, spread: Spread) -> Classes:
+    parts = [_read_part(rows, part, spread) for part in key.parts]
+    if len(parts) == 1:
+        return parts[0]
+    joint = combine(parts)
+
+    def name(code: int) -> str:
+        row = np.argmax(joint.codes == code)
+        return ", ".join(part.name(int(part.codes[row])) for part in parts)
+
+    return Classes(joint.codes, joint.size, rows.count(joint), name)
+
+
+def _read_part(rows: RowSummary, part: KeyPart, spread: Spread) -> Classes:
+    usual_bins = min(10, max(2, rows.total // (10 * spread.k)))
+    if part.bins:
+        return _binned(rows, _numbers(rows, part), part.bins, chosen=False)
+    if not part.exact and rows.source.holds_floats(part.column):
+        series = rows.series(part.column)
+        if as_whole_numbers(series) is None:
+            return _binned(rows, _numbers(rows, part), usual_bins, chosen=True)
+    encoded = rows.encode(part.column)
+    counts = rows.count(encoded.coded)
+    values = without_nan(encoded.values)
+    if not part.exact and _is_measured(rows, part, values, counts, spread):
+        return _binned(rows, _numbers(rows, part), usual_bins, chosen=True)
+    return _labelled(Encoded(encoded.codes, values), counts)
+
+
+def _is_measured(
+    rows: RowSummary, part: KeyPart, values: pl.Series, counts: Array, spread: Spread
+) -> bool:
+    """Whether the values are quantities to cut into bins, rather than names of classes."""
+    counts = counts * values.is_not_null().to_numpy()
+    if values.dtype.is_numeric():
+        if as_whole_numbers(values.filter(counts > 0)) is None:
+            return True
+    elif values.dtype != pl.String:
+        return False
+    if spread.suits_classes(counts, rows.total):
+        return False
+    numbers = values.filter(counts > 0)
+    if values.dtype == pl.String:
+        # One "NA" makes a CSV reader take a whole numeric target for text. Zeros pad only codes.
+        parsed = as_numbers(numbers)
+        if parsed is None or numbers.str.contains(r"^\s*0\d").any():
+            return False
+        numbers = parsed
+    return as_whole_numbers(numbers) is None or not rows.source.holds_categories(part.column)
+
+
+def _labelled(encoded: Encoded, counts: Array) -> Classes:
+    used = np.flatnonzero(counts)
+    values = encoded.values.gather(used)
+    ranks = values.rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1
+    ranks[ranks < 0] = ranks.max() + 1
+    size = int(ranks.max()) + 1
+    renumbered = np.zeros(len(counts), code_type(size))
+    renumbered[used] = ranks
+    codes = recode(renumbered, encoded.codes)
+
+    def name(code: int) -> str:
+        text = plain_text(values.slice(int(np.argmax(ranks == code)), 1))[0]
+        return "null" if text is None else str(text)
+
+    return Classes(codes, size, np.bincount(ranks, counts[used]).astype(np.int64), name)
+
+
+def _numbers(rows: RowSummary, part: KeyPart) -> Array:
+    series = rows.series(part.column)
+    if is_text(series.dtype) and (parsed := as_numbers(series)) is not None:
+        series = parsed
+    if not (series.dtype.is_numeric() or series.dtype.is_temporal()):
+        raise FoldframeError(
+            f"stratify={part!r} needs numbers, but the column holds {series.dtype}. "
+            "Cast it to a number, or stratify by the column itself."
+        )
+    series = series.to_physical() if series.dtype.is_temporal() else series
+    return series.cast(pl.Float64).to_numpy()
+
+
+def _binned(rows: RowSummary, numbers: Array, n: int, chosen: bool) -> Classes:
+    """Each value goes to the bin that its middle row falls in, so a common value is not cut."""
+    values, counts = distinct(numbers, rows.weights)
+    known = int(np.searchsorted(values, np.nan))
+    values, counts, missing = values[:known], counts[:known], int(counts[known:].sum())
+    middles = 2 * np.cumsum(counts) - counts
+    starts = np.flatnonzero(run_starts(middles * n // max(1, 2 * int(counts.sum()))))
+    lows, highs = values[starts], values[np.append(starts[1:], known)[: len(starts)] - 1]
+    totals = np.add.reduceat(counts, starts)
+
+    size = len(starts) + (missing > 0)
+    if size <= 32:
+        codes = np.zeros(len(numbers), np.int8)
+        for low in lows[1:]:
+            codes += numbers >= low
+    else:
+        codes = np.searchsorted(lows[1:], numbers, "right").astype(code_type(size))
+    if missing:
+        codes[np.isnan(numbers)] = size - 1
+        totals = np.append(totals, missing)
+
+    def name(code: int) -> str:
+        return f"{lows[code]:.6g} to {highs[code]:.6g}" if code < len(lows) else "null"
+
+    return Classes(codes, size, totals, name, numbers if chosen else None)

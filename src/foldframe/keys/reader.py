@@ -1,0 +1,64 @@
+"""Reads a group key for a backend, from rows in memory or inside a query."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import narwhals as nw
+import polars as pl
+
+from foldframe.backends.key_reader import Groups, Query
+from foldframe.backends.rows import RowSummary
+from foldframe.backends.table import Table
+from foldframe.keys.group_text import with_group_text
+from foldframe.keys.groups import joined, read_groups, stored_keys, text_of
+from foldframe.keys.key import Key, KeyPart
+from foldframe.keys.key_text import SEPARATOR, with_key_text
+
+
+@dataclass(frozen=True)
+class GroupReader:
+    """The `KeyReader` for one of a table's keys."""
+
+    table: Table
+    key: Key
+
+    @property
+    def columns(self) -> Sequence[Hashable]:
+        return self.key.columns
+
+    def groups(self, rows: RowSummary) -> Groups:
+        return read_groups(rows, self.key)
+
+    def texts(self, rows: RowSummary, groups: Groups) -> pl.Series:
+        parts = zip(stored_keys(rows, self.key, groups), self.key.parts, strict=True)
+        return joined(text_of(values, part) for values, part in parts)
+
+    def settle(self, query: Query, aliases: Sequence[str]) -> Query:
+        for alias, part in zip(aliases, self.key.parts, strict=True):
+            # Only text and bytes can be spelt in several ways.
+            dtype = query.collect_schema()[alias]
+            if dtype == nw.String or (dtype == nw.Binary and not part.exact):
+                query = self._spelt(query, alias, part)
+        return query
+
+    def with_text(self, query: Query, aliases: Sequence[str], target: str) -> Query:
+        """For whole numbers, dates and text, which every engine writes alike."""
+        for alias, part in zip(aliases, self.key.parts, strict=True):
+            value, dtype = nw.col(alias), query.collect_schema()[alias]
+            value = value.cast(nw.Int64) if dtype.is_float() else value
+            query = query.with_columns(value.cast(nw.String).alias(alias))
+            if not (dtype.is_float() or dtype.is_integer()):
+                # A whole decimal is written with its zeros.
+                query = self._spelt(
+                    query, alias, KeyPart(None, frozen=True) if dtype == nw.Decimal else part
+                )
+        return query.with_columns(nw.concat_str(aliases, separator=SEPARATOR).alias(target))
+
+    def _spelt(self, query: Query, alias: str, part: KeyPart) -> Query:
+        if part.exact:
+            return with_key_text(query, alias, exact=True)
+        if part.frozen:
+            return with_key_text(self.table.with_new_letters_lowered(query, alias), alias)
+        return with_group_text(self.table, query, alias)

@@ -1,0 +1,119 @@
+"""`keep=`: where an earlier frame put each group."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from foldframe.arrays import Array, Coded, highest, lowest, witnesses
+from foldframe.assignments.catalog import Catalog
+from foldframe.assignments.columns import SplitColumn
+from foldframe.backends.dispatch import open_table
+from foldframe.backends.rows import RowSummary
+from foldframe.errors import FoldframeError
+from foldframe.keys.groups import read_groups, shown_key, stored_keys
+from foldframe.keys.key import Key, as_code, columns_of
+from foldframe.keys.matching import match_keys
+from foldframe.schemes.core.call import SchemeCall
+from foldframe.schemes.core.pool import Pool
+
+
+class EarlierSplit:
+    def __init__(self, call: SchemeCall, old: Any) -> None:
+        if not call.named.group:
+            raise FoldframeError(
+                "keep= needs group=, to know a row again in the earlier frame. For single rows, "
+                "give their ID column as the group."
+            )
+        if call.named.missing == "separate":
+            raise FoldframeError(
+                "keep= cannot be used with missing='separate': a row without a key cannot be "
+                "known again. Use missing='together' or 'skip'."
+            )
+        self._keys = call.named.group
+        self._may_lack = call.named.missing == "together"
+        self._table, self._roles = open_table(old, "keep="), call.roles
+
+    def parts(self, pool: Pool, name: str, labels: Sequence[int | str]) -> Array:
+        """For each group, the index in `labels` of the label that it had; -1 for a new group."""
+        table = self._table
+        if not table.is_readable(name):
+            raise FoldframeError(
+                f"keep= has no column {name!r}. Pass the frame that the earlier call returned, "
+                "and the same prefix= and repeats=."
+            )
+        column = Catalog(table, self._roles).named("keep", name)[0].columns[0]
+        wanted = _indices(column, labels)
+        keys = [table.require("In keep=, group", key) for key in columns_of(self._keys)]
+        rows = table.summarise([name, *keys])
+        rows = rows.where(column.is_placed(rows.read))
+
+        least = np.full(pool.groups.size, len(labels))
+        most = np.full(pool.groups.size, -1)
+        for key, coded in zip(self._keys, pool.keys, strict=True) if len(rows) else ():
+            was = _earlier_parts(rows, key, wanted[rows.read(column)], pool, coded, self._may_lack)
+            known = np.flatnonzero(was >= 0)
+            groups = Coded(pool.groups.codes[witnesses(coded)[known]], pool.groups.size)
+            least = np.minimum(least, lowest(was[known], groups))
+            most = np.maximum(most, highest(was[known], groups))
+        if len(rows) and not (most >= 0).any():
+            raise _unknown_error(self._keys[0], rows, pool)
+        torn = np.flatnonzero((most >= 0) & (least < most))
+        if len(torn):
+            example = shown_key(pool.rows, self._keys[0], pool.groups, torn[0])
+            raise FoldframeError(
+                f"New rows link groups that keep= has in {labels[least[torn[0]]]!r} and in "
+                f"{labels[most[torn[0]]]!r} of {name!r}, through group={as_code(self._keys)}; "
+                f"{example} is among them. They cannot "
+                "all stay. Drop the linking rows, or split afresh without keep=."
+            )
+        return most
+
+
+def _unknown_error(key: Key, old: RowSummary, pool: Pool) -> FoldframeError:
+    was = shown_key(old, key, read_groups(old, key), 0)
+    return FoldframeError(
+        f"keep= has none of this frame's keys of group={key!r}: there they are like {was}, and "
+        f"here like {shown_key(pool.rows, key, pool.keys[0], 0)}. If a file changed them, give "
+        "the column the same type in both. If every group really is new, leave keep= out."
+    )
+
+
+def _indices(column: SplitColumn, labels: Sequence[int | str]) -> Array:
+    """For each of the column's parts, where its label stands among those wanted now."""
+    places = {
+        f"fold {label}" if isinstance(label, int) else label: i for i, label in enumerate(labels)
+    }
+    indices = np.full(column.nowhere, -1)
+    for part in np.flatnonzero(column.counts[:-1]).tolist():
+        if column.part_name(part) not in places:
+            raise FoldframeError(
+                f"keep= has rows in {column.part_name(part)} of {column.name!r}, which this call "
+                "does not make. Ask for the same folds or sides as before."
+            )
+        indices[part] = places[column.part_name(part)]
+    return indices
+
+
+def _earlier_parts(
+    old: RowSummary, key: Key, parts: Array, pool: Pool, coded: Coded, may_lack: bool
+) -> Array:
+    """For each of the sample's keys, its part in the old rows, or -1."""
+    groups = read_groups(old, key)
+    least, most = lowest(parts, groups), highest(parts, groups)
+    torn = least < most
+    # Rows without a key were a group only if the earlier call kept them together.
+    if groups.has_missing and torn[-1]:
+        torn[-1], most[-1] = False, -1
+    if torn.any():
+        example = shown_key(old, key, groups, torn.argmax())
+        raise FoldframeError(
+            f"keep= has {example} of group={key!r} on two sides, so it "
+            "was not split by that key. Pass the same group= as before."
+        )
+    stored = stored_keys(old, key, groups), stored_keys(pool.rows, key, coded)
+    places = match_keys(key, *stored, may_lack)
+    was: Array = np.append(most, -1)[places]
+    return was

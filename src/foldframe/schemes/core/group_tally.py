@@ -1,0 +1,116 @@
+"""The groups of a sample by class, and what to say when they cannot be split well."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from foldframe.arrays import Array, Coded, single
+from foldframe.errors import BalanceWarning, FoldframeError, counted
+from foldframe.keys.classes import Spread, read_classes
+from foldframe.keys.groups import shown_key
+from foldframe.keys.key import as_code
+from foldframe.planning.balance import Goal, count_classes
+from foldframe.schemes.core.call import SchemeCall
+from foldframe.schemes.core.pool import Pool
+
+# A side this far from its share is lopsided.
+LOPSIDED = 0.25
+
+
+class GroupTally:
+    """`counts` has each group's rows in each class, with the classes of all keys side by side."""
+
+    def __init__(self, call: SchemeCall, pool: Pool, spread: Spread) -> None:
+        self.call, self.pool, self.groups = call, pool, pool.groups
+        rows = pool.rows
+        self._keys = [read_classes(rows, key, spread) for key in call.named.stratify]
+        self.counts = count_classes(self.groups, self._keys or [single(len(rows))], rows.weights)
+
+    @cached_property
+    def sizes(self) -> Array:
+        sizes: Array = self.counts @ np.ones(self.counts.shape[1], np.int64)
+        return sizes // len(self._keys) if len(self._keys) > 1 else sizes
+
+    def strata(self) -> Coded:
+        """The groups by class, for schemes that draw groups as they would draw rows."""
+        return Goal(self.counts, np.ones(1)).dominant
+
+    def largest(self, among: Array | bool = True) -> str:
+        keys, group = self.call.named.group, (self.sizes * among).argmax()
+        name = shown_key(self.pool.rows, keys[0], self.groups, group)
+        linked = " with the rows linked to it" * (len(keys) > 1)
+        share = self.sizes[group] / self.sizes.sum()
+        return f"{keys[0].label} {name}{linked} holds {share:.0%} of the rows"
+
+    def warn_if_lopsided(self, labels: Array, shares: Array, kept: Array | None) -> None:
+        if self.call.has_warned(BalanceWarning):
+            return
+        goal = Goal(self.counts, shares)
+        loads, keys = goal.loads(labels), max(1, len(self._keys))
+        rows, ideal = loads.sum(axis=1) / keys, goal.targets.sum(axis=1) / keys
+        worst = int((np.abs(rows - ideal) / ideal).argmax())
+        lacking = np.flatnonzero(((loads == 0) & (goal.targets >= 2)).any(axis=0))
+        if abs(rows[worst] - ideal[worst]) > max(1, LOPSIDED * ideal[worst]):
+            share = rows[worst] / rows.sum()
+            problem = f"one side has {share:.0%} of the rows, not {goal.shares[worst]:.0%}"
+            cause = self._size_cause(goal.shares.max(), kept)
+        elif len(lacking):
+            holders = int((self.counts[:, [lacking[0]]] > 0).sum())
+            problem = f"some sides lack class {self._class_name(int(lacking[0]))}"
+            cause = f"it occurs in only {counted(holders, 'group')}"
+        else:
+            return
+        self.call.warn(
+            BalanceWarning(
+                f"Groups stay whole, so the split is lopsided: {problem}, as {cause}. "
+                "Fewer folds or a finer group key would balance better."
+            )
+        )
+
+    def _size_cause(self, largest_side: float, kept: Array | None) -> str:
+        groups = counted(len(self.sizes), "group")
+        if self.sizes.max() > largest_side * self.sizes.sum():
+            cause = f"{self.largest()} (the largest of {groups})"
+        else:
+            cause = f"the {groups} are too coarse to divide better ({self.largest()})"
+        return cause if kept is None else f"keep= fixes the earlier groups and {cause}"
+
+    def _class_name(self, index: int) -> str:
+        for key, classes in zip(self.call.named.stratify, self._keys, strict=True):
+            if index < classes.size:
+                return f"{classes.name(index)!r} of {key!r}"
+            index -= classes.size
+        raise AssertionError(index)
+
+
+def require_groups(call: SchemeCall, pool: Pool, needed: int, wanted: str) -> None:
+    keys: Sequence[object] = call.named.group
+    found = pool.groups.size
+    if found >= needed:
+        return
+    if len(keys) > 1 and min(key.size for key in pool.keys) > found:
+        joined = "all rows are linked" if found == 1 else f"the rows form only {found} linked sets"
+        inner = ", ".join(map(repr, keys))
+        raise FoldframeError(
+            f"group={as_code(call.named.group)} keeps together rows that share any of the keys, "
+            f"and {joined}{pool.where}, too few for {wanted}. If the keys are crossed, as raters "
+            f"and items are, use crossed([{inner}]). If they make one key, use "
+            f"ff.combined({inner})."
+        )
+    raise FoldframeError(
+        f"At least {needed} groups are needed for {wanted}, but group={as_code(call.named.group)} "
+        f"has only {found}{pool.where}. Ask for fewer, or use a finer group key."
+    )
+
+
+def require_new_groups(kept: Array, parts: int) -> None:
+    empty, new = parts - len(np.unique(kept[kept >= 0])), int((kept < 0).sum())
+    if empty > new:
+        raise FoldframeError(
+            f"keep= leaves {counted(empty, 'side')} empty, and there are only "
+            f"{counted(new, 'new group')} to put there. Ask for the same folds "
+            "or sides as before, or split afresh without keep=."
+        )

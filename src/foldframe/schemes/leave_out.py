@@ -1,0 +1,104 @@
+"""Leave-one-out and leave-p-out, by row or by group."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import combinations
+from typing import Any, Unpack, cast
+
+import numpy as np
+
+from foldframe import arguments
+from foldframe.arrays import gather
+from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.errors import FoldframeError
+from foldframe.keys.key import Keys
+from foldframe.planning.sampling import count_combinations, sample_combinations
+from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
+from foldframe.schemes.core.group_tally import require_groups
+from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.pool import Pool
+
+
+class LeaveOutSchemes(FrameMethods[Frame]):
+    def leave_one_out(self, group: Keys = None, **options: Unpack[Options]) -> Frame:
+        """Add a column `fold` in which each row, or each group, is a fold of its own.
+
+        Args:
+            group: Leave out whole groups. They are numbered in order of their keys.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+
+        Examples:
+            >>> pl.DataFrame({"site": ["b", "a", "b"]}).cv.leave_one_out("site")["fold"].to_list()
+            [1, 0, 1]
+        """
+        call = SchemeCall(self._frame, "leave_one_out", "fold", options, group=group)
+        for pool in call.pools():
+            (name,), units = call.column_names(pool), _units(call, pool, 1)
+            labels = pool.groups.codes if pool.keys else np.arange(units, dtype=np.int32)
+            call.write(pool, name, labels)
+        return cast(Frame, call.finish())
+
+    def leave_p_out(
+        self,
+        p: int,
+        *,
+        group: Keys = None,
+        sample: int | None = None,
+        seed: int = 0,
+        **options: Unpack[Options],
+    ) -> Frame:
+        """Add a `split_…` column for every choice of `p` rows, or groups, to validate on.
+
+        Args:
+            p: How many rows or groups validate in each split.
+            group: Leave out whole groups.
+            sample: Make only this many of the splits, all different, chosen at random.
+            seed: Decides which splits `sample` picks.
+            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+
+        Examples:
+            >>> pl.DataFrame({"x": [1, 2, 3]}).cv.leave_p_out(2).row(0)
+            (1, 'valid', 'valid', 'train')
+        """
+        p = arguments.whole("p", p, 1)
+        call = SchemeCall(self._frame, "leave_p_out", "split", options, seed=seed, group=group)
+        if sample is None:
+            arguments.refuse("without sample=, since nothing is drawn", seed=call.seed or None)
+        way_out = "Pass sample=100 for a random hundred of them."
+        for pool in call.pools():
+            units = _units(call, pool, p)
+            choices: Iterable[Any]
+            if sample is None:
+                names = call.column_names(pool, count_splits(call, units, p, way_out), way_out)
+                choices = map(list, combinations(range(units), p))
+            else:
+                wanted = arguments.whole("sample", sample, 1, count_combinations(units, p))
+                names = call.column_names(pool, wanted, "Use a smaller sample.")
+                choices = sample_combinations(units, p, wanted, call.stream(pool.name))
+            for name, chosen in zip(names, choices, strict=True):
+                labels = np.zeros(units, np.int8)
+                labels[chosen] = 1
+                labels = gather(labels, pool.groups.codes) if pool.keys else labels
+                call.write(pool, name, labels, TRAIN_AND_VALID)
+        return cast(Frame, call.finish())
+
+
+def count_splits(call: SchemeCall, n: int, p: int, way_out: str) -> int:
+    total = count_combinations(n, p)
+    if total is None:
+        raise call.too_many_columns("over 10³⁰", way_out)
+    return total
+
+
+def _units(call: SchemeCall, pool: Pool, p: int) -> int:
+    """How many rows or groups there are, if that is enough to leave out p."""
+    if pool.keys:
+        require_groups(call, pool, p + 1, f"leaving out {p}")
+        return pool.groups.size
+    if len(pool.rows) <= p:
+        raise FoldframeError(
+            f"Leaving out {p} needs at least {p + 1} rows, but there are only "
+            f"{len(pool.rows)}{pool.where}. Leave out fewer, or use more rows."
+        )
+    return len(pool.rows)

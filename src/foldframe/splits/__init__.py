@@ -1,0 +1,1 @@
+"""The rows of a split, as frames or as positions."""

@@ -1,0 +1,1 @@
+"""Times, lengths of time and the calendar."""

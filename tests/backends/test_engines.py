@@ -1,0 +1,284 @@
+"""One suite for Polars lazy, DuckDB and Spark, which compares each with the in-memory result."""
+
+import datetime as dt
+import json
+
+import polars as pl
+import pytest
+
+import foldframe as ff
+from foldframe.backends import polars_lazy_table
+from foldframe.backends import table as table_module
+from tests import manual
+from tests.schemes.catalogue import KEYED, table
+from tests.schemes.test_growing import GOLDEN, KEYS
+from tests.support import quietly
+
+FRAME = pl.DataFrame(table())
+
+
+def plain(frame, names=None):
+    return frame.sort("row").select(names or pl.all()).to_dict(as_series=False)
+
+
+def assert_same(engine, lazy, eager):
+    assert isinstance(lazy, engine.kind)
+    collected = engine.collect(lazy)
+    assert collected.columns == eager.columns
+    assert plain(collected) == plain(eager)
+
+
+@pytest.mark.parametrize("name", KEYED)
+def test_a_scheme_gives_the_in_memory_labels(engine, load, name):
+    assert_same(engine, KEYED[name](ff.cv(load(FRAME))), KEYED[name](FRAME.cv))
+
+
+def test_a_chain_is_the_same_each_time_it_is_evaluated(engine, load):
+    def chain(frame):
+        sets = ff.cv(frame).holdout(0.2, group="g", stratify="y")
+        folds = ff.cv(sets).grouped("g", k=2, stratify="y")
+        return ff.cv(ff.cv(folds).hashed("item", k=2, within="fold")).verify("fold", group="g")
+
+    lazy = chain(load(FRAME))
+    for _ in range(2):
+        assert_same(engine, lazy, chain(FRAME))
+    assert_same(engine, ff.cv(lazy).side("test"), chain(FRAME).cv.side("test"))
+    assert_same(
+        engine, ff.cv(lazy).hashed("g", test=0.3, overwrite=True), FRAME.cv.hashed("g", test=0.3)
+    )
+
+
+def test_a_lazy_frame_keeps_its_order_and_types():
+    big = pl.concat([FRAME] * 2000).with_row_index("n")
+    assert (
+        big.lazy()
+        .cv.holdout(group="g")
+        .cv.grouped("g")
+        .collect()
+        .equals(big.cv.holdout(group="g").cv.grouped("g"))
+    )
+
+
+@pytest.mark.parametrize("missing", ["skip", "together"])
+def test_messy_and_missing_keys(engine, load, missing):
+    texts = [*KEYS, "ANN", "12.0", None, " "]
+    numbers = [1.0, 2.0, float("nan"), None, 1e15] * 3
+    frame = pl.DataFrame({"row": range(15), "text": texts, "n": numbers}).with_columns(
+        kind=pl.col("text").cast(pl.Categorical)
+    )
+    lazy = load(frame)
+    for call in (
+        lambda cv: cv.leave_one_out("kind", missing=missing),
+        lambda cv: cv.leave_one_out("n", missing=missing),
+        lambda cv: cv.hashed(ff.combined("text", "n"), 99, missing=missing),
+    ):
+        assert plain(engine.collect(call(ff.cv(lazy))), "fold") == plain(call(frame.cv), "fold")
+    for call in ("grouped", "hashed"):
+        with pytest.raises(ff.FoldframeError, match="2 missing keys"):
+            getattr(ff.cv(lazy), call)("text", missing="error")
+
+
+def test_hashed_has_its_golden_values(engine, load):
+    labelled = ff.cv(load(pl.DataFrame({"row": range(len(KEYS)), "key": KEYS}))).hashed("key", 1000)
+    assert plain(engine.collect(labelled))["fold"] == GOLDEN
+
+
+def test_keep_reads_an_earlier_table_in_the_engine(engine, load):
+    old = FRAME.head(30).cv.grouped("g", k=3)
+    assert_same(
+        engine,
+        ff.cv(load(FRAME)).grouped("g", 3, keep=load(old)),
+        FRAME.cv.grouped("g", 3, keep=old),
+    )
+
+
+MOMENTS = pl.Series(
+    [dt.datetime(2024, 3, 7) + dt.timedelta(seconds=1777.123 * n) for n in range(300)]
+)
+TIMES = {
+    "naive": MOMENTS,
+    "before 1970": MOMENTS.dt.offset_by("-60y"),
+    "zoned": MOMENTS.dt.replace_time_zone("UTC").dt.convert_time_zone("America/New_York"),
+    "text": MOMENTS.cast(pl.String),
+}
+
+
+@pytest.mark.parametrize("times", TIMES.values(), ids=TIMES)
+def test_times_are_cut_on_the_columns_calendar(engine, load, times):
+    frame = pl.DataFrame({"row": range(300), "t": times})
+    lazy, eager = (
+        ff.cv(f).rolling("t", 3, history="2d", horizon="1d", gap="50m")
+        for f in (load(frame), frame)
+    )
+    assert plain(engine.collect(lazy), "^split.*$") == plain(eager, "^split.*$")
+    assert ff.cv(lazy).summary("split_2", time="t").equals(eager.cv.summary("split_2", time="t"))
+
+
+def test_a_plan_over_too_many_keys_is_refused_but_durations_and_hashes_serve(
+    engine, load, monkeypatch
+):
+    monkeypatch.setattr(table_module, "MOST_SUMMARY_ROWS", 100)
+    seconds = [dt.datetime(2024, 1, 1) + dt.timedelta(seconds=20 * n) for n in range(600)]
+    frame = pl.DataFrame({"row": range(600), "t": seconds})
+    cv = ff.cv(load(frame))
+    with pytest.raises(ff.LimitError, match=r"over 100 distinct values of 'row'.*hashed"):
+        cv.grouped("row")
+    assert_same(engine, cv.holdout("1h", time="t"), frame.cv.holdout("1h", time="t"))
+    report = ff.cv(cv.hashed("row")).check(group="row", time="t", duplicates=True)
+    assert report.failed == {"time"}
+
+
+@pytest.mark.parametrize(
+    "split",
+    [lambda cv: cv.holdout(0.2, valid=0.3), lambda cv: cv.kfold(3), lambda cv: cv.bootstrap(1)],
+)
+def test_the_report_and_its_rows_equal_those_in_memory(engine, load, split):
+    messy = FRAME.with_columns(
+        g=pl.when(pl.col("row") % 9 == 0)
+        .then(pl.col("g").str.to_uppercase() + " ")
+        .when(pl.col("row") > 3)
+        .then("g")
+    )
+    frame = split(messy.cv)
+    checks = {
+        "group": "g",
+        "stratify": "item",
+        "time": "t",
+        "label_end": "end",
+        "by": "site",
+        "duplicates": ["y", "t"],
+        "drift": ["price", "g", "t"],
+    }
+    lazy, eager = ff.cv(load(frame)).check(**checks), frame.cv.check(**checks)
+    assert json.loads(lazy.to_json()) == json.loads(eager.to_json())
+    assert eager.failed >= {"group", "time", "duplicates"}
+    for check in ("structure", "group", "balance", "time", "duplicates"):
+        assert_same(engine, lazy.rows(check), eager.rows(check))
+
+
+def test_frames_and_summary_equal_those_in_memory(engine, load):
+    frame = FRAME.cv.holdout().cv.grouped("g", k=2).cv.rebalance("y")
+    cv, keys = ff.cv(load(frame)), {"group": "g", "stratify": "y", "time": "t"}
+    assert cv.summary(**keys).equals(frame.cv.summary(**keys))
+    for lazy, eager in zip(cv.frames()[1], frame.cv.frames()[1], strict=True):
+        assert_same(engine, lazy, eager)
+    assert len(cv.plot(**keys).axes[0].images) == 5
+
+
+def test_other_peoples_labels_and_a_held_out_row_with_a_fold(engine, load):
+    folds = [f"Fold{n}" for n in range(19)] + [None]
+    frame = pl.DataFrame({"row": range(20), "Split": ["train "] * 18 + ["TEST"] * 2, "cv": folds})
+    report = ff.cv(load(frame)).check("cv", group="row")
+    assert plain(engine.collect(report.rows("structure")))["row"] == [18]
+
+
+def test_names_and_keys_stay_data(engine, load):
+    name, prefix = 'a.b `c` "d"; --', "it's \"x`."
+    keys = ["O'Hara", 'say "hi"', "`t`", "a\\b", "x.y", "'); DROP TABLE t; --"] * 4
+    frame = pl.DataFrame({"row": range(24), name: keys, "^c.*$": 1, "c0": 2, "*": 3})
+    lazy = ff.cv(ff.cv(load(frame)).hashed(name, test=0.4, prefix=prefix)).grouped(
+        name, 2, prefix=prefix
+    )
+    with quietly():
+        eager = frame.cv.hashed(name, test=0.4, prefix=prefix).cv.grouped(name, 2, prefix=prefix)
+    assert sorted(engine.collect(lazy).rows()) == eager.rows()
+    assert engine.collect(lazy).columns == eager.columns
+    leaky = frame.cv.kfold(2)
+    checks = {"group": name, "drift": name}
+    assert ff.cv(load(leaky)).check(**checks).to_json() == leaky.cv.check(**checks).to_json()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda cv: cv.kfold(prefix="b"),
+        lambda cv: cv.stratified("y", prefix="b"),
+        lambda cv: cv.leave_one_out(prefix="b"),
+        lambda cv: cv.bootstrap(),
+        lambda cv: cv.rebalance("y"),
+        lambda cv: cv.splits(),
+        lambda cv: cv.evaluate(None, "y", features=["price"]),
+    ],
+)
+def test_calls_that_need_row_positions_point_to_hashed(load, call):
+    with pytest.raises(ff.FoldframeError, match=r"row positions.*hashed"):
+        call(ff.cv(load(FRAME.cv.kfold())))
+
+
+def test_bad_tables_are_refused(load):
+    for call in ("grouped", "hashed"):
+        with pytest.raises(ff.FoldframeError, match="no rows"):
+            getattr(ff.cv(load(FRAME.head(0))), call)("g")
+        with pytest.raises(ff.FoldframeError, match="lists"):
+            getattr(ff.cv(load(pl.DataFrame({"g": [[1], [2]]}))), call)("g")
+    with pytest.raises(ff.FoldframeError, match="fractions"):
+        ff.cv(load(FRAME)).hashed("price")
+
+
+def test_duckdb_types_of_its_own_and_a_connection_left_clean():
+    import duckdb
+
+    connection = duckdb.connect()
+    relation = connection.sql(
+        "SELECT md5((i % 9)::VARCHAR)::UUID AS id, (i % 6)::HUGEINT AS big, to_hours(i) AS elapsed,"
+        "(i % 4)::DECIMAL(5, 2) AS amount, 'helix' AS \"FOLD\" FROM range(36) t(i)"
+    )
+    for key in ("id", "big", "amount"):
+        assert ff.cv(ff.cv(relation).leave_one_out(key, prefix="a")).check(group=key).ok
+    assert ff.cv(ff.cv(relation).holdout("1d", time="elapsed")).side("test").shape[0] == 12
+    with pytest.raises(ff.FoldframeError, match="already has 'FOLD'"):
+        ff.cv(relation).grouped("id", 3)
+    assert connection.sql("SHOW TABLES").fetchall() == []
+
+
+def test_spark_never_gathers_the_rows_or_calls_python(spark, tmp_path, monkeypatch):
+    from foldframe.backends.spark_table import SparkTable
+
+    def plan(frame):
+        return frame._jdf.queryExecution().executedPlan().toString()
+
+    fetched, fetch = [], SparkTable.fetch
+    monkeypatch.setattr(
+        SparkTable,
+        "fetch",
+        lambda self, view: fetched.append(plan(view.to_native())) or fetch(self, view),
+    )
+    sets = ff.cv(spark.load(FRAME, tmp_path / "frame.parquet")).hashed("g", test=0.2)
+    folds = ff.cv(ff.cv(sets).grouped("g", k=3)).expanding("t", k=2, horizon="1w")
+    report = ff.cv(folds).check("fold", group="item", time="t", duplicates=["y"])
+    results = [folds, *ff.cv(folds).frames("fold")[0], *map(report.rows, report.failed)]
+    assert len(results) == 6
+    for text in map(plan, results):
+        assert "SinglePartition" not in text
+        assert "Python" not in text
+    for lines in (text.splitlines() for text in fetched):
+        # A total is gathered in one place, but only after each partition has added up its own.
+        assert all(
+            "partial_" in lines[i + 1] for i, line in enumerate(lines) if "SinglePartition" in line
+        )
+
+
+def test_spark_durations(spark):
+    frame = spark.session.sql(
+        "SELECT make_dt_interval(0, CAST(id AS INT)) AS elapsed FROM range(36)"
+    )
+    assert ff.cv(ff.cv(frame).holdout("1d", time="elapsed")).side("test").count() == 12
+
+
+def test_the_manuals_spark_example(spark, tmp_path):
+    names = {"spark": spark.session}
+    for code, _ in manual.blocks(manual.ROOT / "docs" / "engines.md"):
+        # Spark keeps the working folder in which it started, so the paths are made absolute.
+        manual.run(code.replace('parquet("', f'parquet("{tmp_path.as_posix()}/'), names)
+    expected = pl.read_parquet(tmp_path / "events.parquet").cv.hashed("user", test=0.2)
+    written = pl.read_parquet(tmp_path / "train" / "*.parquet")
+    assert written.sort("user").equals(expected.cv.side("train").sort("user"))
+
+
+def test_a_lazy_frame_counted_in_many_batches_gives_the_same_answers(monkeypatch):
+    monkeypatch.setattr(polars_lazy_table, "_BATCH", 7)
+    keys = {"group": "g", "stratify": "y"}
+    lazy, eager = (frame.cv.kfold(3, **keys) for frame in (FRAME.lazy(), FRAME))
+    assert lazy.collect().equals(eager)
+    assert lazy.cv.summary(time="t", **keys).equals(eager.cv.summary(time="t", **keys))
+    assert lazy.cv.check(group="item").to_json() == eager.cv.check(group="item").to_json()
