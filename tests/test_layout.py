@@ -16,7 +16,8 @@ BASICS = {"errors", "arguments", "arrays"}
 # fmt: off
 LAYERS = [
     "__init__", "accessor", "schemes", "audit", "scoring", "describe", "splits", "display",
-    "assignments", "keys", "time", "backends", "planning", "arguments", "arrays", "errors",
+    "assignments", "keys", "time", "backends", "planning",
+    "keywords", "arguments", "arrays", "errors",
 ]
 # fmt: on
 MAY_IMPORT = {layer: set(LAYERS[place + 1 :]) for place, layer in enumerate(LAYERS)}

@@ -13,11 +13,12 @@ from foldframe.errors import (
     LimitError,
     MissingExtraError,
 )
-from foldframe.keys.key import bins, combined, exact
+from foldframe.keys.key import Key, bins, combined, exact
 from foldframe.scoring.final import final_score
 from foldframe.scoring.scores import Scores
 from foldframe.splits.positions import Splits
-from foldframe.time.lengths import rows, steps
+from foldframe.splits.sides import Frames
+from foldframe.time.lengths import RowCount, Steps, rows, steps
 
 __version__ = "0.1.0"
 __all__ = [
@@ -26,12 +27,16 @@ __all__ = [
     "Finding",
     "FoldframeError",
     "FoldframeWarning",
+    "Frames",
+    "Key",
     "LeakageError",
     "LimitError",
     "MissingExtraError",
     "Report",
+    "RowCount",
     "Scores",
     "Splits",
+    "Steps",
     "bins",
     "combined",
     "cv",

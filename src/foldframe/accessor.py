@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from foldframe.backends.dispatch import Frame, open_table
 from foldframe.describe.plot import PlotMethod
 from foldframe.describe.summary import SummaryMethod
 from foldframe.errors import FoldframeError
+from foldframe.keywords import with_hints
 from foldframe.schemes.blocks import BlockSchemes
 from foldframe.schemes.crossed import CrossedScheme
 from foldframe.schemes.folds import FoldSchemes
@@ -45,6 +47,11 @@ class CV(
 
     def __repr__(self) -> str:
         return "<a frame's .cv; scikit-learn's cv= takes .cv.splits()>"
+
+
+for _name, _method in inspect.getmembers(CV, inspect.isfunction):
+    if not _name.startswith("_"):
+        setattr(CV, _name, with_hints(_method))
 
 
 def cv(frame: Frame) -> CV[Frame]:

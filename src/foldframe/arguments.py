@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -53,14 +53,19 @@ def choice(argument: str, value: T, allowed: Sequence[str]) -> T:
     return value
 
 
-def refuse(reason: str, **given: object) -> None:
+def refuse(reason: str, **arguments: object) -> None:
     """Refuse any of these arguments that is set: nothing is silently ignored."""
-    for argument, value in given.items():
+    for argument, value in arguments.items():
         if value is not None:
             raise FoldframeError(f"{argument}={brief(value)} cannot be used {reason}.")
 
 
-def required(call: str, **given: object) -> None:
-    for argument, value in given.items():
+def required(call: str, **arguments: object) -> None:
+    for argument, value in arguments.items():
         if value is None:
             raise FoldframeError(f"{call} needs {argument}=, but it is None. Name a column.")
+
+
+def given(local_names: Mapping[str, Any]) -> dict[str, Any]:
+    """A method's arguments by name, from `locals()` on its first line."""
+    return {name: value for name, value in local_names.items() if name != "self"}

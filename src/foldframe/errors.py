@@ -20,6 +20,10 @@ class LimitError(FoldframeError):
     """The call is past one of the stated limits."""
 
 
+class NeedsPositionsError(FoldframeError):
+    """The call goes by row position, and the frame is in an engine whose rows have none."""
+
+
 class MissingExtraError(FoldframeError, ImportError):
     """The call needs an optional package that is not installed."""
 

@@ -152,19 +152,21 @@ def test_imbalance_that_the_groups_force_only_warns(make):
     report = chain.cv.check(group="center", stratify="status")
     assert report.ok
     assert "no better" in finding(report, "balance", "warn").message
-    assert chain.cv.check(stratify="status").failed == {"balance"}
+    assert chain.cv.check(stratify="status", tolerance=0.1).failed == {"balance"}
 
 
 def test_imbalance_that_the_groups_do_not_force_fails(make):
     data = from_counts([[10, 0], [10, 0], [0, 10], [0, 10]])
-    report = make({**data, "fold": [0] * 20 + [1] * 20}).cv.check(group="g", stratify="y")
+    report = make({**data, "fold": [0] * 20 + [1] * 20}).cv.check(
+        group="g", stratify="y", tolerance=0.1
+    )
     assert (
         "allow better: imbalance 0.000, against 1.000" in finding(report, "balance", "fail").message
     )
 
 
 def test_duplicates_with_nulls_are_found(make):
-    data = {"a": [1.5, float("nan"), 0.0, None, 1.5, -0.0], "b": ["x", None, "z", None, "X", "z"]}
+    data = {"a": [1.5, float("nan"), 0.0, None, 1.5, -0.0], "b": ["x", None, "z", None, "y", "z"]}
     frame = make({**data, "set": sides(3, 3)})
     assert values(frame.cv.check(duplicates=True).rows("duplicates"), "b") == [None, "z", None, "z"]
     assert len(frame.cv.check(duplicates="a").rows("duplicates")) == 6
@@ -247,21 +249,6 @@ def test_a_mixed_chain_is_shown_how_to_ask(make):
     assert ".cv.verify('set', time='t').cv.verify('fold', group='g')" in str(caught.value)
     assert caught.value.report.failed == {"time", "group"}
     assert chain.cv.verify("set", time="t").cv.verify("fold", group="g") is chain
-
-
-@pytest.mark.parametrize("checks", [{"group": "g"}, {"stratify": "y"}, {"time": "t", "gap": 2}])
-@pytest.mark.parametrize(
-    "split",
-    [lambda cv: cv.holdout(), lambda cv: cv.kfold(3, prefix="a"), lambda cv: cv.monte_carlo(9)],
-)
-def test_the_remedy_is_a_call_that_passes(make, checks, split):
-    rows = np.arange(120)
-    df = split(make({"g": rows % 15, "y": rows % 7 == 0, "t": rows}).cv)
-    (failure,) = [f for f in df.cv.check(**checks).findings if f.status == "fail"]
-    advice, _, call = failure.remedy.partition(": ")
-    if advice.startswith("Drop"):
-        df = df[["g", "y", "t"]]
-    assert eval(call, {"df": df}).cv.check(**checks).ok
 
 
 @pytest.mark.parametrize(

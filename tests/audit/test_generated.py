@@ -54,7 +54,9 @@ def test_every_check_agrees_with_a_plain_loop(make, batch):
         assert values(report.rows("group"), "row") == oracles.crossing_rows(labels, data["g"])
         pairs = list(zip(data["y"], data["t"], strict=True))
         assert values(report.rows("duplicates"), "row") == oracles.crossing_rows(labels, pairs)
-        assert cv.check("labels", stratify="y").ok != oracles.is_out_of_balance(labels, data["y"])
+        assert cv.check("labels", stratify="y", tolerance=0.1).ok != oracles.is_out_of_balance(
+            labels, data["y"]
+        )
 
         order = (data["t"], data["end"], gap, by and data[by])
         assert ("time" in report.failed) == oracles.is_out_of_order(labels, *order)
@@ -116,7 +118,7 @@ def test_a_thousand_splits_half_with_one_planted_fault(make, batch):
         frame = make({name: [column[row] for row in order] for name, column in data.items()})
         # Without `group`, balance is judged by its own rule alone.
         failed = frame.cv.check(group="g", time="t", duplicates="x").failed
-        assert failed | frame.cv.check(stratify="y").failed == faults, seed
+        assert failed | frame.cv.check(stratify="y", tolerance=0.1).failed == faults, seed
 
 
 @pytest.mark.parametrize("k", [2, 5])

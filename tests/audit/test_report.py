@@ -2,6 +2,7 @@ import datetime as dt
 import json
 import pickle
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
@@ -66,7 +67,8 @@ def test_the_json_format_is_version_one(report):
         "examples",
         "remedy",
     ]
-    assert group["counts"] == {"keys": 1, "rows": 2, "distinct_keys": 3, "splits": 1}
+    touched = {"contaminated_test_rows": 1, "test_rows": 2}
+    assert group["counts"] == {"keys": 1, "rows": 2, "distinct_keys": 3, "splits": 1, **touched}
 
 
 def test_findings_as_a_frame_of_the_callers_type(make, report):
@@ -172,3 +174,38 @@ def test_the_remedy_for_a_broken_nesting_replaces_the_prefixed_columns(make):
     df = make(data | {"a_inner_0": data["a_inner_1"]})
     (fault,) = [f for f in df.cv.check(group="id").findings if f.status == "fail"]
     assert eval(fault.remedy.partition("again: ")[2], {"df": df}).cv.check(group="id").ok
+
+
+def test_a_report_of_format_one_is_read_whole():
+    stored = (Path(__file__).parent / "report_format_1.json").read_text(encoding="utf-8")
+    report = ff.Report.from_json(stored)
+    assert (report.failed, report.assignments) == (
+        {"group", "balance", "time", "duplicates"},
+        ("set", "fold"),
+    )
+    assert json.loads(report.to_json()) == json.loads(stored)
+    assert str(report).startswith("Failed: group, balance, time, duplicates (240 rows")
+    assert "ff-fail" in report.to_html()
+    assert len(report.to_frame()) == len(json.loads(stored)["findings"])
+    with pytest.raises(ff.FoldframeError, match="not its rows"):
+        report.repair()
+
+
+def test_todays_report_survives_json(report):
+    again = ff.Report.from_json(report.to_json())
+    assert (again.findings, str(again)) == (report.findings, str(report))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("report.json", "not the JSON of a report"),
+        ("[1]", "not the JSON of a report"),
+        ('{"format_version": 1}', "not the JSON of a report"),
+        ('{"format_version": 99}', "Upgrade"),
+        (None, "not the JSON of a report"),
+    ],
+)
+def test_other_text_is_no_report(text, message):
+    with pytest.raises(ff.FoldframeError, match=message):
+        ff.Report.from_json(text)

@@ -282,3 +282,88 @@ def test_a_lazy_frame_counted_in_many_batches_gives_the_same_answers(monkeypatch
     assert lazy.collect().equals(eager)
     assert lazy.cv.summary(time="t", **keys).equals(eager.cv.summary(time="t", **keys))
     assert lazy.cv.check(group="item").to_json() == eager.cv.check(group="item").to_json()
+
+
+def test_disguised_leaks_are_found_as_in_memory(engine, load):
+    x = [1 / (n + 3) for n in range(40)]
+    train = {"id": [f"José {n}" for n in range(40)], "x": x, "y": [0, 1] * 20, "n": range(40)}
+    test = {
+        "id": [f"\ufeffJOSE\u0301\u3000 {n}" for n in range(30, 70)],
+        "x": [float(f"{1 / (n + 3):.15g}") for n in range(30, 70)],
+        "n": range(40, 80),
+    }
+    frame = ff.stack(train=pl.DataFrame(train), test=pl.DataFrame(test)).rename({"n": "row"})
+    frame = frame.with_columns(blob=pl.col("id").cast(pl.Binary))
+    checks = {"group": ["id", "blob"], "duplicates": True, "stratify": "y"}
+    lazy, eager = ff.cv(load(frame)).check(**checks), frame.cv.check(**checks)
+    assert lazy.findings == eager.findings
+    assert [f.counts["contaminated_test_rows"] for f in lazy.findings if f.status == "fail"] == [
+        10
+    ] * 3
+    assert_same(engine, lazy.repair(), eager.repair())
+    with pytest.raises(ff.FoldframeError, match="two labels"):
+        ff.cv(load(frame)).hashed("id", within=None)
+
+
+def test_checks_with_nothing_to_compare_fail_as_in_memory(engine, load):
+    train = {"a": range(30), "b": [f"P{n}" for n in range(30)]}
+    frame = ff.stack(train=pl.DataFrame(train), test=pl.DataFrame({"b": range(30)}))
+    checks = {"group": ["a", "b"], "time": "a", "duplicates": ["a", "b"]}
+    report = ff.cv(load(frame)).check(**checks)
+    assert report.findings == frame.cv.check(**checks).findings
+    assert sum("Nothing was compared" in f.message for f in report.findings) == 5
+
+
+def test_folds_mixed_with_a_test_set_and_time_text_as_in_memory(engine, load):
+    days = [f"{day:%d.%m.%Y}" for day in FRAME["t"]]
+    frame = FRAME.with_columns(t=pl.Series(days), fold=pl.Series([0, 1, 2, None] * 60))
+    checks = {"time": "t", "group": "g", "roles": {None: "test"}, "drift": "t"}
+    assert ff.cv(load(frame)).check(**checks).findings == frame.cv.check(**checks).findings
+    plain_folds = frame.drop("fold").cv.expanding("t", 2, horizon="1w")
+    assert_same(
+        engine, ff.cv(load(frame.drop("fold"))).expanding("t", 2, horizon="1w"), plain_folds
+    )
+
+
+def test_a_holdout_under_any_name_is_found(engine, load):
+    frame = FRAME.with_columns(
+        part=pl.Series([None] * 40 + ["train", "test"] * 100), flag=pl.col("item") == 0
+    )
+    assert_same(engine, ff.cv(load(frame)).grouped("g", 2), frame.cv.grouped("g", 2))
+    told = {"within": "flag", "roles": {True: "test", False: "train"}}
+    assert_same(engine, ff.cv(load(frame)).hashed("g", 2, **told), frame.cv.hashed("g", 2, **told))
+
+
+def test_repaired_folds_equal_those_in_memory(engine, load):
+    frame = FRAME.with_columns(fold=pl.col("t").dt.month() - 1)
+    checks = {"time": "t", "label_end": "end", "order": "purged"}
+    assert_same(
+        engine, ff.cv(load(frame)).check(**checks).repair(), frame.cv.check(**checks).repair()
+    )
+
+
+def test_an_outlier_hides_no_drift_in_a_large_table(engine, load):
+    frame = pl.DataFrame({"t": [0, *range(10**12, 10**12 + 119_999)]}).with_columns(
+        set=pl.when(pl.col("t") < 10**12 + 100_000).then(pl.lit("train")).otherwise(pl.lit("test"))
+    )
+    lazy, eager = (ff.cv(each).check(drift="t").findings[1] for each in (load(frame), frame))
+    assert lazy.effect == eager.effect > 0.99
+
+
+def test_a_source_that_gives_other_rows_later_is_an_error(engine, load):
+    if engine.kind is pl.LazyFrame:
+        offsets = iter(range(0, 10**6, 100))
+        shifted = pl.col("g").map_batches(lambda keys: keys + next(offsets), pl.Int64)
+        source = pl.LazyFrame({"g": range(100)}).select(shifted)
+    else:
+        source = load(pl.DataFrame({"g": range(100)}))
+        changing = "CAST(floor(random() * 1e12) AS BIGINT) AS g"
+        if hasattr(source, "project"):
+            source = source.project(changing)
+        else:
+            source = source.selectExpr("reflect('java.util.UUID', 'randomUUID') AS g")
+    folds = ff.cv(source).grouped("g")
+    with pytest.raises(ff.FoldframeError, match="did not see"):
+        ff.cv(folds).verify(group="g")
+    with pytest.raises(Exception, match="did not see"):
+        engine.collect(folds)

@@ -156,7 +156,6 @@ SOUND = {
     "evaluate": [{"model": DummyClassifier(), "target": "y", "features": ["price"]}],
 }
 USE_FOLDS = ("rebalance", "splits", "frames", "summary", "check", "evaluate")
-OPTIONS = ["prefix", "overwrite", "within", "missing", "roles", "ignore", "random_state"]
 
 
 @pytest.mark.parametrize("call", SOUND)
@@ -164,11 +163,11 @@ def test_any_bad_argument_is_a_foldframe_error(make, call):
     data = table(36) | {"lists": [[row] for row in range(36)], "part": ["train"] * 36}
     frame = make(data | ({"fold": [row % 2 for row in range(36)]} if call in USE_FOLDS else {}))
     parameters = inspect.signature(getattr(frame.cv, call)).parameters
-    names = [name for name in parameters if name not in ("options", "n_jobs")]
+    names = [name for name in [*parameters, "random_state"] if name != "n_jobs"]
     refused, escaped = 0, []
     for sound in SOUND[call]:
         assert not isinstance(attempt(frame, call, sound), str)
-        for name in names + OPTIONS * ("options" in parameters):
+        for name in names:
             for value in NONSENSE:
                 try:
                     refused += isinstance(attempt(frame, call, sound | {name: value}), str)

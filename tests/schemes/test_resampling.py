@@ -111,10 +111,10 @@ def test_a_tiny_bootstrap_always_has_a_row_out_of_bag(make):
 def test_rebalance_restores_the_ratio_on_both_sides(make):
     target = [1] * 5 + [0] * 45 + [1] * 15 + [0] * 35
     folds = make({"fold": [0] * 50 + [1] * 50, "y": target})
-    assert not folds.cv.check(stratify="y")
+    assert not folds.cv.check(stratify="y", tolerance=0.1)
     drawn = folds.cv.rebalance("y")
     assert min(values(drawn, "fold_draws")) == 1
-    assert drawn.cv.check(stratify="y")
+    assert drawn.cv.check(stratify="y", tolerance=0.1)
     for side in (side for split in drawn.cv.frames() for side in split):
         assert np.mean(values(side, "y")) == pytest.approx(0.2, abs=0.005)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -134,6 +134,10 @@ class Catalog:
             or (suits[name][1] and name in self._parsed)
             or all(word and not word[-1].isdigit() for word in own)
         }
+
+    def needs_roles(self, without: Container[Hashable]) -> bool:
+        """Whether `roles=` is for any column but these."""
+        return any(name not in without for name in self._meanings)
 
     @cached_property
     def _candidates(self) -> list[Hashable]:

@@ -51,6 +51,14 @@ class SplitColumn(PartedColumn):
         """The parts that have rows."""
         return np.flatnonzero(self.counts[:-1])
 
+    def sides_without(self, known_by_part: Array) -> list[int]:
+        """The sides that have rows, but none with a value. One row is too few to call a fold so."""
+        parts = self.sides[known_by_part[self.sides] == 0]
+        if self.kind == "fold" and len(parts) < len(self.sides) - 1:
+            parts = parts[self.counts[parts] > 1]
+        listed: list[int] = parts.tolist()
+        return listed
+
     def regrouped(self, parts: Array, kind: Kind | None = None) -> SplitColumn:
         """The same column, with the rows of each part `p` in `parts[p]`."""
         size = len(self.counts) if kind is None else len(ROLES) + 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import narwhals as nw
@@ -12,7 +12,7 @@ import polars as pl
 from foldframe.arrays import Array, count
 from foldframe.assignments.columns import SplitColumn
 from foldframe.backends.key_counts import KeyCounts, count_keys, is_known
-from foldframe.backends.table import Query, Table, own_name, part_alias
+from foldframe.backends.table import Table
 from foldframe.keys.key import Key
 from foldframe.keys.reader import GroupReader
 
@@ -91,42 +91,24 @@ class Crossings:
     leaking: list[SplitColumn]
     splits: list[str]
     missing_rows: int
+    # The first crossing, if any, in which a side has no key at all.
+    blind: Crossing | None
 
     @classmethod
     def of(cls, crossings: Iterable[Crossing]) -> Crossings:
-        worst, leaking, splits, missing = None, list[SplitColumn](), list[str](), 0
+        worst, blind, leaking, splits, missing = None, None, list[SplitColumn](), list[str](), 0
         for crossing in crossings:
             missing = max(missing, crossing.missing_rows)
             splits += crossing.faulty_splits()
             leaking += [crossing.column] * bool(crossing.shared)
+            if blind is None and crossing.column.sides_without(crossing.keys_by_part):
+                blind = crossing
             if worst is None or (crossing.shared, crossing.keys) > (worst.shared, worst.keys):
                 worst = crossing
         assert worst is not None
-        return cls(worst, leaking, splits, missing)
+        return cls(worst, leaking, splits, missing, blind)
 
     @property
     def up_to(self) -> str:
         """How a message starts, if its numbers are those of the worst of several columns."""
         return "Up to " * (len(self.leaking) > 1)
-
-
-def crossing_rows(
-    table: Table,
-    query: Query,
-    suspects: Sequence[tuple[Sequence[str], int, SplitColumn]],
-    nulls_match: bool,
-) -> object:
-    """The rows whose key is on two sides.
-
-    A suspect is the view's columns for a key, and an assignment column with its index there.
-    """
-    spans, tests = {}, []
-    for number, (aliases, index, column) in enumerate(suspects):
-        placed = nw.col(part_alias(index)) != column.nowhere
-        part, low, high = (own_name(f"{purpose}{number}") for purpose in ("in", "low", "high"))
-        query = query.with_columns(nw.when(placed).then(part_alias(index)).alias(part))
-        spans[low], spans[high] = nw.col(part).min().over(aliases), nw.col(part).max().over(aliases)
-        crosses = nw.col(low) < nw.col(high)
-        tests.append(placed & is_known(aliases, nulls_match) & crosses)
-    guilty = query.with_columns(**spans).filter(nw.any_horizontal(tests, ignore_nulls=True))
-    return table.restore(guilty)

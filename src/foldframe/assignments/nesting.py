@@ -21,14 +21,25 @@ def enclosing(catalog: Catalog, within: Any) -> tuple[list[SplitColumn], list[As
 
 
 def outer_of(catalog: Catalog, inner: Assignment) -> Assignment | None:
-    """The cross-validation with the same prefix, or else the only one."""
+    """The one cross-validation that it fits inside; else that with its prefix, or the only one."""
     assert inner.parsed is not None
     found = catalog.cross_validations()
+    if len(found) > 1 and len(fitting := [a for a in found if _fits(catalog, inner, a)]) == 1:
+        return fitting[0]
     same = [a for a in found if a.parsed and a.parsed.prefix == inner.parsed.prefix]
     candidates = same or found
     if len(candidates) > 1:
         candidates = [a for a in candidates if a.n_splits == _outer_count(catalog, inner)]
     return candidates[0] if len(candidates) == 1 else None
+
+
+def _fits(catalog: Catalog, inner: Assignment, outer: Assignment) -> bool:
+    if outer.n_splits != _outer_count(catalog, inner):
+        return False
+    pairs = zip(inner.columns, outer_splits(catalog, inner, [outer]), strict=True)
+    return not any(
+        catalog.table.count([trespass(column, split) for column, split in pairs if split])
+    )
 
 
 def outer_splits(

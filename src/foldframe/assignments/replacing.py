@@ -12,6 +12,8 @@ from foldframe.backends.labels import Condition
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, listed
 
+MOST_COLUMNS = 10_000
+
 
 def taken_error(taken: Iterable[Hashable]) -> FoldframeError:
     return FoldframeError(
@@ -42,7 +44,7 @@ def in_the_way(catalog: Catalog, prefix: str, stem: str) -> list[Hashable]:
     return [name for name in names if name == prefix + "set" or catalog.found(name)]
 
 
-def without_named(table: Table, names: list[Hashable]) -> Table:
+def without_named(table: Table, names: list[str]) -> Table:
     """The table without these assignments and their draws, whatever they hold."""
     catalog = Catalog(table)
     columns = catalog.names_in("overwrite", names)

@@ -6,7 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from foldframe.arrays import Array
 from foldframe.assignments.catalog import Assignment
+from foldframe.assignments.columns import TRAIN, SplitColumn
 from foldframe.errors import counted
 
 Status = Literal["pass", "warn", "fail", "skipped"]
@@ -28,7 +30,7 @@ class Finding:
         counts: The numbers in the message, by name.
         effect: For drift, the largest difference between the sides' shares, from 0 to 1.
         examples: The worst cases, with values as they are stored.
-        remedy: What to do about it.
+        remedy: What to do about it. A call in it has been tried on the frame.
     """
 
     check: str
@@ -68,3 +70,50 @@ def in_splits(assignment: Assignment, faulty: Sequence[str]) -> str:
     if len(faulty) == assignment.n_splits:
         return ", in both splits" if len(faulty) == 2 else f", in all {len(faulty):,} splits"
     return f", in {len(faulty):,} of {counted(assignment.n_splits, 'split')}"
+
+
+def contaminated(column: SplitColumn, by_part: Array) -> tuple[str, dict[str, int]]:
+    """How many rows of each validating side a leak touches, as a sentence and as counts."""
+    if column.kind == "fold":
+        parts = column.validating
+        sides = {"validation": (by_part[parts].sum(), column.counts[parts].sum())}
+    else:
+        parts = column.sides[column.sides != TRAIN]
+        sides = {column.part_name(p): (by_part[p], column.counts[p]) for p in parts.tolist()}
+    shares = " and ".join(share_of(*rows, f"{side} row") for side, rows in sides.items())
+    counts = {f"contaminated_{side}_rows": rows for side, (rows, _) in sides.items()}
+    counts |= {f"{side}_rows": rows for side, (_, rows) in sides.items()}
+    if (
+        column.kind == "fold"
+        and by_part[parts].sum() < column.counts[parts].sum()
+        and len(parts) < column.counts[parts].sum()
+    ):
+        worst = int((by_part[parts] / column.counts[parts]).argmax())
+        own = share_of(by_part[worst], column.counts[worst], "row")
+        shares += f"; in {column.part_name(worst)}, {own}"
+    return f"That touches {shares}.", counts
+
+
+def share_of(rows: int, total: int, noun: str) -> str:
+    percent = f"{rows / total:.0%}"
+    percent = (
+        {"0%": "under 1%", "100%": "over 99%"}.get(percent, percent)
+        if 0 < rows < total
+        else percent
+    )
+    return f"{rows:,} of {counted(total, noun)} ({percent})"
+
+
+def side_names(column: SplitColumn, parts: Sequence[int], is_family: bool = False) -> str:
+    """Some of a column's sides, for a message."""
+    names = [column.part_name(part) for part in parts[:3]]
+    names += [f"{len(parts) - 3:,} more"] * (len(parts) > 3)
+    return " and ".join(names) + f" of {column.name!r}" * is_family
+
+
+def unjudged(
+    check: str, assignment: Assignment, subject: str | None, cause: str, remedy: str
+) -> Finding:
+    """A check that was asked for, and could not have found a leak."""
+    message = f"Nothing was compared: {cause}."
+    return Finding(check, "fail", message, assignment.name, subject, remedy=remedy)

@@ -10,7 +10,7 @@ import numpy as np
 
 from foldframe.arrays import Array, Coded, count, highest, limits, lowest, single
 from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
-from foldframe.audit.finding import MOST_EXAMPLES
+from foldframe.audit.finding import MOST_EXAMPLES, side_names
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
 from foldframe.errors import LimitError
@@ -56,20 +56,20 @@ class TimeRule:
         known = ~times.missing["time"] if times.missing else slice(None)
         return Timeline(times.start[known], Coded(series.codes[known], series.size), None)
 
-    def as_code(self) -> list[str]:
-        """The arguments beside `time=`, as a user would type them."""
-        named = {"label_end": self.label_end, "by": None if self.purged else self.by}
-        code = [f"{name}={value!r}" for name, value in named.items() if value is not None]
-        return [*code, str(self.margin)] if self.margin else code
-
 
 @dataclass
 class Verdict:
+    """How one column lies in time. `splits` are those at fault."""
+
     splits: list[str] = field(default_factory=list)
     # Rows to remove from the earlier and the later side of the worst split, where known.
     removed: tuple[int, int] | None = None
     examples: list[str] = field(default_factory=list)
     stretches: float = 1
+    # By part, the later rows that an earlier side reaches.
+    touched: Array | None = None
+    # Why nothing could be compared, if so.
+    blind: str | None = None
 
 
 class ColumnInTime:
@@ -82,9 +82,18 @@ class ColumnInTime:
         self.start, self.reach = self.times.start, self.times.reach
         self.series, self.parts = rule.series(rows), rows.parts(column)
         self.missing = 0
+        self.lacking: dict[str, list[int]] = {}
         if self.times.missing:
             lacking = np.logical_or.reduce(list(self.times.missing.values()))
             self.missing = rows.total_of(lacking & column.is_placed(rows.read))
+            for argument, mask in self.times.missing.items():
+                known = column.counts - rows.where(mask).count(rows.where(mask).parts(column))
+                parts = column.sides_without(known)
+                # In forward order nothing follows the last side, so its labels may end any time.
+                is_last = argument == "label_end" and not rule.purged and column.kind != "fold"
+                self.lacking[argument] = [
+                    p for p in parts if not (is_last and p == column.sides[-1])
+                ]
             # A row whose label's end is unknown still reaches at least its own time.
             self.reach = np.where(lacking, self.start, self.reach)
             if "time" in self.times.missing:
@@ -114,17 +123,27 @@ class ColumnInTime:
     def _names(self, parts: Array) -> list[str]:
         return self.column.split_names(np.unique(parts)) if len(parts) else []
 
+    @cached_property
+    def _cells(self) -> overlap.Cells:
+        return overlap.Cells.of(self.series, self.parts)
+
+    @cached_property
+    def _last(self) -> Array:
+        return highest(self.reach, self._cells.of_row)
+
     def order(self) -> Verdict:
         """Judge forward order from each side's first and last times alone."""
-        cells = overlap.Cells.of(self.series, self.parts)
-        first, last = lowest(self.start, cells.of_row), highest(self.reach, cells.of_row)
+        cells, last = self._cells, self._last
+        first = lowest(self.start, cells.of_row)
         never, always = limits(last)
-        failing, cases = [np.zeros(0, np.intp)], []
+        failing, cases, blind = [np.zeros(0, np.intp)], [], None
         for early, late in self._contrasts():
             latest = overlap.highest_elsewhere(
                 np.where(early[cells.part], last, never), cells.series
             )
             met = np.flatnonzero(late[cells.part] & (latest > never) & (first < always))
+            if len(met) and self.column.kind == "holdout":
+                blind = blind or self._other_units(cells, early, first, latest[met], first[met])
             reached = self._with_margin(latest[met], cells.series.codes[met])
             excess = reached.astype(float) - first[met]
             is_late = reached >= first[met]
@@ -137,7 +156,66 @@ class ColumnInTime:
                 )
         cases.sort(key=lambda case: case[0])
         examples = [self._example(*case[1:]) for case in cases[:MOST_EXAMPLES]]
-        return Verdict(self._names(np.concatenate(failing)), examples=examples)
+        return Verdict(self._names(np.concatenate(failing)), examples=examples, blind=blind)
+
+    def _other_units(
+        self, cells: overlap.Cells, early: Array, firsts: Array, latest: Array, next_first: Array
+    ) -> str | None:
+        """Seconds on one side and milliseconds on the next would always seem in order."""
+        begin, end, then = firsts[early[cells.part]].min(), latest.max(), next_first.min()
+        if not (self.times.clock.is_numeric and 1e4 < end < 10 * begin and then / 100 > end):
+            return None
+        show = self.times.clock.show
+        return f"{self.rule.time!r} jumps from {show(end)} to {show(then)}, as if into other units"
+
+    def _reached(self) -> tuple[overlap.Cells, Array]:
+        """For each cell, the latest time that an earlier side of its series reaches."""
+        cells, last = self._cells, self._last
+        never = limits(last)[0]
+        reached = np.full(len(last), never)
+        for early, late in self._contrasts():
+            latest = overlap.highest_elsewhere(
+                np.where(early[cells.part], last, never), cells.series
+            )
+            met = np.flatnonzero(late[cells.part] & (latest > never))
+            moved = self._with_margin(latest[met], cells.series.codes[met])
+            reached = reached.astype(np.result_type(reached, moved))
+            reached[met] = np.maximum(reached[met], moved)
+        return cells, reached
+
+    def touched(self) -> Array:
+        """By part, the rows that start no later than an earlier side reaches."""
+        cells, reached = self._reached()
+        is_met = reached > limits(self.reach)[0]
+        # In a shuffled split nearly every row is touched, so the few that are not are sought.
+        late = np.flatnonzero(self.start > reached[is_met].min())
+        late = late[self.start[late] > reached[cells.of_row.codes[late]]]
+        weights = None if self.rows.weights is None else self.rows.weights[late]
+        clear = count(cells.of_row.codes[late], cells.of_row.size, weights)
+        is_plain = self.series.size == 1 and not self.times.missing
+        rows = self.column.counts if is_plain else self.rows.count(cells.of_row)
+        return count(cells.part, self.parts.size, (rows - clear) * is_met)
+
+    def forced(self, side: int) -> Array:
+        """The rows of one side that must go, if no other side loses any."""
+        marked, codes = np.zeros(len(self.start), bool), self.parts.codes
+        own = np.flatnonzero(codes == side)
+        guarded = self._with_margin(self.reach, self.series.codes)
+        for other in (part for part in self.column.sides if part != side):
+            rest, is_later = np.flatnonzero(codes == other), side > other
+            units = Coded(self.series.codes[rest], self.series.size)
+            if self.rule.purged:
+                ends = (guarded, self.reach[rest]) if is_later else (self.reach, guarded[rest])
+                marked[own] |= overlap.touching(self.series, own, rest, self.start, *ends)[0]
+            elif is_later:
+                marked[own] |= (
+                    self.start[own] <= highest(guarded[rest], units)[self.series.codes[own]]
+                )
+            else:
+                marked[own] |= (
+                    guarded[own] >= lowest(self.start[rest], units)[self.series.codes[own]]
+                )
+        return marked
 
     def _example(
         self, early: int, cells: overlap.Cells, cell: int, last: object, first: object
@@ -172,6 +250,21 @@ class ColumnInTime:
                 self._set_aside(marked)
         return (int(removed[0]), int(removed[1])), marked
 
+    def _shares_a_series(self) -> bool:
+        placed = self.parts.codes != self.column.nowhere
+        parts, series = self.parts.codes[placed], Coded(self.series.codes[placed], self.series.size)
+        return bool((lowest(parts, series) < highest(parts, series)).any())
+
+    def blindness(self, is_family: bool) -> str | None:
+        """Why the order of some side cannot be judged, if it cannot."""
+        for argument, parts in self.lacking.items():
+            if parts:
+                name = getattr(self.rule, argument)
+                return f"{name!r} is missing throughout {side_names(self.column, parts, is_family)}"
+        if self.rule.by and not self._shares_a_series():
+            return f"no series of by={self.rule.by!r} has rows on two sides"
+        return None
+
     def purge(self) -> tuple[Verdict, Array]:
         if len(self.column.validating) * len(self.start) > MOST_COMPARISONS:
             raise LimitError(
@@ -181,6 +274,7 @@ class ColumnInTime:
             )
         verdict, failing = Verdict(removed=(0, 0)), []
         marked, codes = np.zeros(len(self.start), bool), self.parts.codes
+        is_touched = np.zeros_like(marked)
         for early, late in self._contrasts():
             for part in np.flatnonzero(late).tolist():
                 later = np.flatnonzero(codes == part)
@@ -192,12 +286,19 @@ class ColumnInTime:
                 verdict.stretches = max(verdict.stretches, stretches)
                 if touch.any():
                     failing.append(part)
+                    ends = self.reach.astype(guarded.dtype)
+                    ends[later] = guarded
+                    is_touched[later] |= overlap.touching(
+                        self.series, later, earlier, self.start, ends, self.reach[earlier]
+                    )[0]
                     own = np.zeros_like(marked)
                     own[earlier[touch]] = True
                     marked |= own
                     rows = self.rows.total_of(own if self.column.kind == "fold" else marked)
                     verdict.removed = max(verdict.removed or (0, 0), (rows, 0))
         verdict.splits = self._names(np.array(failing, np.intp))
+        weights = None if self.rows.weights is None else self.rows.weights[is_touched]
+        verdict.touched = count(codes[is_touched], self.parts.size, weights)
         show = self.times.clock.show
         spans = np.unique(np.column_stack((self.start[marked], self.reach[marked])), axis=0)
         verdict.examples = [

@@ -20,6 +20,7 @@ class DuckDBTable(EngineTable):
 
     library = "DuckDB relation"
     ignores_case = True
+    has_accessor = False
 
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.columns)

@@ -27,7 +27,7 @@ from foldframe.backends.table import (
     part_alias,
     value_alias,
 )
-from foldframe.errors import FoldframeError, listed
+from foldframe.errors import FoldframeError, NeedsPositionsError, listed
 
 # Capitals that joined Unicode after version 15, which an engine's `lower` may not know.
 NEW_CAPITALS = "\u1c89\ua7cb\ua7cc\ua7ce\ua7d2\ua7d4\ua7da\ua7dc" + "".join(
@@ -97,7 +97,7 @@ class EngineTable(Table):
         return nw.String()
 
     def require_positions(self, call: str) -> None:
-        raise FoldframeError(
+        raise NeedsPositionsError(
             f"{call} needs row positions, and a {self.library} has none that hold from one run to "
             "the next. Use hashed(...) or group= with an ID column, and frames() to get the sides; "
             "or bring the table into memory first."
@@ -109,6 +109,9 @@ class EngineTable(Table):
 
     def is_nested(self, name: Hashable) -> bool:
         return self.dtype(name).is_nested() or self.dtype(name) == nw.Object
+
+    def holds_times(self, name: Hashable) -> bool:
+        return self.dtype(name).is_temporal()
 
     def holds_text(self, name: Hashable) -> bool:
         return self.dtype(name) in (nw.String, nw.Categorical, nw.Enum)

@@ -16,7 +16,15 @@ from foldframe.backends.encoding import Encoded, encode, is_categorical, is_text
 from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.labels import Condition, Labels, PartedColumn
 from foldframe.backends.rows import RowSummary
-from foldframe.backends.table import Query, Table, flag_alias, nested_error, part_alias, value_alias
+from foldframe.backends.table import (
+    SAMPLED_ROWS,
+    Query,
+    Table,
+    flag_alias,
+    nested_error,
+    part_alias,
+    value_alias,
+)
 
 
 class MemoryTable(Table):
@@ -66,6 +74,9 @@ class MemoryTable(Table):
 
     def holds_floats(self, name: Hashable) -> bool:
         return self.series(name).dtype.is_float()
+
+    def holds_times(self, name: Hashable) -> bool:
+        return self.series(name, self.spaced_rows(SAMPLED_ROWS)).dtype.is_temporal()
 
     def holds_text(self, name: Hashable) -> bool:
         return is_text(self.series(name).dtype)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 import polars as pl
@@ -13,20 +13,21 @@ from foldframe.backends.labels import PartedColumn
 from foldframe.backends.memory_table import MemoryTable, comparable
 from foldframe.backends.table import Query, Table
 
+Roughly = Callable[[Hashable, pl.Series], pl.Series]
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def possible_repeats(
-    table: Table, names: Sequence[Hashable], columns: Sequence[PartedColumn]
+    table: Table, names: Sequence[Hashable], columns: Sequence[PartedColumn], roughly: Roughly
 ) -> Query | None:
-    """A view with at least every row that equals another on `names`; None if there can be none."""
+    """A query with at least every row that `roughly` equals another; None if there can be none."""
     if not isinstance(table, MemoryTable):
         return table.query(names, columns)
-    positions = _hashed_alike(table, names)
+    positions = _hashed_alike(table, names, roughly)
     return table.query(names, columns, positions) if len(positions) else None
 
 
-def _hashed_alike(table: MemoryTable, names: Sequence[Hashable]) -> Array:
+def _hashed_alike(table: MemoryTable, names: Sequence[Hashable], roughly: Roughly) -> Array:
     """Rule rows out a column at a time, so that most columns are read for only a few rows.
 
     Equal rows hash alike. Those that remain are compared exactly, so a collision does no harm.
@@ -36,7 +37,7 @@ def _hashed_alike(table: MemoryTable, names: Sequence[Hashable]) -> Array:
     # Cheap columns first: text is then rarely hashed in full.
     for index, name in enumerate(sorted(names, key=table.holds_text), 1):
         hashes *= _ODD_MULTIPLIER
-        hashes += comparable(table.series(name, positions)).hash().to_numpy()
+        hashes += roughly(name, comparable(table.series(name, positions))).hash().to_numpy()
         if index == len(names) or mostly_distinct(hashes):
             kept = _repeated(hashes)
             if len(kept) < len(hashes) or index == len(names):

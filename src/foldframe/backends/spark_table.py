@@ -28,6 +28,7 @@ class SparkTable(EngineTable):
 
     library = "Spark DataFrame"
     ignores_case = True
+    has_accessor = False
 
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.columns)

@@ -62,6 +62,7 @@ class Table(ABC):
 
     library: str
     ignores_case = False
+    has_accessor = True
     # The names of a pandas frame's index levels, which are read like columns.
     levels: Sequence[Hashable] = ()
 
@@ -135,6 +136,9 @@ class Table(ABC):
 
     @abstractmethod
     def is_nested(self, name: Hashable) -> bool: ...
+
+    @abstractmethod
+    def holds_times(self, name: Hashable) -> bool: ...
 
     @abstractmethod
     def holds_text(self, name: Hashable) -> bool: ...

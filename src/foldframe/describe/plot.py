@@ -62,8 +62,15 @@ class PlotMethod(FrameMethods[Frame]):
             group: Put the rows in order of this key, and add a strip of the groups.
             stratify: Add a strip of the classes. Without `group`, put the rows in their order.
             time: Lay the rows along a time axis.
-            roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
             ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            The Matplotlib figure.
+
+        Raises:
+            FoldframeError: An argument is unsound, or the frame has no such assignment.
+            MissingExtraError: Matplotlib is not installed.
 
         Examples:
             >>> figure = pl.DataFrame({"x": range(20)}).cv.kfold(2).cv.plot()

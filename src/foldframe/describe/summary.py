@@ -47,8 +47,14 @@ class SummaryMethod(FrameMethods[Frame]):
             group: Add the number of `groups`; with a list, a column for each key.
             stratify: Add each class's share of the side, in columns such as `died=1`.
             time: Add the side's `first` and `last` time.
-            roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
             ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            The table, with a row for each split and side.
+
+        Raises:
+            FoldframeError: An argument is unsound, or the frame has no such assignment.
 
         Examples:
             >>> sets = pl.DataFrame({"day": range(10)}).cv.holdout(0.2, time="day", gap=1)

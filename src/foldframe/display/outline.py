@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from foldframe.errors import counted
+from foldframe.errors import counted, listed
 
 _MOST_DRIFTS = 8
+_MOST_SECTIONS = 6
+_MOST_ALIKE = 3
+_ORDER = ["fail", "warn", "skipped", "pass"]
 
 Data = Mapping[str, Any]
 
@@ -21,24 +24,54 @@ def outline(report: Data) -> dict[str, Any]:
         status, verdict = "warn", f"Passed, with warnings: {', '.join(warned)}"
     else:
         status, verdict = "pass", "Passed"
-    names = ", ".join(repr(assignment["name"]) for assignment in report["assignments"])
+    assignments = report["assignments"]
+    by_name: dict[str | None, list[Data]] = {assignment["name"]: [] for assignment in assignments}
+    for finding in findings:
+        by_name.setdefault(finding["assignment"], []).append(finding)
+    shown = sorted(
+        assignments,
+        key=lambda a: min((_ORDER.index(f["status"]) for f in by_name[a["name"]]), default=0),
+    )
+    shown = [assignment for assignment in assignments if assignment in shown[:_MOST_SECTIONS]]
+    sections = [
+        {
+            "name": assignment["name"],
+            "kind": "hold-out"
+            if assignment["kind"] == "holdout"
+            else counted(assignment["splits"], "split"),
+            "findings": _folded(by_name[assignment["name"]]),
+        }
+        for assignment in shown
+    ]
+    hidden = len(assignments) - len(shown)
+    notes = [
+        f"{counted(hidden, 'more assignment')}, no worse than these, are in to_frame()."
+    ] * bool(hidden)
+    if not report.get("has_accessor", True) and any(
+        " df.cv." in (f["remedy"] or "") for f in findings
+    ):
+        notes.append("On this engine, write ff.cv(df) for df.cv, at each step.")
+    _show_remedies_once(sections)
+    names = listed((assignment["name"] for assignment in assignments), _MOST_SECTIONS)
     return {
         "status": status,
         "verdict": verdict,
         "scope": f"{counted(report['rows'], 'row')}; audited {names}",
-        "sections": [
-            {
-                "name": assignment["name"],
-                "kind": "hold-out"
-                if assignment["kind"] == "holdout"
-                else counted(assignment["splits"], "split"),
-                "findings": _folded([f for f in findings if f["assignment"] == assignment["name"]]),
-            }
-            for assignment in report["assignments"]
-        ],
-        "skipped": [_skipped(f) for f in findings if f["assignment"] is None],
+        "sections": sections,
+        "notes": notes,
+        "skipped": [_skipped(f) for f in by_name.get(None, [])],
         "beyond_columns": report["beyond_columns"],
     }
+
+
+def _show_remedies_once(sections: list[dict[str, Any]]) -> None:
+    """One remedy often serves several faults. Each of its lines stays with the last of them."""
+    seen: set[str] = set()
+    for section in reversed(sections):
+        for place, finding in reversed(list(enumerate(section["findings"]))):
+            lines = [line for line in (finding["remedy"] or "").splitlines() if line not in seen]
+            section["findings"][place] = {**finding, "remedy": "\n".join(lines)}
+            seen.update(lines)
 
 
 def _skipped(finding: Data) -> str:
@@ -50,7 +83,7 @@ def _folded(findings: list[Data]) -> list[Data]:
     """Drift has a finding for every column; a reader wants the worst few and a count."""
     drifts = [f for f in findings if f["effect"] is not None]
     warnings = [f for f in drifts if f["status"] == "warn"]
-    shown = [f for f in findings if f["effect"] is None]
+    shown = _first_of_each_kind([f for f in findings if f["effect"] is None])
     if warnings:
         rest = [f"{f['subject']!r}: {f['effect']:.2f}" for f in warnings[1:_MOST_DRIFTS]]
         more = len(warnings) - _MOST_DRIFTS
@@ -64,4 +97,19 @@ def _folded(findings: list[Data]) -> list[Data]:
             f"None of {counted(len(drifts), 'column')} differs by more than chance or a trifle."
         )
         shown.append({**drifts[0], "message": message})
+    return shown
+
+
+def _first_of_each_kind(findings: list[Data]) -> list[Data]:
+    """Many keys or labels give a finding each. A check lists its worst first."""
+    kinds: dict[tuple[str, str], list[Data]] = {}
+    for finding in findings:
+        kinds.setdefault((finding["check"], finding["status"]), []).append(finding)
+    shown = []
+    for alike in kinds.values():
+        rest = alike[_MOST_ALIKE:] if len(alike) > _MOST_ALIKE + 1 else []
+        shown += alike[: len(alike) - len(rest)]
+        if rest:
+            message = f"And {len(rest):,} more: {listed((f['subject'] for f in rest), 5)}."
+            shown.append({**rest[0], "message": message, "examples": [], "remedy": None})
     return shown

@@ -28,6 +28,8 @@ def report(data: Data) -> str:
                 # A call stays on one line, to be copied.
                 lines += [f"{indent}  df.{_printable(call)}"] * bool(is_call)
     lines.append("")
+    for note in page["notes"]:
+        lines += _wrapped(note)
     if page["skipped"]:
         lines += _wrapped(f"Not checked: {', '.join(page['skipped'])}.")
     lines += _wrapped(f"No column can show: {'; '.join(page['beyond_columns'])}.")

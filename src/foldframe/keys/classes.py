@@ -8,7 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, code_type, combine, distinct, recode, run_starts
+from foldframe.arrays import (
+    Array,
+    Coded,
+    code_type,
+    combine,
+    distinct,
+    recode,
+    run_starts,
+    witnesses,
+)
 from foldframe.backends.encoding import Encoded, as_whole_numbers, is_text, without_nan
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.saved_text import as_numbers
@@ -48,6 +57,8 @@ class Classes(Coded):
     name: Callable[[int], str]
     # Set where the bins were our choice: the target's values, with NaN for missing.
     numbers: Array | None = None
+    # Which classes stand for a missing label, in any of the key's columns.
+    is_missing: Array | None = None
 
 
 def read_classes(rows: RowSummary, key: Key, spread: Spread) -> Classes:
@@ -66,7 +77,10 @@ def _read_key(rows: RowSummary, key: Key, spread: Spread) -> Classes:
         row = np.argmax(joint.codes == code)
         return ", ".join(part.name(int(part.codes[row])) for part in parts)
 
-    return Classes(joint.codes, joint.size, rows.count(joint), name)
+    example = witnesses(joint)
+    lacking = [p.is_missing[p.codes[example]] for p in parts if p.is_missing is not None]
+    is_missing = np.logical_or.reduce(lacking) if lacking else None
+    return Classes(joint.codes, joint.size, rows.count(joint), name, is_missing=is_missing)
 
 
 def _read_part(rows: RowSummary, part: KeyPart, spread: Spread) -> Classes:
@@ -121,7 +135,15 @@ def _labelled(encoded: Encoded, counts: Array) -> Classes:
         text = plain_text(values.slice(int(np.argmax(ranks == code)), 1))[0]
         return "null" if text is None else str(text)
 
-    return Classes(codes, size, np.bincount(ranks, counts[used]).astype(np.int64), name)
+    totals = np.bincount(ranks, counts[used]).astype(np.int64)
+    return Classes(
+        codes, size, totals, name, is_missing=_last(size) if values.has_nulls() else None
+    )
+
+
+def _last(size: int) -> Array:
+    mask: Array = np.arange(size) == size - 1
+    return mask
 
 
 def _numbers(rows: RowSummary, part: KeyPart) -> Array:
@@ -161,4 +183,6 @@ def _binned(rows: RowSummary, numbers: Array, n: int, chosen: bool) -> Classes:
     def name(code: int) -> str:
         return f"{lows[code]:.6g} to {highs[code]:.6g}" if code < len(lows) else "null"
 
-    return Classes(codes, size, totals, name, numbers if chosen else None)
+    return Classes(
+        codes, size, totals, name, numbers if chosen else None, _last(size) if missing else None
+    )

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from itertools import combinations
-from typing import Unpack, cast
+from typing import cast
 
 import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array
+from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.planning.windows import label_sides
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.latest_rows import cut_back
-from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.time_axis import TimeAxis, parse_size
 from foldframe.schemes.leave_out import count_splits
 from foldframe.time.lengths import Length, LengthLike, SizeLike, Steps, parse_length
@@ -29,7 +31,12 @@ class BlockSchemes(FrameMethods[Frame]):
         *,
         valid: SizeLike = 0.2,
         gap: LengthLike | None = None,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Cut time into k stretches that share no row, each training and then validating.
 
@@ -41,7 +48,22 @@ class BlockSchemes(FrameMethods[Frame]):
             valid: How much of the end of each stretch validates: a share of its rows,
                 `ff.rows(n)`, a duration, or `ff.steps(n)`.
             gap: Leave out this much time before each validation window.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> days = pl.DataFrame({"day": range(6)})
@@ -51,6 +73,7 @@ class BlockSchemes(FrameMethods[Frame]):
         arguments.required("blocked", time=time)
         k, size = arguments.whole("k", k, 1), parse_size("valid", valid)
         pause = parse_length("gap", gap, may_be_zero=True)
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(self._frame, "blocked", "split", options, time=time)
         for pool in call.pools():
             names = call.column_names(pool, k, "Use fewer stretches.")
@@ -83,7 +106,12 @@ class BlockSchemes(FrameMethods[Frame]):
         p: int = 1,
         label_end: Hashable = None,
         embargo: LengthLike | None = None,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Validate on contiguous blocks, and train on the rows around them that do not overlap.
 
@@ -97,7 +125,22 @@ class BlockSchemes(FrameMethods[Frame]):
             label_end: The column with the time at which a row's label is known. Rows whose span
                 overlaps a validation block's are left out.
             embargo: Also leave out rows that start this soon after a block's last label ends.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> days = pl.DataFrame({"day": range(6)})
@@ -108,6 +151,7 @@ class BlockSchemes(FrameMethods[Frame]):
         k = arguments.whole("k", k, 2)
         p = arguments.whole("p", p, 1, k - 1)
         pause = parse_length("embargo", embargo, may_be_zero=True)
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(self._frame, "purged", "split", options, time=time, label_end=label_end)
         way_out = "Use a smaller k or p."
         for pool in call.pools():

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Unpack, cast
+from typing import cast
 
 import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array, gather
+from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.key import Keys
@@ -15,7 +17,7 @@ from foldframe.planning.balance import Goal, search
 from foldframe.planning.randomness import Stream
 from foldframe.planning.windows import label_sides
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
-from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool
 
 _ATTEMPTS = 40
@@ -23,7 +25,17 @@ _ATTEMPTS = 40
 
 class CrossedScheme(FrameMethods[Frame]):
     def crossed(
-        self, groups: Keys, k: int = 3, *, seed: int = 0, **options: Unpack[Options]
+        self,
+        groups: Keys,
+        k: int = 3,
+        *,
+        seed: int = 0,
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add `split_0` … `split_{k-1}`, whose two sides share no value of any key.
 
@@ -34,7 +46,22 @@ class CrossedScheme(FrameMethods[Frame]):
             groups: Two or more keys.
             k: The number of splits.
             seed: The same seed gives the same splits, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> ratings = pl.DataFrame({"rater": list("aabb"), "item": list("xyxy")})
@@ -43,6 +70,7 @@ class CrossedScheme(FrameMethods[Frame]):
             (True, 2)
         """
         k = arguments.whole("k", k, 2)
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(self._frame, "crossed", "split", options, seed=seed, group=groups)
         if len(call.named.group) < 2:
             raise FoldframeError(

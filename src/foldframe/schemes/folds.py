@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, Unpack, cast
+from typing import Any, Literal, cast
 
 from foldframe import arguments
 from foldframe.arrays import Array
+from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.classes import Spread
@@ -14,7 +16,7 @@ from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.earlier_split import EarlierSplit
 from foldframe.schemes.core.group_dealer import GroupDealer
 from foldframe.schemes.core.group_tally import GroupTally, require_groups
-from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool, read_pool
 from foldframe.schemes.core.row_dealer import RowDealer
 
@@ -31,7 +33,12 @@ class FoldSchemes(FrameMethods[Frame]):
         balance: Literal["rows", "groups"] = "rows",
         keep: Any = None,
         seed: int = 0,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add a column `fold` of 0 … k-1. Each fold validates once, while the others train.
 
@@ -45,7 +52,22 @@ class FoldSchemes(FrameMethods[Frame]):
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
             keep: An earlier result of this call. Its groups stay where they were.
             seed: The same seed gives the same folds, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> pl.DataFrame({"x": range(6)}).cv.kfold(3, shuffle=False)["fold"].to_list()
@@ -62,6 +84,7 @@ class FoldSchemes(FrameMethods[Frame]):
             )
         if group is None and not by_rows:
             raise FoldframeError("balance='groups' needs group=, the key whose groups to count.")
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(
             self._frame, "kfold", "fold", options, seed=seed, group=group, stratify=stratify
         )
@@ -70,8 +93,52 @@ class FoldSchemes(FrameMethods[Frame]):
             _deal(call, pool, k, repeats, shuffle, by_rows, earlier)
         return cast(Frame, call.finish())
 
-    def grouped(self, group: Keys, k: int = 5, **options: Any) -> Frame:
+    def grouped(
+        self,
+        group: Keys,
+        k: int = 5,
+        *,
+        stratify: Keys = None,
+        repeats: int = 1,
+        shuffle: bool = True,
+        balance: Literal["rows", "groups"] = "rows",
+        keep: Any = None,
+        seed: int = 0,
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
+    ) -> Frame:
         """`kfold` with the group key first: rows that share it stay in one fold.
+
+        Args:
+            group: Rows that share this key stay in one fold. With a list, no key crosses.
+            k: The number of folds.
+            stratify: Give each fold its share of every class. With a list, each is balanced.
+                A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
+            repeats: Make this many different partitions, as `fold_0`, `fold_1` …
+            shuffle: False cuts the rows in their given order. Not with `group`.
+            balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
+            keep: An earlier result of this call. Its groups stay where they were.
+            seed: The same seed gives the same folds, in every library.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> visits = pl.DataFrame({"patient": ["a", "b", "a", "c", "a", "b"]})
@@ -79,19 +146,65 @@ class FoldSchemes(FrameMethods[Frame]):
             >>> [valid["patient"].to_list() for _, valid in folds.cv.frames()]
             [['b', 'c', 'b'], ['a', 'a', 'a']]
         """
+        given = arguments.given(locals())
         arguments.required("grouped", group=group)
-        return self.kfold(k, group=group, **options)
+        return self.kfold(**given)
 
-    def stratified(self, stratify: Keys, k: int = 5, **options: Any) -> Frame:
+    def stratified(
+        self,
+        stratify: Keys,
+        k: int = 5,
+        *,
+        group: Keys = None,
+        repeats: int = 1,
+        shuffle: bool = True,
+        balance: Literal["rows", "groups"] = "rows",
+        keep: Any = None,
+        seed: int = 0,
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
+    ) -> Frame:
         """`kfold` with the target first: each fold gets its share of every class.
+
+        Args:
+            stratify: Give each fold its share of every class. With a list, each is balanced.
+                A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
+            k: The number of folds.
+            group: Rows that share this key stay in one fold. With a list, no key crosses.
+            repeats: Make this many different partitions, as `fold_0`, `fold_1` …
+            shuffle: False cuts the rows in their given order. Not with `group`.
+            balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
+            keep: An earlier result of this call. Its groups stay where they were.
+            seed: The same seed gives the same folds, in every library.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> cases = pl.DataFrame({"ill": [1, 1, 1] + [0] * 57})
             >>> cases.cv.stratified("ill", k=3).filter(ill=1)["fold"].sort().to_list()
             [0, 1, 2]
         """
+        given = arguments.given(locals())
         arguments.required("stratified", stratify=stratify)
-        return self.kfold(k, stratify=stratify, **options)
+        return self.kfold(**given)
 
     def nested(
         self,
@@ -101,11 +214,40 @@ class FoldSchemes(FrameMethods[Frame]):
         group: Keys = None,
         stratify: Keys = None,
         seed: int = 0,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add `fold` to score on, and `inner_0`, `inner_1` … to tune on within each training set.
 
         It gives the same columns as `kfold(outer)` followed by `kfold(inner, within="fold")`.
+
+        Args:
+            outer: The number of folds to score on.
+            inner: The number of folds to tune on, in each training set.
+            group: Rows that share this key stay in one fold. With a list, no key crosses.
+            stratify: Give each fold its share of every class. With a list, each is balanced.
+                A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
+            seed: The same seed gives the same folds, in every library.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> pl.DataFrame({"x": range(12)}).cv.nested(3, 2).columns
@@ -113,6 +255,7 @@ class FoldSchemes(FrameMethods[Frame]):
         """
         outer, inner = arguments.whole("outer", outer, 2), arguments.whole("inner", inner, 2)
         keys = {"group": group, "stratify": stratify}
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(
             self._frame, "nested", "fold", options, seed=seed, adds_inner=True, **keys
         )

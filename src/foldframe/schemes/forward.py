@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
-from typing import Any, Unpack, cast
+from typing import Any, cast
 
 import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array
+from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Keys
 from foldframe.planning.windows import label_sides
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
-from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.time_axis import TimeAxis, allow_rounding
 from foldframe.schemes.core.window_plan import USUAL_WINDOWS, WindowPlan, lay, unfit_error
 from foldframe.time.lengths import LengthLike, PointLike, parse_length
@@ -34,7 +36,12 @@ class ForwardSchemes(FrameMethods[Frame]):
         label_end: Hashable = None,
         group: Keys = None,
         by: Keys = None,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add `split_0` … `split_{k-1}`, each validating on a window and training on all before it.
 
@@ -55,7 +62,22 @@ class ForwardSchemes(FrameMethods[Frame]):
                 whose label reaches the gap or the window are left out.
             group: Validate only on groups that the split's training rows have not seen.
             by: Lay the windows for each series apart.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> pl.DataFrame({"day": [3, 1, 2, 2]}).cv.expanding("day", k=2)
@@ -75,6 +97,7 @@ class ForwardSchemes(FrameMethods[Frame]):
             k, None, horizon=horizon, step=step, gap=gap, end=end, cutoffs=cutoffs
         )
         keys = {"time": time, "label_end": label_end, "group": group, "by": by}
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         return cast(Frame, _run(self._frame, "expanding", plan, keys, options))
 
     def rolling(
@@ -83,12 +106,53 @@ class ForwardSchemes(FrameMethods[Frame]):
         k: int = USUAL_WINDOWS,
         *,
         history: LengthLike | None = None,
-        **options: Any,
+        horizon: LengthLike | None = None,
+        step: LengthLike | None = None,
+        gap: LengthLike | None = None,
+        end: PointLike | None = None,
+        cutoffs: Iterable[PointLike] | None = None,
+        label_end: Hashable = None,
+        group: Keys = None,
+        by: Keys = None,
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
-        """`expanding`, with a history of fixed length. It takes the same other arguments.
+        """`expanding`, with a history of fixed length.
 
         Args:
+            time: The column that orders the rows.
+            k: The number of windows. They are laid back from `end`.
             history: How much time each split trains on, counted back from the gap. Required.
+            horizon: The length of a validation window, or `"rest"` for all that follows its
+                cutoff. By default, the distinct timestamps divided by `k + 1`.
+            step: How far apart the cutoffs are. By default, the horizon.
+            gap: Leave out this much time before each cutoff.
+            end: Where the last window stops. By default, the midnight after the latest row.
+            cutoffs: The times at which the windows start, in place of `k` and `step`.
+            label_end: The column with the time at which a row's label is known. Training rows
+                whose label reaches the gap or the window are left out.
+            group: Validate only on groups that the split's training rows have not seen.
+            by: Lay the windows for each series apart.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> days = pl.DataFrame({"day": [1, 2, 3, 4]})
@@ -100,15 +164,13 @@ class ForwardSchemes(FrameMethods[Frame]):
                 "rolling needs history=, the length of each training window, such as '90d'. "
                 "For a history that grows, use expanding."
             )
-        lengths = {
-            name: options.pop(name, None) for name in ("horizon", "step", "gap", "end", "cutoffs")
-        }
-        keys = {name: options.pop(name, None) for name in ("label_end", "group", "by")}
-        plan = WindowPlan.parse(k, parse_length("history", history), **lengths)
-        return cast(
-            Frame,
-            _run(self._frame, "rolling", plan, {"time": time, **keys}, cast(Options, options)),
+        length = parse_length("history", history)
+        plan = WindowPlan.parse(
+            k, length, horizon=horizon, step=step, gap=gap, end=end, cutoffs=cutoffs
         )
+        keys = {"time": time, "label_end": label_end, "group": group, "by": by}
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
+        return cast(Frame, _run(self._frame, "rolling", plan, keys, options))
 
 
 def _run(

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, Unpack, cast
+from typing import Any, cast
 
 import narwhals as nw
 
 from foldframe import arguments
+from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.backends.key_counts import count_known
 from foldframe.backends.key_reader import Hashing
@@ -19,7 +21,7 @@ from foldframe.keys.group_text import two_spellings
 from foldframe.keys.key import Key, Keys
 from foldframe.keys.reader import GroupReader
 from foldframe.schemes.core.call import SchemeCall
-from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import missing_error, no_rows_error
 
 _MOST_FOLDS = 1_000_000
@@ -33,7 +35,12 @@ class HashedScheme(FrameMethods[Frame]):
         *,
         test: float | None = None,
         seed: int = 0,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add `fold`, or `set` with `test=`, from a hash of the key: a label never changes.
 
@@ -45,7 +52,22 @@ class HashedScheme(FrameMethods[Frame]):
             k: The number of folds; 5 unless `test` is given.
             test: Make a hold-out with this share of the keys.
             seed: Another seed gives unrelated labels.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> users = pl.DataFrame({"user": ["ann", "bob", "ANN "]})
@@ -53,9 +75,10 @@ class HashedScheme(FrameMethods[Frame]):
             [3, 5, 3]
         """
         arguments.required("hashed", key=key)
-        roles, label = _formula(k, test)
+        words, label = _formula(k, test)
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(
-            self._frame, "hashed", "set" if roles else "fold", options, seed=seed, group=key
+            self._frame, "hashed", "set" if words else "fold", options, seed=seed, group=key
         )
         if len(call.named.group) > 1 or isinstance(key, list):
             raise FoldframeError(
@@ -74,7 +97,7 @@ class HashedScheme(FrameMethods[Frame]):
             scope.name: Hashing(
                 f"{call.seed}:{scope.name}:",
                 label,
-                roles,
+                words,
                 scope.condition if scope.splits else None,
                 hashes_missing=call.named.missing == "together",
             )

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import Any, Unpack, cast
+from typing import Any, cast
 
 from foldframe import arguments
+from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.keys.classes import Spread
 from foldframe.keys.key import Keys
@@ -14,7 +16,7 @@ from foldframe.schemes.core.earlier_split import EarlierSplit
 from foldframe.schemes.core.group_drawer import GroupDrawer
 from foldframe.schemes.core.group_tally import GroupTally
 from foldframe.schemes.core.latest_rows import hold_out_latest
-from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.row_dealer import RowDealer
 from foldframe.schemes.core.sizes import held_rows, parse_rows, side_sizes
 from foldframe.schemes.core.time_axis import Size, TimeAxis, allow_rounding, parse_size
@@ -35,7 +37,12 @@ class HoldoutScheme(FrameMethods[Frame]):
         by: Keys = None,
         keep: Any = None,
         seed: int = 0,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add a column `set` of `train` and `test`. Later schemes deal only the `train` rows.
 
@@ -54,15 +61,31 @@ class HoldoutScheme(FrameMethods[Frame]):
             by: Hold out the latest rows of each series apart.
             keep: An earlier result of this call. Its groups stay where they were.
             seed: The same seed gives the same sides, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> sets = pl.DataFrame({"x": range(100)}).cv.holdout(0.2, valid=0.1)
             >>> dict(sets["set"].value_counts(sort=True).rows())
             {'train': 70, 'test': 20, 'valid': 10}
         """
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         held = {"test": test} if valid is None else {"valid": valid, "test": test}
-        roles = ("train", *held)
+        words = ("train", *held)
         if time is None:
             arguments.refuse("without time=", gap=gap, label_end=label_end, by=by)
             sizes = {role: parse_rows(role, size) for role, size in held.items()}
@@ -74,11 +97,11 @@ class HoldoutScheme(FrameMethods[Frame]):
                 (name,), rows = call.column_names(pool), held_rows(pool, sizes)
                 spread = Spread.over(side_sizes(pool.rows.total, rows))
                 if pool.keys:
-                    kept = earlier.parts(pool, name, roles) if earlier else None
+                    kept = earlier.parts(pool, name, words) if earlier else None
                     labels = GroupDrawer(GroupTally(call, pool, spread)).sides(rows, name, kept)
                 else:
                     labels = RowDealer(call, pool, spread).sides(rows, name)
-                call.write(pool, name, labels, roles)
+                call.write(pool, name, labels, words)
             return cast(Frame, call.finish())
 
         arguments.refuse(
@@ -95,5 +118,5 @@ class HoldoutScheme(FrameMethods[Frame]):
         for pool in call.pools():
             (name,), axis = call.column_names(pool), TimeAxis(call, pool)
             axis.refuse_bare_counts(held)
-            call.write(pool, name, hold_out_latest(axis, tails, pause), roles)
+            call.write(pool, name, hold_out_latest(axis, tails, pause), words)
         return cast(Frame, call.finish())

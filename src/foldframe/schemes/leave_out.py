@@ -4,34 +4,62 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import combinations
-from typing import Any, Unpack, cast
+from typing import Any, cast
 
 import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import gather
+from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Keys
 from foldframe.planning.sampling import count_combinations, sample_combinations
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.group_tally import require_groups
-from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool
 
 
 class LeaveOutSchemes(FrameMethods[Frame]):
-    def leave_one_out(self, group: Keys = None, **options: Unpack[Options]) -> Frame:
+    def leave_one_out(
+        self,
+        group: Keys = None,
+        *,
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
+    ) -> Frame:
         """Add a column `fold` in which each row, or each group, is a fold of its own.
 
         Args:
             group: Leave out whole groups. They are numbered in order of their keys.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> pl.DataFrame({"site": ["b", "a", "b"]}).cv.leave_one_out("site")["fold"].to_list()
             [1, 0, 1]
         """
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(self._frame, "leave_one_out", "fold", options, group=group)
         for pool in call.pools():
             (name,), units = call.column_names(pool), _units(call, pool, 1)
@@ -46,7 +74,12 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         group: Keys = None,
         sample: int | None = None,
         seed: int = 0,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add a `split_…` column for every choice of `p` rows, or groups, to validate on.
 
@@ -55,13 +88,29 @@ class LeaveOutSchemes(FrameMethods[Frame]):
             group: Leave out whole groups.
             sample: Make only this many of the splits, all different, chosen at random.
             seed: Decides which splits `sample` picks.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> pl.DataFrame({"x": [1, 2, 3]}).cv.leave_p_out(2).row(0)
             (1, 'valid', 'valid', 'train')
         """
         p = arguments.whole("p", p, 1)
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(self._frame, "leave_p_out", "split", options, seed=seed, group=group)
         if sample is None:
             arguments.refuse("without sample=, since nothing is drawn", seed=call.seed or None)

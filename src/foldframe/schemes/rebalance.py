@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from typing import Unpack, cast
+from typing import cast
 
 import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array, Coded, combine, count, pair
-from foldframe.assignments.catalog import Catalog, columns_in
+from foldframe.assignments.catalog import Catalog, Folds, columns_in
 from foldframe.assignments.columns import SplitColumn
 from foldframe.assignments.replacing import same_names, taken_error
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
 from foldframe.backends.labels import Labels
 from foldframe.backends.rows import RowSummary
@@ -21,14 +22,21 @@ from foldframe.keys.key import Key, Keys, as_code, parse_keys
 from foldframe.planning.randomness import Stream
 from foldframe.planning.sampling import Urn
 from foldframe.schemes.core.call import parse_prefix
-from foldframe.schemes.core.options import Options, refuse_unknown
 
 MOST_DRAWS = 200_000_000
 
 
 class RebalanceScheme(FrameMethods[Frame]):
     def rebalance(
-        self, stratify: Keys, folds: Hashable = "fold", *, seed: int = 0, **options: Unpack[Options]
+        self,
+        stratify: Keys,
+        folds: Hashable = "fold",
+        *,
+        seed: int = 0,
+        prefix: str | None = None,
+        overwrite: bool = False,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add `fold_draws`, which repeats rows in each fold to give it the overall class ratio.
 
@@ -38,29 +46,32 @@ class RebalanceScheme(FrameMethods[Frame]):
             stratify: The classes. With a list, each combination of classes is one.
             folds: The fold column, or a family of them.
             seed: The same seed gives the same draws, in every library.
-            **options: `prefix` (of the fold column), `overwrite`, `roles` and `ignore`.
+            prefix: Put before the fold column's name.
+            overwrite: Replace draws that the frame already has.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> folds = pl.DataFrame({"fold": [0, 0, 0, 1, 1, 1], "y": [0, 0, 1, 0, 1, 1]})
             >>> folds.cv.rebalance("y")["fold_draws"].to_list()
             [1, 1, 2, 2, 1, 1]
         """
-        refuse_unknown("rebalance", options)
         arguments.required("rebalance", stratify=stratify, folds=folds)
-        arguments.refuse(
-            "in rebalance, which works on the rows that have a fold",
-            within=options.get("within"),
-            missing=options.get("missing"),
-        )
-        seed, prefix = arguments.whole("seed", seed, 0), parse_prefix(options.get("prefix"))
+        seed, prefix = arguments.whole("seed", seed, 0), parse_prefix(prefix)
         table = in_memory(self._frame, "rebalance")
         keys = parse_keys(table, "stratify", stratify)
         folds = f"{prefix}{folds}" if prefix else folds
-        catalog = Catalog.open(table, options.get("roles"), options.get("ignore"), folds)
+        catalog = Catalog.open(table, roles, ignore, folds)
         named = catalog.named("folds", folds)
         columns = {f"{c.name}_draws": c for c in columns_in(named)}
         taken = same_names(table, columns)
-        if not arguments.flag("overwrite", options.get("overwrite", False)) and taken:
+        if not arguments.flag("overwrite", overwrite) and taken:
             raise taken_error(taken)
         rows = table.summarise([])
         labels = {

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any, Unpack, cast
+from typing import Any, cast
 
 import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Coded, combine, gather, single
+from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.roles import Roles
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.classes import Spread, read_classes
@@ -17,7 +19,7 @@ from foldframe.planning.sampling import Urn
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.group_drawer import GroupDrawer
 from foldframe.schemes.core.group_tally import GroupTally
-from foldframe.schemes.core.options import Options
+from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool
 from foldframe.schemes.core.row_dealer import RowDealer
 from foldframe.schemes.core.sizes import held_rows, parse_rows, side_sizes
@@ -33,7 +35,12 @@ class ResamplingSchemes(FrameMethods[Frame]):
         group: Keys = None,
         stratify: Keys = None,
         seed: int = 0,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Add `split_0` … `split_{n-1}`, each a fresh random split into `train` and `valid`.
 
@@ -44,7 +51,22 @@ class ResamplingSchemes(FrameMethods[Frame]):
                 the splits come in rounds whose validation sides do not overlap.
             stratify: Give each side its share of every class.
             seed: The same seed gives the same splits, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> splits = pl.DataFrame({"x": range(10)}).cv.monte_carlo(3, valid=0.3)
@@ -52,6 +74,7 @@ class ResamplingSchemes(FrameMethods[Frame]):
             [3, 3, 3]
         """
         n, bounds = arguments.whole("n", n, 1), _parse_range(valid)
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(
             self._frame, "monte_carlo", "split", options, seed=seed, group=group, stratify=stratify
         )
@@ -81,7 +104,12 @@ class ResamplingSchemes(FrameMethods[Frame]):
         group: Keys = None,
         stratify: Keys = None,
         seed: int = 0,
-        **options: Unpack[Options],
+        prefix: str | None = None,
+        overwrite: bool | list[str] = False,
+        within: Folds = AUTO,
+        missing: Missing = None,
+        roles: Roles | None = None,
+        ignore: Folds = None,
     ) -> Frame:
         """Draw training rows with replacement, and validate on those never drawn.
 
@@ -94,7 +122,22 @@ class ResamplingSchemes(FrameMethods[Frame]):
             stratify: Draw each class to its own size. With `group`, a group counts as the class
                 of which it holds the largest share.
             seed: The same seed gives the same draws, in every library.
-            **options: `prefix`, `overwrite`, `within`, `missing`, `roles` and `ignore`.
+            prefix: Put before the new columns' names: `"site"` gives `site_fold`.
+            overwrite: Replace an assignment of the same name, and drop those made inside it. A
+                list also drops the assignments that it names.
+            within: An assignment to work inside; by default, every hold-out's training rows. Folds
+                give `inner_0`, `inner_1` …, one for each training set. None uses every row.
+            missing: What to do with a missing key or time, rather than raise an error: `"skip"`
+                puts the row on no side, `"together"` makes such rows one group, and `"separate"`
+                a group each.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type, with the new columns.
+
+        Raises:
+            FoldframeError: An argument is unsound, a key is missing, or the rows are too few.
 
         Examples:
             >>> drawn = pl.DataFrame({"x": range(100)}).cv.bootstrap(1)
@@ -102,6 +145,7 @@ class ResamplingSchemes(FrameMethods[Frame]):
             (['x', 'split_0', 'split_0_draws'], 100)
         """
         n = arguments.whole("n", n, 1)
+        options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(
             self._frame, "bootstrap", "split", options, seed=seed, group=group, stratify=stratify
         )

@@ -48,8 +48,16 @@ class EvaluateMethod(FrameMethods[Frame]):
             alpha: The weight of the spread in the final score.
             n_jobs: How many fits to run at once; -1 uses every core.
             progress: Show a progress bar once a run has taken two seconds.
-            roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
             ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            The `Scores`.
+
+        Raises:
+            FoldframeError: An argument is unsound, no model could be fitted, or a score is
+                undefined.
+            MissingExtraError: scikit-learn is not installed.
 
         Examples:
             >>> from sklearn.linear_model import LinearRegression

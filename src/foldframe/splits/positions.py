@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable, Iterator
-from typing import Any
+from itertools import groupby
+from typing import Any, Self, overload
+
+import numpy as np
 
 from foldframe.arrays import Array
 from foldframe.assignments.columns import TEST, VALID, SplitColumn
@@ -25,7 +29,7 @@ class Splits:
         self, table: MemoryTable, selection: Selection, witness: RowOrder | None = None
     ) -> None:
         rows = RowSummary(table)
-        self._splits, self._columns = selection.splits(), selection.columns
+        self._splits = selection.splits()
         self._parts = {column: rows.read(column).copy() for column in selection.columns}
         self._draws = {
             c.draws: rows.draws(c.draws) for c in selection.columns if c.draws is not None
@@ -38,7 +42,12 @@ class Splits:
     @property
     def names(self) -> list[str]:
         """Each split's name, as `summary` and `check` show it."""
-        return [name for column in self._columns for name in column.split_names()]
+        runs = groupby(self._splits, key=lambda split: split.column)
+        return [
+            name
+            for column, run in runs
+            for name in column.split_names(np.array([s.part for s in run]))
+        ]
 
     @property
     def columns(self) -> list[Hashable]:
@@ -53,7 +62,16 @@ class Splits:
     def __len__(self) -> int:
         return len(self._splits)
 
-    def __getitem__(self, index: int) -> tuple[Array, Array]:
+    @overload
+    def __getitem__(self, index: int) -> tuple[Array, Array]: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+
+    def __getitem__(self, index: int | slice) -> tuple[Array, Array] | Self:
+        if isinstance(index, slice):
+            some = copy.copy(self)
+            some._splits = self._splits[index]
+            return some
         split = self._splits[index]
         return (
             self._positions(split.trains(self._parts.__getitem__), split.column.draws),
@@ -61,7 +79,7 @@ class Splits:
         )
 
     def __iter__(self) -> Iterator[tuple[Array, Array]]:
-        return map(self.__getitem__, range(len(self)))
+        return (self[index] for index in range(len(self)))
 
     def _positions(self, mask: Array, draws: Hashable | None) -> Array:
         positions = mask.nonzero()[0]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable, Iterator
-from typing import Generic, Literal, cast
+from typing import Generic, Literal, Self, cast, overload
 
 from foldframe.assignments.catalog import Catalog, Folds, columns_in
 from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
@@ -26,7 +27,16 @@ class Frames(Generic[Frame]):
     def __len__(self) -> int:
         return len(self._splits)
 
-    def __getitem__(self, index: int) -> tuple[Frame, Frame]:
+    @overload
+    def __getitem__(self, index: int) -> tuple[Frame, Frame]: ...
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+
+    def __getitem__(self, index: int | slice) -> tuple[Frame, Frame] | Self:
+        if isinstance(index, slice):
+            some = copy.copy(self)
+            some._splits = self._splits[index]
+            return some
         split = self._splits[index]
         return (
             self._table.filter(split.trains, split.column.draws),
@@ -34,7 +44,7 @@ class Frames(Generic[Frame]):
         )
 
     def __iter__(self) -> Iterator[tuple[Frame, Frame]]:
-        return map(self.__getitem__, range(len(self)))
+        return (self[index] for index in range(len(self)))
 
     def __repr__(self) -> str:
         return f"Frames({counted(len(self), 'pair')} of train and valid)"
@@ -54,8 +64,14 @@ class SideMethods(FrameMethods[Frame]):
         Args:
             role: The side.
             folds: The hold-out column, where the frame has several or it has another name.
-            roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
             ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            A new frame of the same type.
+
+        Raises:
+            FoldframeError: An argument is unsound, or the frame has no such assignment.
 
         Examples:
             >>> pl.DataFrame({"x": [1, 2, 3], "set": ["train", "test", "train"]}).cv.side("test")
@@ -89,8 +105,15 @@ class SideMethods(FrameMethods[Frame]):
         Args:
             folds: The assignment, or a list of columns. By default, the frame's one
                 cross-validation, or else the hold-out's `train` and `valid`.
-            roles: What the column's values mean, as in `{True: "test", False: "train"}`.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
             ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            The `Splits`.
+
+        Raises:
+            FoldframeError: The frame has no such assignment, a side is empty, or a held-out row
+                is used.
 
         Examples:
             >>> list(pl.DataFrame({"fold": [0, 1, 0]}).cv.splits())
@@ -104,7 +127,20 @@ class SideMethods(FrameMethods[Frame]):
     def frames(
         self, folds: Folds = None, *, roles: Roles | None = None, ignore: Folds = None
     ) -> Frames[Frame]:
-        """The `(train, valid)` frames of each split. It takes the same arguments as `splits`.
+        """The `(train, valid)` frames of each split.
+
+        Args:
+            folds: The assignment, or a list of columns. By default, the frame's one
+                cross-validation, or else the hold-out's `train` and `valid`.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments.
+
+        Returns:
+            The `Frames`, each pair made when it is asked for.
+
+        Raises:
+            FoldframeError: The frame has no such assignment, a side is empty, or a held-out row
+                is used.
 
         Examples:
             >>> folds = pl.DataFrame({"x": range(9)}).cv.kfold(3)

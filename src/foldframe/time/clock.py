@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -17,6 +18,7 @@ from foldframe.time.lengths import DAY, Length, Span, Steps, in_nanoseconds, par
 Period = Literal["month", "week"]
 # 1970 began on a Thursday, and weeks begin on a Monday.
 _DAYS_SINCE_MONDAY = 3
+_DIGIT_LAYOUTS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 
 
 def period_numbers(days: Array, period: Period) -> Array:
@@ -29,14 +31,30 @@ def period_numbers(days: Array, period: Period) -> Array:
     return numbers
 
 
+def _date_layout(numbers: Array) -> str | None:
+    """The format in which these whole numbers are dates, if they are and span two of its units."""
+    layout = _DIGIT_LAYOUTS.get(len(str(numbers[0]))) if len(numbers) else None
+    for some in (numbers[:100], numbers) if layout else ():
+        texts = pl.Series(some).unique().cast(pl.String)
+        # The parser needs a day, and with an hour its minute.
+        whole = (texts + "01" if layout == "%Y%m" else texts).str.pad_end(14, "0")
+        years = whole.str.to_datetime("%Y%m%d%H%M%S", strict=False).dt.year()
+        if years.has_nulls() or not years.is_between(1800, 2200).all():
+            return None
+    return layout if layout and numbers.min() // 100 < numbers.max() // 100 else None
+
+
 @dataclass(frozen=True)
 class Clock:
+    """What one time column's ticks mean. `ticks` are its known values, to judge lengths by."""
+
     column: Hashable
     kind: Literal["dates", "durations", "whole numbers", "numbers"]
     dtype: pl.DataType
     unit: Literal["us", "ns"] = "us"
     zone: Any = None
     period: Any = None
+    ticks: Callable[[], Array] = field(default=lambda: np.zeros(0, np.int64), compare=False)
 
     @property
     def is_numeric(self) -> bool:
@@ -64,11 +82,29 @@ class Clock:
                     f"{length} has no unit, and {where}. Give a duration such as '{n}d', or "
                     f"ff.steps({n}) to count distinct timestamps."
                 )
+            if self.kind == "whole numbers" and (layout := _date_layout(self.ticks())):
+                raise FoldframeError(
+                    f"{length} would be added to numbers, but those of time={self.column!r} look "
+                    f"like dates, such as {self.ticks()[0]}, whose differences are not lengths of "
+                    f"time. Turn them into dates, with the format {layout!r}, or use ff.steps(n)."
+                )
+            minutes = isinstance(length.given, str) and re.fullmatch(
+                r"\s*(\d+)\s*m\s*", length.given
+            )
+            if minutes and self.kind == "dates" and self._has_only_days():
+                raise FoldframeError(
+                    f"{length} is {minutes[1]} minutes, but time={self.column!r} holds whole days. "
+                    f"For months, write '{minutes[1]}mo'."
+                )
             if self.kind == "durations" and isinstance(length.size, Span) and length.size.months:
                 raise FoldframeError(
                     f"{length} counts months, which have no fixed length, and {where}. "
                     "Give it in days, such as '30d'."
                 )
+
+    def _has_only_days(self) -> bool:
+        ticks, day = self.ticks(), DAY // self.tick
+        return not any((self._to_local(some) % day).any() for some in (ticks[:100], ticks))
 
     def shift(self, points: Array, by: Span | Any) -> Array:
         """Move by a number, or by months, then days in local time, then elapsed time."""

@@ -51,7 +51,9 @@ def parse_times(texts: pl.Series) -> pl.Series:
         _refuse_numbers(texts)
         # A column has few dates and few times of day, however many pairs of them it has.
         dates = encode(texts.str.replace(_CLOCK, "").str.replace(_WEEKDAY, "").str.strip_chars())
-        clocks = encode(texts.str.extract(_CLOCK, 0).str.strip_chars("T ,").fill_null("00:00"))
+        clocks = encode(
+            texts.str.extract(_CLOCK, 0).str.strip_chars_start("T ,").fill_null("00:00")
+        )
         since = _read(_ANY_DAY + " " + clocks.values) - np.datetime64(_ANY_DAY, "us")
         parsed = pl.Series(_read_dates(dates.values, texts)[dates.codes] + since[clocks.codes])
     wrong = parsed.is_null() & texts.is_not_null()

@@ -74,6 +74,9 @@ def _read(rows: RowSummary, time: Hashable, label_end: Hashable | None) -> Times
             )
     ticks = [_ticks(series, clock) for series in named.values()]
     missing = {a: series.is_null().to_numpy() for a, series in named.items() if series.has_nulls()}
+    clock = replace(
+        clock, ticks=lambda: ticks[0][~missing["time"]] if "time" in missing else ticks[0]
+    )
     return Times(clock, ticks[0], ticks[-1], missing)
 
 

@@ -1,1 +1,52 @@
-"""A file for each check."""
+"""A file for each check, and the one list of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.checks import balance, drift, duplicates, group, structure, time
+from foldframe.audit.finding import Finding, Outcome
+from foldframe.audit.request import Request
+from foldframe.backends.table import Query
+
+
+@dataclass(frozen=True)
+class Check:
+    """How to run a check, and the argument that asks for it; one with none always runs.
+
+    A check for leaks has `flag`: for each of some columns, the rows of one side that must go.
+    """
+
+    name: str
+    run: Callable[[Request], Outcome]
+    asked_by: str | None = None
+    flag: Callable[[Request, Sequence[SplitColumn], int], Query | None] | None = None
+
+    def is_asked(self, request: Request) -> bool:
+        if self.asked_by is None:
+            return True
+        given = request.given[self.asked_by.partition("=")[0]]
+        return given is not None and not (isinstance(given, bool | np.bool_) and not given)
+
+
+CHECKS = (
+    Check("structure", structure.run),
+    Check("group", group.run, "group=", group.flag),
+    Check("balance", balance.run, "stratify="),
+    Check("time", time.run, "time=", time.flag),
+    Check("duplicates", duplicates.run, "duplicates=True", duplicates.flag),
+    Check("drift", drift.run, "drift=True"),
+)
+
+
+def run_checks(request: Request) -> dict[str, Outcome]:
+    return {check.name: check.run(request) for check in CHECKS if check.is_asked(request)}
+
+
+def failures(request: Request) -> list[Finding]:
+    outcomes = run_checks(request).values()
+    return [f for outcome in outcomes for f in outcome.findings if f.status == "fail"]

@@ -2,192 +2,166 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, crosstab
 from foldframe.assignments.catalog import Assignment
-from foldframe.assignments.columns import TRAIN, SplitColumn
-from foldframe.assignments.sides import Sides, spread_of
-from foldframe.audit.finding import MOST_EXAMPLES, Finding, Outcome, in_splits
-from foldframe.backends.rows import RowSummary
-from foldframe.backends.table import Table
-from foldframe.errors import LimitError, counted
-from foldframe.keys.classes import Classes, read_classes
-from foldframe.keys.groups import read_groups
-from foldframe.keys.key import Key, columns_of
-from foldframe.planning.balance import MOST_PARTS, Goal, count_classes, search
-from foldframe.planning.linking import link
-from foldframe.planning.randomness import Stream
+from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.best_balance import better_imbalance
+from foldframe.audit.class_mix import ClassMix, placed_rows
+from foldframe.audit.finding import MOST_EXAMPLES, Finding, Outcome, in_splits, side_names, unjudged
+from foldframe.audit.request import Request
+from foldframe.errors import counted, listed
+from foldframe.keys.key import Key
 
-MOST_COUNTS = 50_000_000
-# The search must beat a split by this much before the split is called worse than it need be.
-_CLEARLY_BETTER = 0.9
-_NOISE = 1e-9
+USUAL_TOLERANCE = 0.1
+# A plain random split fails the whole check at most this often.
+FALSE_ALARM_RATE = 0.001
 
 
-@dataclass(frozen=True)
-class _Mix:
-    """Sides × classes: the rows found, the rows expected, and where they differ too much."""
+def run(request: Request) -> Outcome:
+    table, findings, guilty = request.table, list[Finding](), list[tuple[Key, SplitColumn]]()
+    tolerance = USUAL_TOLERANCE if request.tolerance is None else request.tolerance
 
-    sides: Sides
-    class_name: Callable[[int], str]
-    found: Array
-    expected: Array
-    is_off: Array
+    @cache
+    def better(column: SplitColumn, effort: float) -> tuple[float, float] | None:
+        rows = placed_rows(table, column, [*request.classes, *request.groups])
+        return better_imbalance(rows, column, request.classes, request.groups, effort)
 
-    @property
-    def errors(self) -> Array:
-        errors: Array = np.abs(self.found - self.expected) / np.maximum(self.expected, _NOISE)
-        return errors
+    for assignment in request.comparable:
+        own = []
+        for key in request.classes:
+            mixes, skipped = _measure(request, assignment, key, tolerance)
+            own += [(0.0, finding) for finding in (*skipped, *_untrained(assignment, mixes))]
+            if mixes:
+                finding = _judge(request, assignment, mixes, better)
+                own.append((max(mix.severity for mix in mixes), finding))
+                guilty += [(key, mix.column) for mix in mixes if mix.severity]
+        findings += [finding for _, finding in sorted(own, key=lambda pair: -pair[0])]
 
-    @property
-    def severity(self) -> float:
-        return float((self.errors * self.is_off).max(initial=0))
-
-    def faulty_splits(self) -> list[str]:
-        return self.sides.split_names(np.asarray(self.is_off.any(axis=1)))
-
-
-def check_balance(
-    table: Table,
-    assignments: Sequence[Assignment],
-    keys: Sequence[Key],
-    groups: Sequence[Key],
-    tolerance: float,
-) -> Outcome:
-    findings, guilty = [], list[tuple[Key, SplitColumn]]()
-    for assignment in assignments:
-        for key in keys:
-            mixes = [
-                _measure(_placed(table, c, [key]), c, key, tolerance)[0] for c in assignment.columns
-            ]
-            finding = _judge(assignment, key, mixes)
-            if finding.status == "fail":
-                guilty += [(key, mix.sides.column) for mix in mixes if mix.is_off.any()]
-                if groups:
-                    worst = max(mixes, key=lambda mix: mix.severity).sides.column
-                    finding = _allowing_for_groups(finding, table, worst, keys, groups)
-            findings.append(finding)
-
-    def rows() -> object:
+    def rows() -> Any:
         whole = table.summarise([name for key, c in guilty for name in (*c.names, *key.columns)])
         mask = np.zeros(len(whole), bool)
         for key, column in guilty:
             placed = whole.where(column.is_placed(whole.read))
-            mix, classes = _measure(placed, column, key, tolerance)
-            by_part = np.zeros((column.nowhere + 1, classes.size), bool)
+            mix = ClassMix.of(placed, column, key, tolerance)
+            by_part = np.zeros((column.nowhere + 1, mix.classes.size), bool)
             own = mix.sides.parts >= 0
             by_part[mix.sides.parts[own]] = mix.is_off[own]
-            mask |= placed.spread(by_part[placed.read(column), classes.codes].view(np.int8)) > 0
+            mask |= placed.spread(by_part[placed.read(column), mix.classes.codes].view(np.int8)) > 0
         return table.matching(whole, mask)
 
     return Outcome(findings, rows if guilty else None)
 
 
-def _placed(table: Table, column: SplitColumn, keys: Sequence[Key]) -> RowSummary:
-    rows = table.summarise([*column.names, *columns_of(keys)])
-    return rows.where(column.is_placed(rows.read)) if column.counts[-1] else rows
-
-
 def _measure(
-    rows: RowSummary, column: SplitColumn, key: Key, tolerance: float
-) -> tuple[_Mix, Classes]:
-    classes, sides = read_classes(rows, key, spread_of(column)), Sides.of(column)
-    if classes.size * column.nowhere > MOST_COUNTS:
-        raise LimitError(
-            f"stratify={key!r} has {classes.size:,} classes and {column.name!r} has "
-            f"{len(column.validating):,} folds. The limit for the two multiplied is "
-            f"{MOST_COUNTS:,}."
+    request: Request, assignment: Assignment, key: Key, tolerance: float
+) -> tuple[list[ClassMix], list[Finding]]:
+    """The mix of each column that has two sides with labels; and what was left unjudged."""
+    mixes, notes = [], []
+    for column in assignment.columns:
+        mix = ClassMix.of(placed_rows(request.table, column, [key]), column, key, tolerance)
+        if not mix.n_labels:
+            cause, remedy = f"{key!r} is missing throughout", "Name the column that has the labels."
+            return [], [unjudged("balance", assignment, key.label, cause, remedy)]
+        if parts := mix.unlabelled_parts():
+            where = side_names(column, parts, len(assignment.columns) > 1)
+            notes.append(f"{key!r} has no labels in {where}, which is left out.")
+            kept = np.arange(len(column.counts))
+            kept[parts] = column.nowhere
+            column = column.regrouped(kept)
+            mix = ClassMix.of(placed_rows(request.table, column, [key]), column, key, tolerance)
+        if mix.classes.size == 1 and not notes:
+            notes.append(f"{key!r} has only one class, so there is no balance to judge.")
+        if len(column.sides) > 1 and mix.classes.size > 1:
+            mixes.append(mix)
+    return mixes, [
+        Finding("balance", "skipped", note, assignment.name, key.label) for note in notes[:1]
+    ]
+
+
+def _untrained(assignment: Assignment, mixes: Sequence[ClassMix]) -> Iterator[Finding]:
+    names = list(
+        dict.fromkeys(mix.classes.name(c) for mix in mixes for c in mix.untrained()[:1000])
+    )
+    if names:
+        key, n = mixes[0].key, max(len(names), *(len(mix.untrained()) for mix in mixes))
+        where = " in some split" * (assignment.n_splits > 1)
+        yield Finding(
+            "balance",
+            "warn",
+            f"{counted(n, 'class', 'classes')} of {key!r} {'validates' if n == 1 else 'validate'} "
+            f"but never {'trains' if n == 1 else 'train'}{where}: {listed(names, 10)}.",
+            assignment.name,
+            key.label,
+            counts={"classes": n},
+            remedy="No model can predict them there. Look for another spelling of the label, or "
+            "merge rare classes.",
         )
-    found = sides.class_counts(rows, classes)
-    expected = found.sum(axis=1, keepdims=True) * (classes.totals / classes.totals.sum())
-    is_off = np.abs(found - expected) > np.maximum(1, tolerance * expected) + _NOISE
-    is_off |= (found == 0) & (expected >= 2 - _NOISE)
-    if column.draws is not None and column.kind != "fold":
-        is_off[sides.roles != TRAIN] = False
-    return _Mix(sides, classes.name, found, expected, is_off), classes
 
 
-def _judge(assignment: Assignment, key: Key, mixes: Sequence[_Mix]) -> Finding:
+def _judge(
+    request: Request,
+    assignment: Assignment,
+    mixes: Sequence[ClassMix],
+    better: Callable[[SplitColumn, float], tuple[float, float] | None],
+) -> Finding:
     worst = max(mixes, key=lambda mix: mix.severity)
-    counts = {"classes": worst.found.shape[1], "classes_off": int(worst.is_off.any(axis=0).sum())}
+    key, about = worst.key, (assignment.name, worst.key.label)
+    counts = {"classes": worst.classes.size, "classes_off": int(worst.is_off.any(axis=0).sum())}
     if not worst.is_off.any():
         classes = counted(counts["classes"], "class", "classes")
         message = f"Every side has its share of the {classes} of {key!r}."
-        return Finding("balance", "pass", message, assignment.name, key.label, counts=counts)
+        return Finding("balance", "pass", message, *about, counts=counts)
 
     splits = [name for mix in mixes for name in mix.faulty_splits()]
-    cells = np.flatnonzero(worst.is_off)
-    examples = []
-    for cell in cells[np.argsort(-worst.errors.ravel()[cells], kind="stable")[:MOST_EXAMPLES]]:
-        side, code = divmod(int(cell), worst.found.shape[1])
-        found, expected = worst.found[side, code], worst.expected[side, code]
-        rows = worst.found[side].sum()
+    off = f"a class is up to {worst.severity:.0%} off its expected count"
+    off += in_splits(assignment, splits)
+    message = f"{key!r} is out of balance: {off}."
+    finding = Finding("balance", "fail", message, *about, splits, counts, None, _examples(worst))
+    may_fail = request.tolerance is not None or _is_beyond_chance(request, mixes)
+    if request.groups:
+        # Where it can only choose between two warnings, a hurried search will do.
+        if (imbalances := better(worst.column, 1 if may_fail else 0.05)) is None:
+            return replace(
+                finding,
+                status="warn",
+                message=f"{message} With whole groups, our search can do no better.",
+                remedy="Use fewer folds or a finer group key. If no fold lacks a class, rebalance "
+                "can even them out.",
+            )
+        allowed = " The groups allow better: imbalance {:.3f}, against {:.3f} now.".format(
+            *imbalances
+        )
+        finding = replace(finding, message=message + allowed)
+    if may_fail:
+        return finding
+    chance = f"{key!r} is not stratified: {off}, as chance allows in a plain random split."
+    return replace(finding, status="warn", message=finding.message.replace(message, chance))
+
+
+def _is_beyond_chance(request: Request, mixes: Sequence[ClassMix]) -> bool:
+    others = len(request.classes) * len(request.comparable)
+    rate = FALSE_ALARM_RATE / (others * sum(mix.comparisons for mix in mixes))
+    worst = sorted((mix for mix in mixes if mix.severity), key=lambda mix: -mix.surprise)
+    return any(mix.least_chance(request.table, request.groups) < rate for mix in worst[:10])
+
+
+def _examples(mix: ClassMix) -> list[str]:
+    cells, examples = np.flatnonzero(mix.is_off), []
+    for cell in cells[np.argsort(-mix.errors.ravel()[cells], kind="stable")[:MOST_EXAMPLES]]:
+        side, code = divmod(int(cell), mix.found.shape[1])
+        found, expected, rows = (
+            mix.found[side, code],
+            mix.expected[side, code],
+            mix.found[side].sum(),
+        )
         examples.append(
-            f"{worst.class_name(code)!r} in {worst.sides.name(side)}: {counted(int(found), 'row')} "
+            f"{mix.classes.name(code)!r} in {mix.sides.name(side)}: {counted(int(found), 'row')} "
             f"({found / rows:.1%}), against {expected:,.1f} ({expected / rows:.1%}) expected"
         )
-    message = (
-        f"{key!r} is out of balance: a class is up to {worst.severity:.0%} off its expected "
-        f"count{in_splits(assignment, splits)}."
-    )
-    return Finding(
-        "balance", "fail", message, assignment.name, key.label, splits, counts, None, examples
-    )
-
-
-def _allowing_for_groups(
-    finding: Finding, table: Table, column: SplitColumn, keys: Sequence[Key], groups: Sequence[Key]
-) -> Finding:
-    better = _better_imbalance(_placed(table, column, [*keys, *groups]), column, keys, groups)
-    if better is None:
-        return replace(
-            finding,
-            status="warn",
-            message=f"{finding.message} With whole groups, our search can do no better.",
-            remedy="Use fewer folds or a finer group key. If no fold lacks a class, rebalance "
-            "can even them out.",
-        )
-    allowed = "The groups allow better: imbalance {:.3f}, against {:.3f} now.".format(*better)
-    return replace(finding, message=f"{finding.message} {allowed}")
-
-
-def _better_imbalance(
-    rows: RowSummary, column: SplitColumn, keys: Sequence[Key], groups: Sequence[Key]
-) -> tuple[float, float] | None:
-    """The search's imbalance and this column's, if the search clearly wins."""
-    parts = column.validating if column.kind == "fold" else np.flatnonzero(column.counts[:-1])
-    if column.kind == "fold":
-        rows = rows.where(rows.read(column) < len(parts))
-    linked = link([read_groups(rows, key) for key in groups])
-    is_drawn = column.draws is not None and column.kind != "fold"
-    if is_drawn or not 2 <= len(parts) < min(linked.size, MOST_PARTS):
-        return None
-    classes = [read_classes(rows, key, spread_of(column)) for key in keys]
-    counts = count_classes(linked, classes, rows.weights)
-    loads = np.hstack([crosstab(rows.parts(column), key, rows.weights) for key in classes])[parts]
-    results = []
-    for shares in _likely_shares(column, parts):
-        goal = Goal(counts, shares, are_folds=column.kind == "fold")
-        labels = search(goal, Stream(0, str(column.name)))
-        ours, theirs = goal.imbalance(goal.loads(labels)), goal.imbalance(loads)
-        if ours >= _CLEARLY_BETTER * theirs:
-            return None
-        results.append((ours, theirs))
-    return results[0]
-
-
-def _likely_shares(column: SplitColumn, parts: Array) -> list[Array]:
-    """Whole groups rarely hit the shares that were asked for, so round ones are tried too."""
-    if column.kind == "fold":
-        return [np.ones(len(parts))]
-    shares = column.counts[parts] / column.counts[parts].sum()
-    guesses = [tuple(shares[1:])]
-    for rounding in (round, math.floor, math.ceil):
-        guesses += [tuple(rounding(share * n) / n for share in shares[1:]) for n in (20, 10)]
-    held = (guess for guess in dict.fromkeys(guesses) if min(guess) > 0 and sum(guess) < 1)
-    return [np.array([1 - sum(guess), *guess]) for guess in held]
+    return examples

@@ -5,45 +5,47 @@ from __future__ import annotations
 import math
 from collections.abc import Hashable, Sequence
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, crosstab, rank
+from foldframe.arrays import Array, Coded, crosstab
 from foldframe.assignments.catalog import Assignment, columns_in
-from foldframe.assignments.columns import TRAIN, SplitColumn
+from foldframe.assignments.columns import SplitColumn
 from foldframe.assignments.sides import Sides
+from foldframe.audit.buckets import count_buckets
+from foldframe.audit.column_traits import Traits
 from foldframe.audit.finding import Finding, Outcome, in_splits
-from foldframe.backends.key_counts import count_by_part
-from foldframe.backends.table import Query, Table, part_alias, value_alias
+from foldframe.audit.request import Request
 
 # A warning needs a difference this large, that chance gives this rarely in the whole report.
 LEAST_EFFECT = 0.05
 FALSE_ALARM_RATE = 0.001
-_LEVELS = 30
-_QUANTILES = 100
-_MISSING = 1 << 30
+# With many splits, ordered buckets are merged into quantiles so that the table stays this small.
+_MOST_CELLS, _LEAST_QUANTILES = 1_000_000, 100
 
 
-def check_drift(
-    table: Table, assignments: Sequence[Assignment], names: Sequence[Hashable]
-) -> Outcome:
+def run(request: Request) -> Outcome:
+    table, assignments, names = request.table, request.comparable, request.drift.names
     columns = columns_in(assignments)
+    if request.drift.chosen and columns:
+        ids = Traits(table, names, columns[0]).row_ids
+        names = [name for name in names if name not in ids] or names
     comparisons = len(names) * sum(2 * assignment.n_splits for assignment in assignments)
     findings = []
-    for name in names:
-        if table.is_nested(name):
-            message = f"{name!r} holds lists or records, whose distribution is not compared."
+    for name in names if columns else ():
+        why = "holds lists or records, whose distribution is not compared"
+        if not table.is_nested(name):
+            counts, is_ordered = count_buckets(table, name, columns)
+            why = "has no values" * (counts[0]["bucket"].count() == 0)
+        if why:
             findings += [
-                Finding("drift", "skipped", message, a.name, str(name)) for a in assignments
+                Finding("drift", "skipped", f"{name!r} {why}.", a.name, str(name))
+                for a in assignments
             ]
             continue
-        query, is_ordered = _bucketed(table, table.query([name], columns))
-        if len(columns) > 1:
-            query = table.keep(query.select("bucket", *map(part_alias, range(len(columns)))))
         drifts = {
-            column: _compare(table, query, index, column, is_ordered, comparisons)
-            for index, column in enumerate(columns)
+            column: _compare(each, column, is_ordered, comparisons)
+            for each, column in zip(counts, columns, strict=True)
         }
         findings += [
             _judge(a, name, is_ordered, [drifts[c] for c in a.columns]) for a in assignments
@@ -52,50 +54,24 @@ def check_drift(
     return Outcome(findings)
 
 
-def _bucketed(table: Table, query: Query) -> tuple[Query, bool]:
-    """Add a `bucket` with few values, inside the engine; and say whether their order matters."""
-    value, dtype = nw.col(value_alias(0)), query.collect_schema()[value_alias(0)]
-    if not (dtype.is_numeric() or dtype == nw.Boolean):
-        value = value if dtype in (nw.String, nw.Binary) else value.cast(nw.String)
-        counts = table.aggregate(query.select(level=value).drop_nulls(), ["level"])
-        top = table.fetch(counts.top_k(_LEVELS, by=["rows", "level"]))["level"].sort().to_list()
-        bucket = value.replace_strict(top, range(len(top)), default=_LEVELS) if top else nw.lit(0)
-        return query.with_columns(
-            bucket=nw.when(value.is_null()).then(_MISSING).otherwise(bucket)
-        ), False
-
-    query = query.with_columns(x=value.cast(nw.Float64).clip(-1e300, 1e300))
-    x = nw.col("x")
-    finite = query.filter(x.abs() < 1e300).select(low=x.min(), high=x.max())
-    low, high = (bound or 0.0 for bound in table.fetch(finite).row(0))
-    # Both terms rise with x. The first resolves values far from zero, the second skewed ones.
-    even = (x.clip(low, high) - low) * (1024 / ((high - low) or 1))
-    root = (x.abs() * (1 / max(abs(low), abs(high), 1e-300))).clip(0.0, 2.0).sqrt().sqrt().sqrt()
-    skewed = root * nw.when(x < 0).then(-2048.0).otherwise(2048.0)
-    bucket = (even + skewed).floor().cast(nw.Int32)
-    return query.with_columns(
-        bucket=nw.when(value.is_null()).then(_MISSING).otherwise(bucket)
-    ), True
-
-
 def _compare(
-    table: Table, query: Query, index: int, column: SplitColumn, is_ordered: bool, comparisons: int
+    counts: pl.DataFrame, column: SplitColumn, is_ordered: bool, comparisons: int
 ) -> tuple[float, list[str]]:
     """The largest effect in a column's splits, and the splits in which chance cannot explain it."""
-    counts = table.fetch(count_by_part(table, query, ["bucket"], index, column)).cast(pl.Int64)
-    sides = Sides.of(column)
-    judged = sides.roles != TRAIN
-    if counts.is_empty() or judged.all() or not judged.any():
-        return 0.0, []
-    rows, buckets = counts["rows"].to_numpy(), rank(counts["bucket"].to_numpy())
-    if buckets.size > _QUANTILES:
+    counts, sides = counts.filter(pl.col("part") != column.nowhere), Sides.of(column)
+    # Without training rows, test is compared with valid.
+    judged = sides.roles != sides.roles.min()
+    known = counts["bucket"].rank("dense").cast(pl.Int64)
+    ranks = known.fill_null(known.drop_nulls().n_unique() + 1).to_numpy() - 1
+    rows, buckets = counts["rows"].cast(pl.Int64).to_numpy(), Coded(ranks, int(ranks.max()) + 1)
+    most = max(_LEAST_QUANTILES, _MOST_CELLS // len(column.counts))
+    if buckets.size > most:
         totals = np.bincount(buckets.codes, rows)
-        quantile = ((np.cumsum(totals) - totals) * _QUANTILES // totals.sum()).astype(np.intp)
-        quantile[-1] = _QUANTILES
-        buckets = Coded(quantile[buckets.codes], _QUANTILES + 1)
-    found = sides.totals(
-        crosstab(Coded(counts["part"].to_numpy(), column.nowhere + 1), buckets, rows)
-    )
+        quantile = ((np.cumsum(totals) - totals) * most // totals.sum()).astype(np.intp)
+        quantile[-1] = most
+        buckets = Coded(quantile[buckets.codes], most + 1)
+    parts = Coded(counts["part"].to_numpy(), column.nowhere + 1)
+    found = sides.totals(crosstab(parts, buckets, rows))
     train, later = found[~judged], found[judged]
     n, m = np.maximum(train.sum(axis=1), 1), later.sum(axis=1)
     gaps: Array = train / n[:, None] - later / m[:, None]

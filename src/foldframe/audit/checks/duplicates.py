@@ -2,76 +2,123 @@
 
 from __future__ import annotations
 
-import datetime as dt
-from collections.abc import Hashable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
-from foldframe.assignments.catalog import Assignment, columns_in
-from foldframe.assignments.columns import SplitColumn
-from foldframe.assignments.crossing import Crossing, Crossings, crossing_rows
-from foldframe.audit.finding import Finding, Outcome, in_splits
-from foldframe.backends.key_counts import KeyCounts, count_by_part
-from foldframe.backends.repeated_rows import possible_repeats
-from foldframe.backends.table import Query, Table, value_alias
-from foldframe.errors import brief, counted
+from foldframe.assignments.catalog import Assignment
+from foldframe.assignments.columns import TEST, SplitColumn
+from foldframe.assignments.crossing import Crossings
+from foldframe.audit import leaks
+from foldframe.audit.column_traits import Traits
+from foldframe.audit.copies import Comparison, compare_rows, examples_of
+from foldframe.audit.finding import (
+    Finding,
+    Outcome,
+    contaminated,
+    in_splits,
+    side_names,
+    unjudged,
+)
+from foldframe.audit.request import Request
+from foldframe.audit.storage import stored_apart
+from foldframe.backends.table import Query
+from foldframe.errors import counted
 
-_SHOWN_COLUMNS = 4
+
+def run(request: Request) -> Outcome:
+    findings, guilty = list[Finding](), list[Comparison]()
+    for assignment in request.comparable:
+        traits = Traits(request.table, request.duplicates.names, assignment.columns[0])
+        blind = list(_blind_spots(assignment, traits, request.duplicates.chosen))
+        comparison, doubt = compare_rows(assignment, traits, request.duplicates)
+        if comparison.crossings:
+            findings.append(_leak(comparison, comparison.crossings))
+            guilty.append(comparison)
+        elif not blind:
+            findings.append(doubt or _clean(comparison))
+        findings += blind
+        for column in leaks.with_nulls_as_test(request.catalog, assignment):
+            findings += _on_no_side(
+                replace(comparison, assignment=replace(assignment, columns=(column,)))
+            )
+
+    def rows() -> Any:
+        # Assignments may have been compared on different columns, but mostly are not.
+        alike = [c for c in guilty if c.equality.names == guilty[0].equality.names]
+        columns = tuple(column for each in alike for column in each.assignment.columns)
+        merged = replace(guilty[0], assignment=Assignment("", columns))
+        assert merged.query is not None
+        return request.table.restore(leaks.crossing_rows(merged.query, merged.suspects, True))
+
+    return Outcome(findings, rows if guilty else None)
 
 
-def check_duplicates(
-    table: Table, assignments: Sequence[Assignment], names: Sequence[Hashable]
-) -> Outcome:
-    columns = columns_in(assignments)
-    indices = {column: index for index, column in enumerate(columns)}
-    aliases = [value_alias(index) for index in range(len(names))]
-    query = possible_repeats(table, names, columns)
-    if query is None:
-        return Outcome([_judge(table, assignment, names, None) for assignment in assignments])
+def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query | None:
+    traits = Traits(request.table, request.duplicates.names, columns[0])
+    comparison = compare_rows(Assignment("", tuple(columns)), traits, request.duplicates)[0]
+    if comparison.query is None:
+        return None
+    return leaks.flag_crossings(comparison.query, comparison.suspects, nulls_match=True, side=side)
 
-    def measure(rows: Query, column: SplitColumn) -> Crossing:
-        counts = count_by_part(table, rows, aliases, indices[column], column)
-        return Crossing.measure(column, KeyCounts(table, counts, aliases, nulls_match=True))
 
-    surveys = [Crossings.of(measure(query, column) for column in a.columns) for a in assignments]
-    suspects = [(aliases, indices[column], column) for s in surveys for column in s.leaking]
-    return Outcome(
-        [_judge(table, a, names, survey) for a, survey in zip(assignments, surveys, strict=True)],
-        (lambda: crossing_rows(table, query, suspects, nulls_match=True)) if suspects else None,
+def _blind_spots(assignment: Assignment, traits: Traits, chosen: bool) -> Iterator[Finding]:
+    """Columns that would hide every copy, and that are not simply left out."""
+    column = traits.column
+    partly = [name for name, parts in traits.empty.items() if len(parts) < len(column.sides)]
+    hiding = (
+        list(traits.empty) if len(traits.empty) == len(traits.names) else [] if chosen else partly
     )
+    if hiding:
+        where = side_names(column, traits.empty[hiding[0]], len(assignment.columns) > 1)
+        cause = f"{hiding[0]!r} is missing throughout {where}"
+        cause += f", and {counted(len(hiding) - 1, 'more column')} on some side" * (len(hiding) > 1)
+        remedy = "Give the columns the same names on every side, or compare on others."
+        yield unjudged("duplicates", assignment, str(hiding[0]), cause, remedy)
+    for name in traits.names:
+        if chosen and name in (*traits.side_markers, *traits.row_ids):
+            continue
+        if forms := stored_apart(traits.table, name, column, traits.samples[name]):
+            remedy = f"Write it the same way on both sides, or leave it out with ignore=[{name!r}]."
+            yield unjudged(
+                "duplicates", assignment, str(name), f"{name!r} is stored {forms}", remedy
+            )
 
 
-def _judge(
-    table: Table, assignment: Assignment, names: Sequence[Hashable], survey: Crossings | None
-) -> Finding:
-    compared = f"on {counted(len(names), 'column')}"
-    counts = {"rows": 0, "distinct_rows": 0, "columns": len(names)}
-    if survey is None or not survey.leaking:
-        message = f"No row has its equal on another side, {compared}."
-        return Finding("duplicates", "pass", message, assignment.name, counts=counts)
+def _clean(comparison: Comparison) -> Finding:
+    message = f"No row has its equal on another side, {comparison.basis}."
+    counts = {"rows": 0, "distinct_rows": 0, "columns": len(comparison.equality.names)}
+    return Finding("duplicates", "pass", message, comparison.assignment.name, counts=counts)
 
-    worst = survey.worst
-    values, places = worst.worst(5)
-    shown = [
-        [f"{name}={_shown(value)}" for value in table.as_stored(name, series.alias(""))]
-        for name, series in zip(names[:_SHOWN_COLUMNS], values, strict=False)
-    ]
-    more = ", …" * (len(names) > _SHOWN_COLUMNS)
+
+def _leak(comparison: Comparison, found: Crossings) -> Finding:
+    worst, assignment, equality = found.worst, comparison.assignment, comparison.equality
+    touched, counts = contaminated(worst.column, worst.shared_rows_by_part)
+    examples, respelt = examples_of(comparison, worst)
+    message = (
+        f"{found.up_to}{counted(worst.shared_rows, 'row')} ({worst.shared:,} distinct) have an "
+        f"equal on another side, {comparison.basis}{in_splits(assignment, found.splits)}. {touched}"
+    )
+    if respelt is not None:
+        message += (
+            f" Some differ in the spelling of {respelt!r}; if that tells rows apart, list "
+            f"ff.exact({respelt!r}) in duplicates=."
+        )
+    counts = {
+        "rows": worst.shared_rows,
+        "distinct_rows": worst.shared,
+        "columns": len(equality.names),
+        **counts,
+    }
     return Finding(
-        "duplicates",
-        "fail",
-        f"{survey.up_to}{counted(worst.shared_rows, 'row')} ({worst.shared:,} distinct) have an "
-        f"equal on another side, {compared}{in_splits(assignment, survey.splits)}.",
-        assignment.name,
-        splits=survey.splits,
-        counts=counts | {"rows": worst.shared_rows, "distinct_rows": worst.shared},
-        examples=[
-            f"{', '.join(row)}{more} ({place})" for *row, place in zip(*shown, places, strict=True)
-        ],
-        remedy="Drop the repeats before splitting. If they are separate events, name the columns "
-        "that tell them apart in duplicates=[...].",
+        "duplicates", "fail", message, assignment.name, None, found.splits, counts, None, examples
     )
 
 
-def _shown(value: object) -> str:
-    if isinstance(value, dt.date):
-        value = str(value).removesuffix(" 00:00:00")
-    return "null" if value is None else brief(value, 30)
+def _on_no_side(comparison: Comparison) -> Iterator[Finding]:
+    if comparison.crossings:
+        rows = int(comparison.crossings.worst.shared_rows_by_part[TEST])
+        verb = "has" if rows == 1 else "have"
+        message = f"{counted(rows, 'row')} on no side (null) {verb} an equal in the folds."
+        name, counts = comparison.assignment.name, {"rows": rows}
+        yield Finding("duplicates", "warn", message, name, counts=counts, remedy=leaks.NULL_AS_TEST)

@@ -2,65 +2,143 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from foldframe.assignments.catalog import Assignment
-from foldframe.assignments.columns import SplitColumn
-from foldframe.assignments.crossing import Crossing, Crossings, crossing_rows
-from foldframe.audit.finding import Finding, Outcome, in_splits
+from foldframe.assignments.columns import TEST, SplitColumn
+from foldframe.assignments.crossing import Crossing, Crossings
+from foldframe.audit import leaks
+from foldframe.audit.finding import (
+    MOST_EXAMPLES,
+    Finding,
+    Outcome,
+    contaminated,
+    in_splits,
+    side_names,
+    unjudged,
+)
+from foldframe.audit.request import Request
+from foldframe.audit.storage import stored_apart
 from foldframe.backends.key_counts import keyed_rows, spellings
-from foldframe.backends.table import Table
+from foldframe.backends.table import Query, Table
 from foldframe.errors import brief, counted
-from foldframe.keys.key import Key
+from foldframe.keys.key import Key, exact
 from foldframe.keys.reader import GroupReader
 
 
-def check_group(table: Table, assignments: Sequence[Assignment], keys: Sequence[Key]) -> Outcome:
-    findings, guilty = list[Finding](), list[tuple[int, SplitColumn]]()
-    for assignment in assignments:
-        for index, key in enumerate(keys):
-            survey = Crossings.of(
-                Crossing.of_key(table, key, column) for column in assignment.columns
-            )
-            findings += _judge(table, assignment, key, survey)
-            guilty += [(index, column) for column in survey.leaking]
+def run(request: Request) -> Outcome:
+    table, findings, guilty = request.table, list[Finding](), list[SplitColumn]()
+    for assignment in request.comparable:
+        unplaced = list(leaks.with_nulls_as_test(request.catalog, assignment))
+        for key in request.groups:
+            found = Crossings.of(Crossing.of_key(table, key, c) for c in assignment.columns)
+            findings += _judge(table, assignment, key, found)
+            findings += (f for c in unplaced for f in _on_no_side(table, assignment, key, c))
+            guilty += found.leaking
 
-    def rows() -> object:
-        columns = list(dict.fromkeys(column for _, column in guilty))
-        query, aliases = keyed_rows(table, [GroupReader(table, key) for key in keys], columns)
-        suspects = [(aliases[index], columns.index(column), column) for index, column in guilty]
-        return crossing_rows(table, query, suspects, nulls_match=False)
+    def rows() -> Any:
+        query, suspects = _suspects(request, list(dict.fromkeys(guilty)))
+        return table.restore(leaks.crossing_rows(query, suspects, nulls_match=False))
 
     return Outcome(findings, rows if guilty else None)
 
 
-def _judge(table: Table, assignment: Assignment, key: Key, survey: Crossings) -> Iterator[Finding]:
-    worst, about = survey.worst, (assignment.name, key.label)
+def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
+    return leaks.flag_crossings(*_suspects(request, columns), nulls_match=False, side=side)
+
+
+def _suspects(
+    request: Request, columns: Sequence[SplitColumn]
+) -> tuple[Query, list[leaks.Suspect]]:
+    readers = [GroupReader(request.table, key) for key in request.groups]
+    query, aliases = keyed_rows(request.table, readers, columns)
+    return query, [(own, index, column) for index, column in enumerate(columns) for own in aliases]
+
+
+def _judge(table: Table, assignment: Assignment, key: Key, found: Crossings) -> Iterator[Finding]:
+    worst, about = found.worst, (assignment.name, key.label)
     counts = {"keys": worst.shared, "rows": worst.shared_rows, "distinct_keys": worst.keys}
     if worst.shared:
-        wanted, places = worst.worst(5)
-        examples = [
-            f"{' = '.join(map(brief, stored))} ({place})"
-            for stored, place in zip(
-                spellings(table, GroupReader(table, key), wanted), places, strict=True
-            )
-        ]
-        message = (
-            f"{survey.up_to}{worst.shared:,} of the {counted(worst.keys, 'key')} of {key!r} "
-            f"{'is' if worst.shared == 1 else 'are'} on two sides, with "
-            f"{counted(worst.shared_rows, 'row')}{in_splits(assignment, survey.splits)}."
+        yield _leak(table, assignment, key, found, counts)
+    if found.blind:
+        column = found.blind.column
+        where = side_names(
+            column, column.sides_without(found.blind.keys_by_part), len(assignment.columns) > 1
         )
-        yield Finding("group", "fail", message, *about, survey.splits, counts, examples=examples)
-    elif worst.keys:
+        remedy = "If the key has another name there, rename it before joining the frames."
+        yield unjudged(
+            "group", assignment, key.label, f"{key!r} is missing throughout {where}", remedy
+        )
+        return
+    if not worst.shared:
+        for name in key.columns:
+            if forms := stored_apart(table, name, worst.column):
+                remedy = "Write the key the same way on both sides."
+                yield unjudged(
+                    "group", assignment, key.label, f"{name!r} is stored {forms}", remedy
+                )
+                return
         message = f"None of the {counted(worst.keys, 'key')} of {key!r} is on two sides."
         yield Finding("group", "pass", message, *about, counts=counts)
-    if survey.missing_rows:
-        missing = counted(survey.missing_rows, "row")
+    if found.missing_rows:
+        missing = counted(found.missing_rows, "row")
         yield Finding(
             "group",
             "warn",
             f"{key!r} is missing in {missing}, which could belong to any group.",
             *about,
-            counts={"rows": survey.missing_rows},
+            counts={"rows": found.missing_rows},
             remedy="Fill in the keys, or split with missing='skip' to leave those rows out.",
+        )
+
+
+def _leak(
+    table: Table, assignment: Assignment, key: Key, found: Crossings, counts: dict[str, int]
+) -> Finding:
+    worst = found.worst
+    wanted, places = worst.worst(MOST_EXAMPLES)
+    stored = spellings(table, GroupReader(table, key), wanted)
+    examples = [
+        f"{' = '.join(map(_shown, each))} ({place})"
+        for each, place in zip(stored, places, strict=True)
+    ]
+    touched, rows = contaminated(worst.column, worst.shared_rows_by_part)
+    message = (
+        f"{found.up_to}{worst.shared:,} of the {counted(worst.keys, 'key')} of {key!r} "
+        f"{'is' if worst.shared == 1 else 'are'} on two sides, with "
+        f"{counted(worst.shared_rows, 'row')}{in_splits(assignment, found.splits)}. {touched}"
+    )
+    if any(len(each) > 1 for each in stored):
+        by_spelling = worst.shared - Crossing.of_key(table, exact(key), worst.column).shared
+        if by_spelling > 0:
+            which = "It matches" if worst.shared == 1 else f"{by_spelling:,} of those keys match"
+            message += (
+                f" {which} only once spelling is set aside; if that tells keys apart, use "
+                f"{exact(key)!r}."
+            )
+    about = assignment.name, key.label
+    return Finding("group", "fail", message, *about, found.splits, counts | rows, None, examples)
+
+
+def _shown(value: object) -> str:
+    """A combining accent would look like its composed twin, so it is spelt out."""
+    text = brief(value)
+    return text if unicodedata.is_normalized("NFC", text) else ascii(value)
+
+
+def _on_no_side(
+    table: Table, assignment: Assignment, key: Key, column: SplitColumn
+) -> Iterator[Finding]:
+    if rows := int(Crossing.of_key(table, key, column).shared_rows_by_part[TEST]):
+        yield Finding(
+            "group",
+            "warn",
+            f"{counted(rows, 'row')} on no side (null) {'shares' if rows == 1 else 'share'} a key "
+            f"of {key!r} with the folds.",
+            assignment.name,
+            key.label,
+            counts={"rows": rows},
+            remedy=leaks.NULL_AS_TEST,
         )

@@ -16,8 +16,8 @@ from foldframe.assignments.nesting import (
     outer_splits,
     trespass,
 )
-from foldframe.audit.finding import Finding, Outcome, in_splits
-from foldframe.audit.remedies import replacing
+from foldframe.audit.finding import Finding, Outcome, in_splits, share_of
+from foldframe.audit.request import Request
 from foldframe.backends.labels import Condition
 from foldframe.errors import counted
 
@@ -27,7 +27,8 @@ def is_training_only(assignment: Assignment) -> bool:
     return assignment.is_holdout and bool(counts[TRAIN]) and not counts[[VALID, TEST]].any()
 
 
-def check_structure(catalog: Catalog, assignments: Sequence[Assignment], within: Any) -> Outcome:
+def run(request: Request) -> Outcome:
+    catalog, assignments, within = request.catalog, request.assignments, request.given["within"]
     holdouts, outer = enclosing(catalog, within)
     findings, faults = [], list[Condition]()
     for assignment in assignments:
@@ -70,6 +71,9 @@ def _sound(assignment: Assignment) -> Finding:
 def _empty_sides(assignment: Assignment) -> Iterator[Finding]:
     lacking: dict[str, list[str]] = {"training": [], "validation or test": []}
     for column in assignment.columns:
+        if column.kind == "holdout" and len(column.sides) > 1:
+            # Without training rows, valid and test can still be compared.
+            continue
         for side, totals in zip(lacking, column.side_sizes(), strict=True):
             if not totals.all():
                 lacking[side] += column.split_names(column.validating[totals == 0])
@@ -100,7 +104,7 @@ def _held_out(
         tests,
         faults,
         f"held out in {holdout.name!r}",
-        "Hold out first, then make the folds again with overwrite=True: they skip held-out rows.",
+        int(holdout.counts[[VALID, TEST]].sum()),
     )
 
 
@@ -129,8 +133,6 @@ def _nesting(
         {column: trespass(column, split) for column, split in pairs if split},
         faults,
         f"outside the training side of its outer split in {outer[0].name!r}",
-        f"Make the inner splits again: df.cv.kfold(3, within={outer[0].name!r}"
-        f"{replacing(assignment)})",
     )
 
 
@@ -140,19 +142,19 @@ def _trespasses(
     tests: dict[SplitColumn, Condition],
     faults: list[Condition],
     which: str,
-    remedy: str,
+    of_all: int = 0,
 ) -> Iterator[Finding]:
     counts = catalog.table.count(list(tests.values()))
     guilty = [column for column, count in zip(tests, counts, strict=True) if count]
     if guilty:
         faults += [tests[column] for column in guilty]
         splits = [name for column in guilty for name in column.split_names()]
+        used = share_of(max(counts), of_all, "row") if of_all else counted(max(counts), "row")
         yield Finding(
             "structure",
             "fail",
-            f"It uses {counted(max(counts), 'row')} {which}{in_splits(assignment, splits)}.",
+            f"It uses {used} {which}{in_splits(assignment, splits)}.",
             assignment.name,
             splits=splits,
             counts={"rows": max(counts)},
-            remedy=remedy,
         )

@@ -14,6 +14,7 @@ from foldframe.assignments import replacing
 from foldframe.assignments.catalog import AUTO, Catalog, columns_in
 from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
 from foldframe.assignments.nesting import enclosing
+from foldframe.assignments.replacing import MOST_COLUMNS
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.labels import Condition, Labels
 from foldframe.backends.rows import RowSummary
@@ -21,10 +22,9 @@ from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, brief, warn
 from foldframe.keys.key import columns_of, parse_keys, parse_series
 from foldframe.planning.randomness import Stream
-from foldframe.schemes.core.options import Options, refuse_unknown
+from foldframe.schemes.core.options import Options
 from foldframe.schemes.core.pool import NamedColumns, Pool, read_pool
 
-MOST_COLUMNS = 10_000
 MOST_CELLS = 2_000_000_000
 TRAIN_AND_VALID = ("train", "valid")
 
@@ -59,21 +59,20 @@ class SchemeCall:
         label_end: Any = None,
         adds_inner: bool = False,
     ) -> None:
-        refuse_unknown(scheme, options)
         self.scheme, self.stem = scheme, stem
         self.seed = arguments.whole("seed", seed, 0)
-        self.prefix = parse_prefix(options.get("prefix"))
-        table, overwrite = open_table(frame), options.get("overwrite", False)
+        self.prefix = parse_prefix(options.prefix)
+        table, overwrite = open_table(frame), options.overwrite
         if isinstance(overwrite, list):
             table, overwrite = replacing.without_named(table, overwrite), True
         self._overwrite = arguments.flag("overwrite", overwrite)
-        self.roles = options.get("roles")
+        self.roles = options.roles
         self._labels: dict[str, Labels] = {}
         self._warnings: dict[type, FoldframeWarning] = {}
         self.grains: Mapping[Hashable, int] = {}
 
-        within = options.get("within", AUTO)
-        catalog = Catalog.open(table, self.roles, options.get("ignore"), within)
+        within = options.within
+        catalog = Catalog.open(table, self.roles, options.ignore, within)
         self.is_inner = within is not AUTO and bool(enclosing(catalog, within)[1])
         stems = ["inner"] if self.is_inner else [stem] + ["inner"] * adds_inner
         catalog = self._make_room(catalog, stems, within)
@@ -90,9 +89,7 @@ class SchemeCall:
                 f"held out now. Hold out first, then make folds: drop {folds[0].name!r}, or pass "
                 f"within={folds[0].name!r} for a hold-out inside each training set."
             )
-        self.named = self._name_columns(
-            options.get("missing"), group, stratify, by, time, label_end
-        )
+        self.named = self._name_columns(options.missing, group, stratify, by, time, label_end)
 
     def _make_room(self, catalog: Catalog, stems: Sequence[str], within: Any) -> Catalog:
         taken = [n for stem in stems for n in replacing.in_the_way(catalog, self.prefix, stem)]

@@ -1,0 +1,116 @@
+"""Puts a column's values into a few buckets inside the engine, for comparing distributions."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+
+import narwhals as nw
+import polars as pl
+
+from foldframe.assignments.columns import SplitColumn
+from foldframe.backends.saved_text import as_numbers
+from foldframe.backends.table import Query, Table, part_alias, value_alias
+from foldframe.time.time_text import UnreadableTimes, parse_times
+
+_LEVELS = 30
+# Up to this many rows, each value is a bucket of its own.
+_EXACT_ROWS = 100_000
+# Beyond, a bucket is cut into so many, again and again, while it has over this share of the rows.
+_CELLS, _HEAVY, _DEPTH = 2_048, 0.005, 4
+_HUGE = 1e300
+
+
+def count_buckets(
+    table: Table, name: Hashable, columns: Sequence[SplitColumn]
+) -> tuple[list[pl.DataFrame], bool]:
+    """For each column, the `rows` by `bucket` and `part`; and whether the buckets are in order.
+
+    A missing value's bucket is null.
+    """
+    query, value = table.query([name], columns), nw.col(value_alias(0))
+    dtype, first = query.collect_schema()[value_alias(0)], None
+    is_ordered = dtype.is_numeric() or dtype == nw.Boolean
+    if not is_ordered:
+        query, is_ordered = _of_text(
+            table, query, value if dtype in (nw.String, nw.Binary) else value.cast(nw.String)
+        )
+    if is_ordered:
+        query = query.with_columns(
+            x=nw.col("x" if "x" in query.collect_schema() else value_alias(0)).cast(nw.Float64)
+        )
+        query = query.with_columns(bucket=nw.col("x") + 0.0)
+        if columns[0].counts.sum() > _EXACT_ROWS:
+            query, first = _of_numbers(table, query.with_columns(nw.col("x").clip(-_HUGE, _HUGE)))
+    if len(columns) > 1:
+        query = table.keep(query.select("bucket", *map(part_alias, range(len(columns)))))
+    rest = [_count(table, query, index) for index in range(first is not None, len(columns))]
+    return ([] if first is None else [first]) + rest, is_ordered
+
+
+def _count(table: Table, query: Query, index: int) -> pl.DataFrame:
+    return table.fetch(
+        table.aggregate(query.select("bucket", part=part_alias(index)), ["bucket", "part"])
+    )
+
+
+def _of_text(table: Table, query: Query, value: nw.Expr) -> tuple[Query, bool]:
+    """A `bucket` for each common level; or `x`, where the text is all numbers or times."""
+    query = query.with_columns(level=value)
+    counts = table.keep(table.aggregate(query.select("level").drop_nulls(), ["level"]))
+    top = table.fetch(counts.top_k(_LEVELS + 1, by=["rows", "level"]))
+    if (
+        len(top) > _LEVELS
+        and top["level"].dtype == pl.String
+        and _as_quantities(top["level"], True) is not None
+    ):
+        levels = table.fetch_summary(counts.select("level"), "values of a text column")["level"]
+        if (quantities := _as_quantities(levels)) is not None:
+            return table.look_up(
+                query, pl.DataFrame({"level": levels, "x": quantities}), ["level"]
+            ), True
+    common = top.top_k(_LEVELS, by=["rows", "level"])["level"].sort().to_list()
+    bucket = (
+        value.replace_strict(common, range(len(common)), default=_LEVELS) if common else nw.lit(0)
+    )
+    return query.with_columns(bucket=nw.when(~value.is_null()).then(bucket)), False
+
+
+def _as_quantities(texts: pl.Series, is_sample: bool = False) -> pl.Series | None:
+    if (numbers := as_numbers(texts)) is not None:
+        return numbers
+    try:
+        return parse_times(texts).to_physical().cast(pl.Float64)
+    except UnreadableTimes as error:
+        # Other rows may settle which of several readings is right.
+        return texts if is_sample and error.layouts else None
+
+
+def _of_numbers(table: Table, query: Query) -> tuple[Query, pl.DataFrame]:
+    """Buckets that each hold one value or few rows, so that no outlier can crowd the rest."""
+    x, bucket = nw.col("x"), nw.col("bucket")
+    finite = query.filter(x.abs() < _HUGE).select(low=x.min(), high=x.max())
+    low, high = (bound or 0.0 for bound in table.fetch(finite).row(0))
+    # Both terms rise with x. The first resolves values far from zero, the second skewed ones.
+    even = (x.clip(low, high) - low) * (_CELLS / ((high - low) or 1))
+    root = (x.abs() * (1 / max(abs(low), abs(high), 1e-300))).clip(0.0, 2.0).sqrt().sqrt().sqrt()
+    skewed = root * nw.when(x < 0).then(-float(_CELLS)).otherwise(float(_CELLS))
+    query = query.with_columns(bucket=(even + skewed).floor().cast(nw.Int64))
+    for _ in range(_DEPTH):
+        counts = _count(table, query, 0)
+        totals = counts.drop_nulls().group_by("bucket").agg(pl.col("rows").sum())
+        heavy = totals.filter(pl.col("rows") > _HEAVY * pl.col("rows").sum())["bucket"].to_list()
+        if not heavy:
+            return query, counts
+        ends = table.fetch(table.aggregate(query.filter(bucket.is_in(heavy)), ["bucket"], ["x"]))
+        ends = ends.filter(pl.col("x_max") - pl.col("x") > 1e-300)
+        if ends.is_empty():
+            return query, counts
+        wide = ends["bucket"].to_list()
+        start = bucket.replace_strict(wide, ends["x"].to_list(), default=0.0)
+        scale = bucket.replace_strict(
+            wide, (_CELLS / (ends["x_max"] - ends["x"])).to_list(), default=0.0
+        )
+        query = query.with_columns(
+            bucket=bucket * (_CELLS + 1) + ((x - start) * scale).floor().cast(nw.Int64)
+        )
+    return query, _count(table, query, 0)

@@ -1,0 +1,45 @@
+"""A call as a value, which can be both run and shown."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foldframe.backends.encoding import NANOSECONDS
+
+
+@dataclass(frozen=True)
+class Call:
+    """A method of `.cv` with its arguments. Options that are None are left out."""
+
+    method: str
+    arguments: Sequence[Any] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def _set(self) -> dict[str, Any]:
+        return {name: value for name, value in self.options.items() if value is not None}
+
+    def run(self, cv: Any) -> Any:
+        return getattr(cv, self.method)(*self.arguments, **self._set)
+
+    def __str__(self) -> str:
+        options = (f"{name}={as_code(value)}" for name, value in self._set.items())
+        return f".cv.{self.method}({', '.join([*map(as_code, self.arguments), *options])})"
+
+
+def as_code(value: Any) -> str:
+    """A value as a user would type it, with nothing imported but `ff`."""
+    if isinstance(value, list | pd.Index):
+        return f"[{', '.join(map(as_code, value))}]"
+    if isinstance(value, dt.timedelta | np.timedelta64):
+        length = pd.Timedelta(value)
+        ticks = int(length.asm8.view(np.int64)) * NANOSECONDS[length.unit]
+        unit = next(unit for unit, size in NANOSECONDS.items() if ticks % size == 0)
+        return repr(f"{ticks // NANOSECONDS[unit]}{unit}")
+    return repr(value.item() if isinstance(value, np.generic) else value)

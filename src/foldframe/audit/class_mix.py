@@ -1,0 +1,149 @@
+"""One column's sides by class: what was found, what was expected, and how likely that is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from foldframe.arrays import Array, count
+from foldframe.assignments.columns import TRAIN, SplitColumn
+from foldframe.assignments.sides import Sides, spread_of
+from foldframe.backends.rows import RowSummary
+from foldframe.backends.table import Table
+from foldframe.errors import LimitError
+from foldframe.keys.classes import Classes, read_classes
+from foldframe.keys.groups import read_groups
+from foldframe.keys.key import Key, columns_of
+from foldframe.planning.chance import chance_among_groups, chance_among_rows
+from foldframe.planning.linking import link
+
+MOST_COUNTS = 50_000_000
+_NOISE = 1e-9
+# If any count is beyond chance, it is among those that are furthest off.
+_MOST_TESTED = 20
+
+
+def placed_rows(table: Table, column: SplitColumn, keys: Sequence[Key]) -> RowSummary:
+    rows = table.summarise([*column.names, *columns_of(keys)])
+    return rows.where(column.is_placed(rows.read)) if column.counts[-1] else rows
+
+
+@dataclass(frozen=True)
+class ClassMix:
+    """`found` and `expected` are sides × classes, and `is_off` is where they differ too much."""
+
+    key: Key
+    sides: Sides
+    classes: Classes
+    found: Array
+    expected: Array
+    is_off: Array
+
+    @classmethod
+    def of(cls, rows: RowSummary, column: SplitColumn, key: Key, tolerance: float) -> ClassMix:
+        classes, sides = read_classes(rows, key, spread_of(column)), Sides.of(column)
+        if classes.size * column.nowhere > MOST_COUNTS:
+            raise LimitError(
+                f"stratify={key!r} has {classes.size:,} classes and {column.name!r} has "
+                f"{len(column.validating):,} folds. The limit for the two multiplied is "
+                f"{MOST_COUNTS:,}."
+            )
+        found = sides.class_counts(rows, classes)
+        expected = found.sum(axis=1, keepdims=True) * (classes.totals / classes.totals.sum())
+        is_off = np.abs(found - expected) > np.maximum(1, tolerance * expected) + _NOISE
+        is_off |= (found == 0) & (expected >= 2 - _NOISE)
+        if column.draws is not None and column.kind != "fold":
+            is_off[sides.roles != TRAIN] = False
+        return cls(key, sides, classes, found, expected, is_off)
+
+    @property
+    def column(self) -> SplitColumn:
+        return self.sides.column
+
+    @cached_property
+    def errors(self) -> Array:
+        errors: Array = np.abs(self.found - self.expected) / np.maximum(self.expected, _NOISE)
+        return errors
+
+    @cached_property
+    def severity(self) -> float:
+        return float(self.errors[self.is_off].max()) if self.is_off.any() else 0.0
+
+    @property
+    def surprise(self) -> float:
+        """Roughly how many standard deviations the worst count is off."""
+        return float((self.errors * np.sqrt(self.expected))[self.is_off].max(initial=0))
+
+    def faulty_splits(self) -> list[str]:
+        return self.sides.split_names(np.asarray(self.is_off.any(axis=1)))
+
+    @cached_property
+    def _labelled(self) -> Array:
+        missing = self.classes.is_missing
+        return np.ones(self.classes.size, bool) if missing is None else ~missing
+
+    @property
+    def n_labels(self) -> int:
+        return int(self._labelled.sum())
+
+    def unlabelled_parts(self) -> list[int]:
+        """The sides on which every label is missing."""
+        if self.classes.is_missing is None:
+            return []
+        own = self.sides.parts >= 0
+        known = np.ones(len(self.column.counts))
+        known[self.sides.parts[own]] = self.found[own][:, self._labelled].sum(axis=1)
+        return self.column.sides_without(known)
+
+    def untrained(self) -> Array:
+        """The classes that validate in some split, and do not train in it."""
+        trains = self.sides.roles == TRAIN
+        if not trains.any():
+            return np.zeros(0, np.intp)
+        unseen = (self.found[trains] == 0) & (self.found[~trains] > 0)
+        return np.flatnonzero(unseen.any(axis=0) & self._labelled)
+
+    @property
+    def comparisons(self) -> int:
+        """A side's opposite, and the second of two classes, only repeat a count."""
+        sides = (
+            len(self.found) // 2
+            if self.column.kind == "fold" or len(self.found) == 2
+            else len(self.found)
+        )
+        return sides * (1 if self.classes.size == 2 else self.classes.size)
+
+    def least_chance(self, table: Table, groups: Sequence[Key]) -> float:
+        """How often a plain random split, of groups if any, gives the least likely count."""
+        totals, side_rows = self.classes.totals, self.found.sum(axis=1)
+        total, excess = int(totals.sum()), self.found - self.expected
+        shares = np.clip(side_rows / total, _NOISE, 1 - _NOISE)
+        if self.column.draws is not None:
+            # Draws with replacement vary as much as those from a far larger table.
+            totals, total, shares = totals * 1000, total * 1000, np.full(len(shares), 0.5)
+        side, code = np.nonzero(self.is_off)
+        variances = self.expected[side, code] * (1 - shares[side]) * (1 - totals[code] / total)
+        order = np.argsort(-np.abs(excess[side, code]) / np.sqrt(variances + 1), kind="stable")
+        side, code = side[order[:_MOST_TESTED]], code[order[:_MOST_TESTED]]
+        if not groups:
+            return float(
+                chance_among_rows(
+                    self.found[side, code], side_rows[side], totals[code], total
+                ).min()
+            )
+        rows = placed_rows(table, self.column, [self.key, *groups])
+        linked = link([read_groups(rows, key) for key in groups])
+        classes, sizes = read_classes(rows, self.key, spread_of(self.column)), rows.count(linked)
+        weights = 1 if rows.weights is None else rows.weights
+        in_class = {
+            c: count(linked.codes, linked.size, (classes.codes == c) * weights) for c in set(code)
+        }
+        # A draw's variance is four times that of a coin.
+        scale = 1 if self.column.draws is None else 0.5
+        return min(
+            chance_among_groups(excess[s, c] * scale, shares[s], in_class[c], sizes)
+            for s, c in zip(side, code, strict=True)
+        )

@@ -1,0 +1,173 @@
+"""What a sample of each side shows of the data columns: IDs, leftovers, and lost precision."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import narwhals as nw
+import numpy as np
+import polars as pl
+
+from foldframe.assignments.columns import SplitColumn
+from foldframe.backends.encoding import as_whole_numbers
+from foldframe.backends.table import Table, part_alias, value_alias
+
+_SAMPLED = 2_048
+_GLANCE = 8
+# What CSV readers call an index that pandas or R wrote.
+_SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|rownames|__index_level_\d__")
+_ID_NAME = re.compile(
+    r"(?i:(^|[^a-z])(id|uu?id|guid|idx|index|row|serial)([^a-z]|$))|[a-z](Id|ID)$"
+)
+# A side with fewer rows may have one value throughout by chance.
+_LEAST_CONSTANT = 5
+_LEAST_COUNTED = 8
+
+
+@dataclass(frozen=True)
+class Traits:
+    """Some columns, seen through one assignment column. Folds count as a single side."""
+
+    table: Table
+    names: Sequence[Hashable]
+    column: SplitColumn
+
+    @cached_property
+    def _sides(self) -> list[list[int]]:
+        parts = self.column.sides.tolist()
+        return [parts] if self.column.kind == "fold" else [[part] for part in parts]
+
+    @cached_property
+    def samples(self) -> dict[Hashable, Sequence[pl.Series]]:
+        """For each column, some of its values on each side."""
+        sides = (self.table.first_rows(self.names, self.column, p, _SAMPLED) for p in self._sides)
+        return dict(zip(self.names, zip(*sides, strict=True), strict=True))
+
+    @cached_property
+    def _flat(self) -> dict[Hashable, Sequence[pl.Series]]:
+        return {n: sides for n, sides in self.samples.items() if not sides[0].dtype.is_nested()}
+
+    @cached_property
+    def empty(self) -> dict[Hashable, list[int]]:
+        """The columns that have no value on some side, and those sides."""
+        nulls = {n: None for n, sides in self.samples.items() if any(s.count() == 0 for s in sides)}
+        found = (
+            (name, self.column.sides_without(self.column.counts - rows))
+            for name, rows in self._rows_with(nulls).items()
+        )
+        return {name: parts for name, parts in found if parts}
+
+    @cached_property
+    def side_markers(self) -> list[Hashable]:
+        """The columns with one value throughout a side, which no other side has."""
+        marks = {}
+        for name, sides in self._flat.items() if self.column.kind != "fold" else ():
+            constant = [s for s in sides if _is_constant(s)]
+            is_telling = len(constant) == len(sides) and sum(map(len, sides)) > len(sides)
+            if constant := [s for s in constant if is_telling or len(s) >= _LEAST_CONSTANT]:
+                marks[name] = constant[-1][0]
+        sizes = self.column.counts[self.column.sides]
+        found = ((name, rows[self.column.sides]) for name, rows in self._rows_with(marks).items())
+        return [name for name, rows in found if (rows == sizes).any() and (rows == 0).any()]
+
+    def _rows_with(self, values: dict[Hashable, Any]) -> dict[Hashable, Any]:
+        """For each column, the rows of each part that have this value."""
+        if not values:
+            return {}
+        tests = (
+            nw.col(value_alias(index)).is_null()
+            if value is None
+            else nw.col(value_alias(index)) == nw.lit(value)
+            for index, value in enumerate(values.values())
+        )
+        flags = {f"n{index}": test.cast(nw.Int64) for index, test in enumerate(tests)}
+        query = self.table.query(list(values), [self.column]).select(part=part_alias(0), **flags)
+        parts, *totals = self.table.fetch(query.group_by("part").agg(nw.col(*flags).sum())).select(
+            "part", *flags
+        )
+        return {
+            name: np.bincount(parts, rows.fill_null(0).cast(pl.Int64), len(self.column.counts))
+            for name, rows in zip(values, totals, strict=True)
+        }
+
+    @cached_property
+    def row_ids(self) -> list[Hashable]:
+        """The columns that number or name the rows, as far as that is beyond doubt."""
+        return [
+            name
+            for name in self.names
+            if _SAVED_INDEX.fullmatch(str(name))
+            or (name in self.unique and (is_named_like_an_id(name) or self._is_counter(name)))
+        ]
+
+    @cached_property
+    def unique(self) -> list[Hashable]:
+        """Whole numbers or single words that hardly repeat within a side, as IDs do not."""
+        return [
+            name
+            for name, sides in self._flat.items()
+            if all(map(_may_be_ids, sides)) and not self.table.holds_times(name)
+        ]
+
+    def _is_counter(self, name: Hashable) -> bool:
+        """Whether the numbers run on with few holes: on each side, or over all of them."""
+        if not self.samples[name][0].dtype.is_numeric():
+            return False
+        value = nw.col(value_alias(0)).cast(nw.Float64)
+        query = self.table.query([name], [self.column]).select(part=part_alias(0), x=value)
+        ends = self.table.fetch(self.table.aggregate(query, ["part"], ["x"]))
+        span, rows = pl.col("x_max").max() - pl.col("x").min() + 1, pl.col("rows").sum()
+        is_dense = (span <= 1.25 * rows) | ((span <= 1.25 * rows).over("part").all())
+        # A handful of small numbers is dense by chance, so those must be all different too.
+        return bool(ends.select(is_dense & ((rows >= _LEAST_COUNTED) | (span == rows))).item())
+
+    def tell_rows_apart(self, names: Sequence[Hashable]) -> bool:
+        """Whether two rows would hardly ever agree on these columns by chance."""
+        rows = int(self.column.counts[:-1].sum())
+        equal_pairs = rows * rows / 4
+        for name in names:
+            sample = max(self.samples[name], key=len)
+            repeats = sample.hash().value_counts()[:, 1].to_numpy().astype(float)
+            # Where no value repeats, nothing says how seldom one would.
+            pairs = (repeats * (repeats - 1)).sum() or (1e-6 if sample.dtype.is_float() else 1)
+            equal_pairs *= min(1, pairs / max(1, len(sample) * (len(sample) - 1)))
+            if equal_pairs < 0.01:
+                return True
+        return False
+
+    def has_float32_digits(self, name: Hashable) -> bool:
+        """Whether the fractions on some side are no finer than Float32 holds, or prints."""
+        for sample in self.samples[name]:
+            for values in (sample.head(_GLANCE), sample):
+                single = values.cast(pl.Float32)
+                printed = single.cast(pl.String).cast(pl.Float64)
+                if not ((values == single) | (values == printed)).all():
+                    break
+            else:
+                if sample.count():
+                    return True
+        return False
+
+
+def is_named_like_an_id(name: Hashable) -> bool:
+    return bool(_SAVED_INDEX.fullmatch(str(name)) or _ID_NAME.search(str(name)))
+
+
+def _is_constant(sample: pl.Series) -> bool:
+    return sample[0] is not None and sample[0] == sample[-1] and sample.n_unique() == 1
+
+
+def _may_be_ids(sample: pl.Series) -> bool:
+    if sample.dtype == pl.String:
+        if sample.str.strip_chars().str.contains(r"\s").any():
+            return False
+    elif (
+        not (sample.dtype.is_numeric() and (sample[0] or 0) % 1 == 0)
+        or as_whole_numbers(sample) is None
+    ):
+        return False
+    return sample.drop_nulls().n_unique() >= 0.98 * len(sample)

@@ -1,0 +1,181 @@
+"""Compares whole rows across a split, on the columns that cannot hide a copy."""
+
+from __future__ import annotations
+
+import datetime as dt
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+
+import narwhals as nw
+import polars as pl
+
+from foldframe.assignments.catalog import Assignment
+from foldframe.assignments.crossing import Crossing, Crossings
+from foldframe.audit import leaks
+from foldframe.audit.column_traits import Traits, is_named_like_an_id
+from foldframe.audit.finding import (
+    MOST_EXAMPLES,
+    Finding,
+)
+from foldframe.audit.request import DataColumns
+from foldframe.audit.row_equality import RowEquality, stored_alias
+from foldframe.backends.key_counts import KeyCounts, count_by_part
+from foldframe.backends.table import Query
+from foldframe.errors import brief, counted, listed
+
+_SHOWN_COLUMNS = 4
+# Columns on which this share of one side's rows repeat do not tell rows apart.
+_COARSE = 0.1
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One assignment's rows, compared on some columns. `left_out` says why not on the others."""
+
+    assignment: Assignment
+    equality: RowEquality
+    left_out: dict[Hashable, str]
+
+    @cached_property
+    def query(self) -> Query | None:
+        return self.equality.query(self.assignment.columns)
+
+    @cached_property
+    def crossings(self) -> Crossings | None:
+        """None where no row has an equal on another side."""
+        if self.query is None:
+            return None
+        table, aliases = self.equality.traits.table, self.equality.aliases
+        query = table.keep(self.query) if len(self.assignment.columns) > 1 else self.query
+        found = Crossings.of(
+            Crossing.measure(column, KeyCounts(table, counts, aliases, nulls_match=True))
+            for index, column in enumerate(self.assignment.columns)
+            for counts in [count_by_part(table, query, aliases, index, column)]
+        )
+        return found if found.leaking else None
+
+    @property
+    def suspects(self) -> list[leaks.Suspect]:
+        return [(self.equality.aliases, *each) for each in enumerate(self.assignment.columns)]
+
+    @property
+    def basis(self) -> str:
+        """The end of a sentence that says what was compared."""
+        reasons: dict[str, list[Hashable]] = {}
+        for name, reason in self.left_out.items():
+            reasons.setdefault(reason, []).append(name)
+        without = "; ".join(f"{listed(names, 5)}, {reason}" for reason, names in reasons.items())
+        return f"on {counted(len(self.equality.names), 'column')}" + f" (without {without})" * bool(
+            without
+        )
+
+
+def compare_rows(
+    assignment: Assignment, traits: Traits, asked: DataColumns
+) -> tuple[Comparison, Finding | None]:
+    """The comparison that decides; and a warning, if only row IDs keep it from finding copies."""
+
+    def without(left_out: dict[Hashable, str]) -> Comparison:
+        names = [name for name in asked.names if name not in left_out]
+        equality = RowEquality(traits, names or asked.names, asked.exact)
+        return Comparison(assignment, equality, left_out if names else {})
+
+    if not asked.chosen:
+        return without({}), None
+    hiding = dict.fromkeys(traits.side_markers, "which marks a side")
+    hiding |= dict.fromkeys(traits.empty, "empty on a whole side")
+    ids = [name for name in traits.row_ids if name not in hiding]
+    if len(ids) + len(hiding) == len(asked.names):
+        # Something must be left to compare, and a name is the surer sign of an ID.
+        ids = [name for name in ids if is_named_like_an_id(name)]
+    comparison = without(hiding | dict.fromkeys(ids, "a row ID"))
+    # A column that merely never repeats may be an ID too, if it alone keeps rows from matching.
+    unsure = [name for name in traits.unique if name not in (*hiding, *ids)]
+    content = [name for name in asked.names if name not in (*hiding, *ids, *unsure)]
+    if unsure and not comparison.crossings and traits.tell_rows_apart(content):
+        comparison = without(hiding | dict.fromkeys([*ids, *unsure], "a row ID"))
+    share = (
+        comparison.left_out and comparison.crossings and _chance_share(comparison.crossings.worst)
+    )
+    if not share:
+        return comparison, None
+    message = (
+        f"Rows cannot be told apart {comparison.basis}: {share:.0%} have an equal on their own "
+        "side, and about as many on another. A copy would not show."
+    )
+    remedy = "Name the columns that identify a row, in duplicates=[...] or group=."
+    doubt = Finding("duplicates", "warn", message, assignment.name, remedy=remedy)
+    return without(dict.fromkeys(traits.empty, "empty on a whole side")), doubt
+
+
+def _chance_share(crossing: Crossing) -> float:
+    """The share of rows with an equal among the training rows, if that explains the crossing.
+
+    In a random split, a validation row meets its equal in training as often as a training row does.
+    """
+    column, counts = crossing.column, crossing.counts
+    query, later = counts.query, column.sides[1:]
+    if column.kind == "fold":
+        query, later = query.group_by(*counts.aliases).agg(nw.col("rows").sum()), column.sides
+        n = column.counts[later].sum()
+    else:
+        query, n = (
+            query.filter(nw.col("part") == int(column.sides[0])),
+            column.counts[column.sides[0]],
+        )
+    repeated = counts.table.fetch(query.filter(nw.col("rows") > 1).select(nw.col("rows").sum()))
+    own, m = float(repeated.item() or 0) / n, column.counts[later].sum()
+    across = crossing.shared_rows_by_part[later].sum() / m
+    noise = math.sqrt(own * (1 - own) * (2 / n + 1 / m))
+    # Among folds, copies of a few distinct rows are the fault itself unless the columns are coarse.
+    least = _COARSE if column.kind != "fold" else 0.5
+    return own if own >= least and across <= own + 3 * noise + 1 / m else 0
+
+
+def examples_of(comparison: Comparison, worst: Crossing) -> tuple[list[str], Hashable | None]:
+    """The rows with the most copies, as stored; and a text column that those copies spell apart."""
+    table, names, aliases = (
+        comparison.equality.traits.table,
+        comparison.equality.names,
+        comparison.equality.aliases,
+    )
+    assert comparison.query is not None
+    wanted, places = worst.worst(MOST_EXAMPLES)
+    schema = comparison.query.collect_schema()
+    # Nested values cannot be looked up, so the others alone find a row again.
+    flat = {a: name for a, name in zip(aliases, names, strict=True) if not schema[a].is_nested()}
+    if not flat:
+        return places, None
+    plan = wanted.select(*flat).with_row_index("place").cast({"place": pl.Int32})
+    texts = [alias for alias in flat if schema[stored_alias(alias)] == nw.String]
+    shown = list(flat)[:_SHOWN_COLUMNS]
+    rows = table.look_up(comparison.query, plan, list(flat)).filter(~nw.col("place").is_null())
+    ends = table.fetch(
+        rows.group_by("place").agg(
+            *(
+                nw.col(stored_alias(alias)).min().alias(alias)
+                for alias in dict.fromkeys(shown + texts)
+            ),
+            *(nw.col(stored_alias(alias)).max() for alias in texts),
+        )
+    ).sort("place")
+    values = [
+        [f"{flat[a]}={_shown(v)}" for v in table.as_stored(flat[a], ends[a].alias(""))]
+        for a in shown
+    ]
+    more = ", …" * (len(names) > len(shown))
+    examples = [
+        f"{', '.join(row)}{more} ({places[i]})"
+        for i, *row in zip(ends["place"], *values, strict=True)
+    ]
+    return examples, next(
+        (flat[a] for a in texts if (ends[a] != ends[stored_alias(a)]).any()), None
+    )
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, dt.date):
+        value = str(value).removesuffix(" 00:00:00")
+    return "null" if value is None else brief(value, 40)

@@ -1,0 +1,120 @@
+"""What a call of `check` asks for, once its arguments are known to be sound."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from foldframe import arguments
+from foldframe.assignments.catalog import Assignment, Catalog, columns_in
+from foldframe.audit.time_order import TimeRule
+from foldframe.backends.dispatch import open_table
+from foldframe.backends.table import Table
+from foldframe.errors import FoldframeError
+from foldframe.keys.key import Key, parse_keys, parse_series
+from foldframe.time.lengths import parse_length
+
+
+@dataclass(frozen=True)
+class DataColumns:
+    """The columns for `duplicates=` or `drift=`. They are `chosen` by us where it was True."""
+
+    names: Sequence[Hashable] = ()
+    chosen: bool = False
+    exact: frozenset[Hashable] = frozenset()
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
+
+@dataclass(frozen=True)
+class Request:
+    """`given` has the arguments as the user gave them, by name."""
+
+    given: Mapping[str, Any]
+    catalog: Catalog
+    assignments: Sequence[Assignment]
+    groups: Sequence[Key]
+    classes: Sequence[Key]
+    tolerance: float | None
+    rule: TimeRule | None
+    duplicates: DataColumns
+    drift: DataColumns
+
+    @classmethod
+    def of(cls, frame: object, given: Mapping[str, Any], *, is_users: bool = True) -> Request:
+        """On a frame that we made ourselves, `roles=` may have lost its use."""
+        table, tolerance = open_table(frame), given["tolerance"]
+        groups = parse_keys(table, "group", given["group"])
+        classes = parse_keys(table, "stratify", given["stratify"])
+        if tolerance is not None:
+            tolerance = arguments.non_negative("tolerance", tolerance)
+            if not classes:
+                arguments.refuse("without stratify=", tolerance=given["tolerance"])
+        rule = _time_rule(table, given)
+        named, reading = (given["folds"], given["within"]), (given["roles"], given["ignore"])
+        catalog = (
+            Catalog.open(table, *reading, *named) if is_users else Catalog(table, *reading, named)
+        )
+        assignments = catalog.every(given["folds"])
+        columns = (
+            _data_columns(catalog, assignments, a, given[a]) for a in ("duplicates", "drift")
+        )
+        return cls(given, catalog, assignments, groups, classes, tolerance, rule, *columns)
+
+    @property
+    def table(self) -> Table:
+        return self.catalog.table
+
+    @cached_property
+    def comparable(self) -> list[Assignment]:
+        """With only the columns that have two sides. The structure check reports the others."""
+        kept = (
+            replace(assignment, columns=tuple(c for c in assignment.columns if len(c.sides) > 1))
+            for assignment in self.assignments
+        )
+        return [assignment for assignment in kept if assignment.columns]
+
+
+def _time_rule(table: Table, given: Mapping[str, Any]) -> TimeRule | None:
+    purged = arguments.choice("order", given["order"], ("forward", "purged")) == "purged"
+    time, label_end = given["time"], given["label_end"]
+    if time is None:
+        others = {name: given[name] for name in ("gap", "label_end", "embargo", "by")}
+        arguments.refuse("without time=", **others, order="purged" if purged else None)
+        return None
+    if purged:
+        arguments.refuse("with order='purged'. Use label_end= and embargo=", gap=given["gap"])
+    else:
+        reason = "without order='purged'. In forward order, use gap="
+        arguments.refuse(reason, embargo=given["embargo"])
+    margin = "embargo" if purged else "gap"
+    return TimeRule(
+        table,
+        table.require("time", time),
+        None if label_end is None else table.require("label_end", label_end),
+        parse_series(table, given["by"]),
+        parse_length(margin, given[margin], may_be_zero=True),
+        purged,
+    )
+
+
+def _data_columns(
+    catalog: Catalog, audited: Sequence[Assignment], argument: str, given: Any
+) -> DataColumns:
+    table = catalog.table
+    if not (given is None or isinstance(given, bool | np.bool_)):
+        parts = [part for key in parse_keys(table, argument, given) for part in key.parts]
+        exact = frozenset(part.column for part in parts if part.exact)
+        return DataColumns(list(dict.fromkeys(part.column for part in parts)), exact=exact)
+    if not given:
+        return DataColumns()
+    ours = catalog.own_names(columns_in(audited)) | catalog.ignored
+    names = [table.require(argument, name) for name in table.names if name not in ours]
+    if not names:
+        raise FoldframeError(f"{argument}=True has no columns to look at but the assignments.")
+    return DataColumns(names, chosen=True)

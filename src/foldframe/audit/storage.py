@@ -1,0 +1,78 @@
+"""Notices a text column whose sides are written so differently that no value could match."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+
+import narwhals as nw
+import polars as pl
+
+from foldframe.assignments.columns import SplitColumn
+from foldframe.backends.saved_text import NULL_WORDS
+from foldframe.backends.table import Query, Table, part_alias, value_alias
+from foldframe.errors import brief
+
+# The first pattern that a value matches gives its form. What matches none is text.
+_FORMS = {
+    "rounded numbers": r"^\s*[0-9]\.[0-9]{1,6}[eE]\+[0-9][0-9]\s*$",
+    "numbers": r"^\s*[-+]?[0-9]*\.?[0-9]+\.?([eE][-+]?[0-9]+)?\s*$",
+    "numbers with commas": r"^\s*-?[0-9][0-9.]*(,[0-9]+)+(\.[0-9]+)?\s*$",
+    "ISO dates": r"^\s*[0-9]{4}-[0-9]{2}-[0-9]{2}",
+    "other dates": r"^\s*[0-9]{1,4}[-/. ]([0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}",
+}
+_NAMES = [*_FORMS, "text"]
+_SAMPLED = 64
+# With fewer ways than this to share out the values, chance could part them so.
+_LEAST_ARRANGEMENTS = 1_000
+
+
+def stored_apart(
+    table: Table, name: Hashable, column: SplitColumn, samples: Sequence[pl.Series] | None = None
+) -> str | None:
+    """How two sides of a hold-out differ in form, if they have no form in common.
+
+    `samples` has a few values of each side, which mostly settle it.
+    """
+    if column.kind != "holdout" or not table.holds_text(name):
+        return None
+    if samples is None:
+        samples = [table.first_rows([name], column, [part], _SAMPLED)[0] for part in column.sides]
+    if any(sample.dtype != pl.String for sample in samples):
+        return None
+    sampled = pl.concat(
+        pl.DataFrame({value_alias(0): sample.head(_SAMPLED)}).with_columns(**{part_alias(0): part})
+        for part, sample in zip(column.sides.tolist(), samples, strict=True)
+    )
+    forms = _forms(nw.from_native(sampled.lazy())).collect().to_polars()
+    if not _disjoint_sides(forms, column):
+        return None
+    forms = table.fetch(_forms(table.query([name], [column])))
+    if not (pair := _disjoint_sides(forms, column)):
+        return None
+    sides = [forms.filter(part=part).sort("values", "form", descending=True) for part in pair]
+    one, other = (int(side["values"].sum()) for side in sides)
+    if math.comb(one + other, min(one, other, 10)) < _LEAST_ARRANGEMENTS:
+        return None
+    return " and ".join(
+        f"as {_NAMES[form]} in {column.part_name(part)} ({brief(example, 30)})"
+        for part, form, example in (side.select("part", "form", "example").row(0) for side in sides)
+    )
+
+
+def _forms(query: Query) -> Query:
+    value = nw.col(value_alias(0))
+    form = nw.lit(len(_FORMS))
+    for index, pattern in reversed(list(enumerate(_FORMS.values()))):
+        form = nw.when(value.str.contains(pattern)).then(index).otherwise(form)
+    known = query.filter(~value.str.strip_chars().str.to_lowercase().is_in(NULL_WORDS))
+    formed = known.select(part=part_alias(0), form=form, example=value)
+    return formed.group_by("part", "form").agg(nw.col("example").min(), nw.len().alias("values"))
+
+
+def _disjoint_sides(forms: pl.DataFrame, column: SplitColumn) -> tuple[int, int] | None:
+    by_part = {part: set(forms.filter(part=part)["form"]) for part in column.sides.tolist()}
+    first, *others = [part for part, found in by_part.items() if found] or [0]
+    return next(
+        ((first, part) for part in others if by_part[first].isdisjoint(by_part[part])), None
+    )

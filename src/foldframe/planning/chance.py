@@ -1,0 +1,35 @@
+"""How often a plain random split would put a class so far from its share."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from foldframe.arrays import Array
+
+
+def chance_among_rows(found: Array, side_rows: Array, class_rows: Array, total: int) -> Array:
+    """Two-sided, for counts on sides that are drawn from the rows without replacement."""
+    # SciPy's distributions are slow to import, and a balanced split never needs them.
+    from scipy.stats import hypergeom
+
+    law = hypergeom(total, class_rows, np.minimum(side_rows, total))
+    chances: Array = 2 * np.minimum(law.cdf(found), law.sf(found - 1))
+    return chances
+
+
+def chance_among_groups(excess: float, share: float, in_class: Array, sizes: Array) -> float:
+    """The same for a side that draws each group with probability `share`: Chernoff's bound.
+
+    `excess` is the class's rows on the side, less those that the side's size would give it. The
+    bound holds however skewed the groups are, as a normal approximation does not.
+    """
+    surplus = (in_class - sizes * (in_class.sum() / sizes.sum())) * np.sign(excess)
+    variance = share * (1 - share) * float(surplus @ surplus)
+    if variance <= 0:
+        return 0.0
+    tilts = abs(excess) / variance * 2.0 ** np.arange(-6, 4, 0.5)
+    logs = [
+        np.logaddexp(np.log1p(-share), np.log(share) + tilt * surplus).sum() - tilt * abs(excess)
+        for tilt in tilts
+    ]
+    return 2 * float(np.exp(min(0, *logs)))
