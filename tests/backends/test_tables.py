@@ -106,5 +106,6 @@ def test_the_typed_accessor_is_the_same_and_refuses_other_things(make):
 
 def test_passing_a_column_instead_of_its_name(make):
     frame = make(DATA)
-    with pytest.raises(ff.FoldframeError, match="<Series> is not the name of a column"):
-        frame.cv.grouped(frame["g"])
+    assert values(frame.cv.grouped(frame["g"], 2), "fold") == values(
+        frame.cv.grouped("g", 2), "fold"
+    )

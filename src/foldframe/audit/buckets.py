@@ -15,7 +15,7 @@ from foldframe.time.time_text import UnreadableTimes, parse_times
 _LEVELS = 30
 # Up to this many rows, each value is a bucket of its own.
 _EXACT_ROWS = 100_000
-# Beyond, a bucket is cut into so many, again and again, while it has over this share of the rows.
+# Beyond, a bucket with over `_HEAVY` of the rows is cut into `_CELLS`, up to `_DEPTH` times.
 _CELLS, _HEAVY, _DEPTH = 2_048, 0.005, 4
 _HUGE = 1e300
 

@@ -12,6 +12,7 @@ from foldframe.audit.checks import CHECKS, run_checks
 from foldframe.audit.finding import Finding
 from foldframe.audit.report import Report
 from foldframe.audit.request import Request
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, LeakageError
 from foldframe.keys.key import Keys
@@ -19,23 +20,25 @@ from foldframe.time.lengths import LengthLike
 
 
 class CheckMethods(FrameMethods[Frame]):
+    """The methods of `.cv` that audit a split."""
+
     def check(
         self,
         folds: Folds = None,
         *,
         group: Keys = None,
         stratify: Keys = None,
-        time: Hashable = None,
+        time: ColumnLike = None,
         gap: LengthLike | None = None,
-        label_end: Hashable = None,
+        label_end: ColumnLike = None,
         embargo: LengthLike | None = None,
         order: Literal["forward", "purged"] = "forward",
         by: Keys = None,
-        duplicates: bool | Folds = False,
-        drift: bool | Folds = False,
+        duplicates: bool | Columns = False,
+        drift: bool | Columns = False,
         tolerance: float | None = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
         within: Hashable = AUTO,
     ) -> Report[Frame]:
         """Audit a split, ours or anyone's, and return a `Report`. Its structure is always checked.
@@ -102,17 +105,17 @@ class CheckMethods(FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
-        time: Hashable = None,
+        time: ColumnLike = None,
         gap: LengthLike | None = None,
-        label_end: Hashable = None,
+        label_end: ColumnLike = None,
         embargo: LengthLike | None = None,
         order: Literal["forward", "purged"] = "forward",
         by: Keys = None,
-        duplicates: bool | Folds = False,
-        drift: bool | Folds = False,
+        duplicates: bool | Columns = False,
+        drift: bool | Columns = False,
         tolerance: float | None = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
         within: Hashable = AUTO,
         strict: bool = False,
     ) -> Frame:

@@ -141,7 +141,7 @@ class ClassMix:
         in_class = {
             c: count(linked.codes, linked.size, (classes.codes == c) * weights) for c in set(code)
         }
-        # A draw's variance is four times that of a coin.
+        # A group's number of draws has variance 1: twice the deviation of being in or out by half.
         scale = 1 if self.column.draws is None else 0.5
         return min(
             chance_among_groups(excess[s, c] * scale, shares[s], in_class[c], sizes)

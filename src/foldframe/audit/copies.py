@@ -129,7 +129,7 @@ def _chance_share(crossing: Crossing) -> float:
     own, m = float(repeated.item() or 0) / n, column.counts[later].sum()
     across = crossing.shared_rows_by_part[later].sum() / m
     noise = math.sqrt(own * (1 - own) * (2 / n + 1 / m))
-    # Among folds, copies of a few distinct rows are the fault itself unless the columns are coarse.
+    # Folds have no training side to learn the rate from, so it takes far more repeats.
     least = _COARSE if column.kind != "fold" else 0.5
     return own if own >= least and across <= own + 3 * noise + 1 / m else 0
 

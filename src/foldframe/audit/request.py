@@ -15,7 +15,7 @@ from foldframe.audit.time_order import TimeRule
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError
-from foldframe.keys.key import Key, parse_keys, parse_series
+from foldframe.keys.key import Key, KeyPart, as_argument, parse_keys, parse_series, resolve_keys
 from foldframe.time.lengths import parse_length
 
 
@@ -27,13 +27,17 @@ class DataColumns:
     chosen: bool = False
     exact: frozenset[Hashable] = frozenset()
 
+    @property
+    def keys(self) -> list[Key]:
+        return [Key((KeyPart(name, name in self.exact),)) for name in self.names]
+
     def __bool__(self) -> bool:
         return bool(self.names)
 
 
 @dataclass(frozen=True)
 class Request:
-    """`given` has the arguments as the user gave them, by name."""
+    """`given` has the call's arguments by name, ready to be passed again."""
 
     given: Mapping[str, Any]
     catalog: Catalog
@@ -61,10 +65,18 @@ class Request:
             Catalog.open(table, *reading, *named) if is_users else Catalog(table, *reading, named)
         )
         assignments = catalog.every(given["folds"])
-        columns = (
-            _data_columns(catalog, assignments, a, given[a]) for a in ("duplicates", "drift")
-        )
-        return cls(given, catalog, assignments, groups, classes, tolerance, rule, *columns)
+        columns = {
+            a: _data_columns(catalog, assignments, a, given[a]) for a in ("duplicates", "drift")
+        }
+        # Resolved keys can be shown in a remedy, and hold their own copy of any given values.
+        resolved = {"group": as_argument(groups), "stratify": as_argument(classes)}
+        resolved |= {
+            argument: as_argument(c.keys) for argument, c in columns.items() if c and not c.chosen
+        }
+        given = {**given, **resolved, "ignore": sorted(catalog.ignored, key=str) or None}
+        if rule:
+            given |= {"time": rule.time, "label_end": rule.label_end, "by": rule.by}
+        return cls(given, catalog, assignments, groups, classes, tolerance, rule, *columns.values())
 
     @property
     def table(self) -> Table:
@@ -95,8 +107,8 @@ def _time_rule(table: Table, given: Mapping[str, Any]) -> TimeRule | None:
     margin = "embargo" if purged else "gap"
     return TimeRule(
         table,
-        table.require("time", time),
-        None if label_end is None else table.require("label_end", label_end),
+        table.resolve("time", time),
+        None if label_end is None else table.resolve("label_end", label_end),
         parse_series(table, given["by"]),
         parse_length(margin, given[margin], may_be_zero=True),
         purged,
@@ -108,7 +120,13 @@ def _data_columns(
 ) -> DataColumns:
     table = catalog.table
     if not (given is None or isinstance(given, bool | np.bool_)):
-        parts = [part for key in parse_keys(table, argument, given) for part in key.parts]
+        parts = [
+            part
+            for key in resolve_keys(table, argument, table.select_each(argument, given))
+            for part in key.parts
+        ]
+        if not parts:
+            raise FoldframeError(f"{argument}= selects no column.")
         exact = frozenset(part.column for part in parts if part.exact)
         return DataColumns(list(dict.fromkeys(part.column for part in parts)), exact=exact)
     if not given:

@@ -13,7 +13,7 @@ from foldframe.assignments.nesting import outer_of
 from foldframe.assignments.replacing import with_dependants
 from foldframe.audit.calls import Call
 from foldframe.audit.request import Request
-from foldframe.keys.key import Key, KeyPart
+from foldframe.keys.key import Key, as_argument, combined
 
 _MOST_WINDOWS = 20
 _MOST_COPY_COLUMNS = 6
@@ -55,7 +55,7 @@ def resplits(request: Request, faulty: Sequence[Assignment]) -> Iterator[Resplit
 
     keys, copies = [(request.groups, None), (request.groups, "skip")], request.duplicates
     if copies and not copies.chosen and len(copies.names) <= _MOST_COPY_COLUMNS:
-        whole_row = Key(tuple(KeyPart(name, name in copies.exact) for name in copies.names))
+        whole_row = combined(*copies.keys)
         keys += [([*request.groups, whole_row], missing) for missing in (None, "together")]
     orders = (
         [False]
@@ -144,8 +144,8 @@ def _address(assignment: Assignment) -> Hashable:
 def _scheme(request: Request, assignment: Assignment, style: _Style) -> tuple[Call, str]:
     """The call for one assignment, and the stem of the columns that it adds."""
     column, rule = assignment.columns[0], request.rule
-    group, stratify = _as_argument(style.groups), _as_argument(request.classes)
-    keys = {"group": group, "stratify": stratify, "missing": style.missing}
+    group, stratify = as_argument(style.groups), as_argument(request.classes)
+    keys: dict[str, Any] = {"group": group, "stratify": stratify, "missing": style.missing}
     k = 2 if style.fewest_splits else 3 if assignment.is_inner else assignment.n_splits
     if rule:
         margin = rule.margin and rule.margin.given
@@ -183,7 +183,3 @@ def _scheme(request: Request, assignment: Assignment, style: _Style) -> tuple[Ca
     repeats = 1 if style.fewest_splits or assignment.is_inner else len(assignment.columns)
     options = {**keys, "repeats": repeats if repeats > 1 else None}
     return Call("kfold", [max(2, k // repeats)], options), "fold"
-
-
-def _as_argument(keys: Sequence[Key]) -> Any:
-    return keys[0] if len(keys) == 1 else list(keys) or None

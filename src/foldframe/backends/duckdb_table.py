@@ -19,25 +19,31 @@ class DuckDBTable(EngineTable):
     """A DuckDB relation, on whatever connection it came from."""
 
     library = "DuckDB relation"
+    package = "duckdb"
     ignores_case = True
     has_accessor = False
 
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.columns)
-        # narwhals does not recognise this type, which Polars' times of day become.
-        for alias, dtype in zip(self._aliases, native.types, strict=True):
-            if dtype.id == "time_ns":
-                self._schema[alias] = nw.Time()
 
-    def _open(self, native: Any) -> Any:
+    def _other_types(self, native: Any, aliases: Sequence[str]) -> dict[str, nw.dtypes.DType]:
+        types = zip(aliases, native.types, strict=True)
+        return {alias: nw.Time() for alias, dtype in types if dtype.id == "time_ns"}
+
+    def _with_expression(self, native: Any, expression: Any, name: str) -> Any:
+        import duckdb
+
+        return native.project(duckdb.StarExpression(), expression.alias(name))
+
+    def _open(self, native: Any, aliases: Sequence[str]) -> Any:
         # A collation, the column's or the connection's, would decide what is equal.
         texts = (
             a
-            for a, dtype in zip(self._aliases, native.types, strict=True)
+            for a, dtype in zip(aliases, native.types, strict=True)
             if dtype.id in ("varchar", "enum")
         )
         plain = (f'{alias}::VARCHAR COLLATE "binary" AS {self._stand_in(alias)}' for alias in texts)
-        return self._rename(native, self._aliases).project(", ".join(["*", *plain]))
+        return self._rename(native, aliases).project(", ".join(["*", *plain]))
 
     def with_new_letters_lowered(self, query: Query, text: str) -> Query:
         lowered = f"translate({text}, '{NEW_CAPITALS}', '{NEW_SMALL_LETTERS}')"

@@ -34,7 +34,7 @@ def is_text(dtype: pl.DataType) -> bool:
 
 
 def is_categorical(dtype: pl.DataType) -> bool:
-    # One with categories of its own is not equal to `pl.Categorical`.
+    # `== pl.Categorical` is false for a Categorical with categories of its own.
     return isinstance(dtype, pl.Categorical | pl.Enum)
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array
+from foldframe.backends.computed import VALUES, Computed, expression_library, unfit_error
 from foldframe.backends.encoding import NANOSECONDS
 from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.labels import Condition, Labels, PartedColumn
@@ -27,7 +28,7 @@ from foldframe.backends.table import (
     part_alias,
     value_alias,
 )
-from foldframe.errors import FoldframeError, NeedsPositionsError, listed
+from foldframe.errors import FoldframeError, NeedsPositionsError, counted, listed
 
 # Capitals that joined Unicode after version 15, which an engine's `lower` may not know.
 NEW_CAPITALS = "\u1c89\ua7cb\ua7cc\ua7ce\ua7d2\ua7d4\ua7da\ua7dc" + "".join(
@@ -46,17 +47,70 @@ _FOUND, _TEXT, _SALTED, _DIGEST = map(own_name, ("found", "text", "salted", "dig
 class EngineTable(Table):
     """Queries use names of our own, so a user's column name is never parsed as code."""
 
+    # The Python package whose expressions the engine runs.
+    package: str
+
     def __init__(self, native: Any, names: Sequence[str]) -> None:
         super().__init__(native, names)
         self._aliases = [own_name(f"c{index}") for index in range(len(names))]
+        self._load(native, self._aliases)
+
+    def _load(self, native: Any, aliases: Sequence[str]) -> None:
         # By alias, the columns that stand in for those that the engine cannot compare plainly.
         self._stand_ins: dict[str, str] = {}
-        self._frame: Query = nw.from_native(self._open(native))
+        self._extended, self._every_alias = native, list(aliases)
+        self._frame: Query = nw.from_native(self._open(native, aliases))
         self._schema = self._frame.collect_schema()
+        self._schema.update(self._other_types(native, aliases))
 
-    def _open(self, native: Any) -> Any:
+    def _open(self, native: Any, aliases: Sequence[str]) -> Any:
         """The frame with each column under its alias, and any stand-ins."""
-        return self._rename(native, self._aliases)
+        return self._rename(native, aliases)
+
+    def _other_types(self, native: Any, aliases: Sequence[str]) -> dict[str, nw.dtypes.DType]:
+        """By alias, the types that narwhals does not recognise."""
+        return {}
+
+    @abstractmethod
+    def _with_expression(self, native: Any, expression: Any, name: str) -> Any:
+        """Add one of this library's own expressions as the last column."""
+
+    def _compute(self, argument: str, name: Computed, given: Any) -> str:
+        library, target = expression_library(given), f"foldframe_key_{len(self.computed)}"
+        if isinstance(given, VALUES):
+            self.require_positions(f"{argument}={name!r}")
+        if library not in ("narwhals", self.package):
+            raise unfit_error(argument, name, f"is no expression that a {self.library} can run")
+        if library in ("narwhals", "polars"):
+            # These would spread one value over all the rows, or fail only when they are run.
+            native = self._extended
+            alone = (
+                nw.from_native(native).select(given)
+                if library == "narwhals"
+                else nw.from_native(native.select(given))
+            )
+            if (width := len(alone.collect_schema())) != 1:
+                raise unfit_error(argument, name, f"gives {width} columns")
+            values, rows = (
+                self.fetch(query.select(rows=nw.len())).item() for query in (alone, self._frame)
+            )
+            if values != rows:
+                raise unfit_error(
+                    argument, name, f"has {counted(values, 'value')} for {counted(rows, 'row')}"
+                )
+        if library == "narwhals":
+            extended = nw.from_native(self._extended).with_columns(given.alias(target)).to_native()
+        else:
+            extended = self._with_expression(self._extended, given, target)
+        alias = own_name(f"c{len(self._every_alias)}")
+        self._load(extended, [*self._every_alias, alias])
+        return alias
+
+    def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
+        values = self._with_values(names, {}).select(*map(value_alias, range(len(names))))
+        return [
+            self.as_stored(*pair) for pair in zip(names, self.fetch(values.head(0)), strict=True)
+        ]
 
     def _stand_in(self, alias: str) -> str:
         return self._stand_ins.setdefault(alias, f"{alias}_plain")
@@ -132,7 +186,7 @@ class EngineTable(Table):
         return samples
 
     def _alias(self, name: Hashable) -> str:
-        return self._aliases[self.names.index(name)]
+        return self.computed.get(name) or self._aliases[self.names.index(name)]
 
     def _value(self, name: Hashable) -> nw.Expr:
         alias, dtype = self._alias(name), self.dtype(name)
@@ -303,6 +357,7 @@ class EngineTable(Table):
 
     def without(self, names: Sequence[Hashable]) -> EngineTable:
         twin = copy.copy(self)
+        twin.computed = dict(self.computed)
         kept = [
             (n, alias) for n, alias in zip(self.names, self._aliases, strict=True) if n not in names
         ]

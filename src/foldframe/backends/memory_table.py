@@ -8,9 +8,11 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
+import pandas as pd
 import polars as pl
 
 from foldframe.arrays import Array, blocks, code_type, count, gather
+from foldframe.backends.computed import VALUES, Computed, expression_library, unfit_error
 from foldframe.backends.digest import digest_each
 from foldframe.backends.encoding import Encoded, encode, is_categorical, is_text, without_nan
 from foldframe.backends.key_reader import Hashing, KeyReader
@@ -25,6 +27,7 @@ from foldframe.backends.table import (
     part_alias,
     value_alias,
 )
+from foldframe.errors import brief, counted
 
 
 class MemoryTable(Table):
@@ -67,6 +70,46 @@ class MemoryTable(Table):
         return all(
             t.native[name].dtype == own if t.is_column(name) else takes_nulls for t in others
         )
+
+    def _compute(self, argument: str, name: Computed, given: Any) -> Any:
+        library = expression_library(given)
+        if library == "narwhals":
+            given = nw.from_native(self.native, eager_only=True).select(given).to_native()
+        elif library == self.library.lower():
+            given = self._evaluate(given)
+        elif library:
+            raise unfit_error(
+                argument, name, f"is a {library} expression, on a {self.library} frame"
+            )
+        if isinstance(given, pl.DataFrame | pd.DataFrame):
+            if given.shape[1] != 1:
+                raise unfit_error(argument, name, f"gives {given.shape[1]} columns")
+            given = given.to_series() if isinstance(given, pl.DataFrame) else given.iloc[:, 0]
+        given = np.array(given, dtype=object) if isinstance(given, list) else given
+        if not isinstance(given, VALUES) or len(given.shape) != 1:
+            raise unfit_error(argument, name, f"gives {brief(given, 30)}")
+        if len(given) != self.height:
+            raise unfit_error(
+                argument,
+                name,
+                f"has {counted(len(given), 'value')} for {counted(self.height, 'row')}",
+            )
+        values = self._adopt(argument, name, given)
+        if isinstance(name.source, VALUES):
+            name.source = values
+        return values
+
+    @abstractmethod
+    def _evaluate(self, expression: Any) -> Any:
+        """The value of one of this library's own expressions."""
+
+    @abstractmethod
+    def _adopt(self, argument: str, name: Computed, values: Any) -> Any:
+        """Values of the right length as this library's Series, safe from the caller's edits."""
+
+    def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
+        # The type of a column of objects shows only in its values.
+        return [self.series(name, self.spaced_rows(SAMPLED_ROWS)).clear() for name in names]
 
     def zone(self, name: Hashable) -> Any:
         """The time zone of a column of datetimes, as a name or a `tzinfo`."""
@@ -169,12 +212,8 @@ class MemoryTable(Table):
             found.append(block.start + np.flatnonzero(wanted[codes[block]]))
             if sum(map(len, found)) >= most:
                 break
-        sample = self.of_rows(np.concatenate(found)[:most])
-        return [comparable(sample.series(name)) for name in names]
-
-    @abstractmethod
-    def of_rows(self, positions: Array) -> MemoryTable:
-        """`take`, as a table."""
+        positions = np.concatenate(found)[:most]
+        return [comparable(self.series(name, positions)) for name in names]
 
     def count(self, conditions: Sequence[Condition]) -> list[int]:
         return [int(np.count_nonzero(condition(RowSummary(self).read))) for condition in conditions]

@@ -11,10 +11,12 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.backends import pandas_columns
+from foldframe.backends.computed import Computed
 from foldframe.backends.encoding import Encoded
 from foldframe.backends.labels import Labels
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.table import SAMPLED_ROWS, nested_error
+from foldframe.errors import FoldframeError
 
 
 def _copies_on_write() -> bool:
@@ -54,8 +56,10 @@ class PandasTable(MemoryTable):
         return name if levels == 1 or isinstance(name, tuple) else (name, *[""] * (levels - 1))
 
     def _column(self, name: Hashable) -> pd.Series[Any]:
-        if self.is_column(name):
-            column: pd.Series[Any] = self.native[self._label(name)]
+        if name in self.computed or self.is_column(name):
+            column: pd.Series[Any] = (
+                self.computed[name] if name in self.computed else self.native[self._label(name)]
+            )
             return column
         return pd.Series(self.native.index.get_level_values(self._levels[name]), copy=False)
 
@@ -86,6 +90,19 @@ class PandasTable(MemoryTable):
             return True
         return False
 
+    def _evaluate(self, expression: Any) -> Any:
+        # The public way is `assign`, which would hide a wrong length by aligning the result.
+        return expression._eval_expression(self.native)
+
+    def _adopt(self, argument: str, name: Computed, values: Any) -> pd.Series[Any]:
+        if isinstance(values, pd.Series) and not values.index.equals(self.native.index):
+            raise FoldframeError(
+                f"{argument}={name!r} has another index than the frame, so its values may belong "
+                "to other rows. Reindex it; or, if it is in the frame's order, use .to_numpy()."
+            )
+        values = pandas_columns.from_polars(values) if isinstance(values, pl.Series) else values
+        return pd.Series(getattr(values, "array", values), self.native.index, copy=True)
+
     def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
         index, step = self.native.index, self.height // SAMPLED_ROWS + 1
         kinds = dict(zip(self.names, self.native.dtypes.tolist(), strict=True))
@@ -99,7 +116,7 @@ class PandasTable(MemoryTable):
         self.native = _independent(self.native)
         if not _copies_on_write():
             # What was read so far may be views of the caller's arrays.
-            self.memory.clear()
+            self.memory = {}
 
     def zone(self, name: Hashable) -> Any:
         return getattr(self._column(name).dtype, "tz", None) or super().zone(name)
@@ -139,7 +156,9 @@ class PandasTable(MemoryTable):
         if levels:
             is_all = len(levels) == frame.index.nlevels
             frame.index = pd.RangeIndex(len(frame)) if is_all else frame.index.droplevel(levels)
-        return PandasTable(frame)
+        table = PandasTable(frame)
+        table.computed = self.computed
+        return table
 
     def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pd.DataFrame:
         frame = _independent(self.native)
@@ -152,9 +171,6 @@ class PandasTable(MemoryTable):
                 # A bare array would be copied. With the frame's own index, nothing is realigned.
                 frame[self._label(name)] = pd.Series(array, frame.index, copy=False)
         return frame
-
-    def of_rows(self, positions: Array) -> PandasTable:
-        return PandasTable(self.take(positions))
 
     def with_nulls(self, masks: Mapping[Hashable, Array]) -> pd.DataFrame:
         frame = _independent(self.native)

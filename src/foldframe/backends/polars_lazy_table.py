@@ -20,12 +20,18 @@ class PolarsLazyTable(EngineTable):
     """A Polars LazyFrame, whose row order every result keeps."""
 
     library = "Polars LazyFrame"
+    package = "polars"
 
     def __init__(self, native: pl.LazyFrame) -> None:
         super().__init__(native, native.collect_schema().names())
 
     def _rename(self, native: pl.LazyFrame, names: Sequence[str]) -> pl.LazyFrame:
         return native.select(pl.nth(index).alias(name) for index, name in enumerate(names))
+
+    def _with_expression(
+        self, native: pl.LazyFrame, expression: pl.Expr, name: str
+    ) -> pl.LazyFrame:
+        return native.with_columns(expression.alias(name))
 
     def _with_ticks(
         self, native: pl.LazyFrame, source: str, target: str, grain: int

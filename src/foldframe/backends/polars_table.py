@@ -9,12 +9,15 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 from foldframe.arrays import Array
+from foldframe.backends.computed import Computed
 from foldframe.backends.encoding import is_text, without_extension
 from foldframe.backends.labels import Labels
 from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.pandas_columns import to_polars
 from foldframe.backends.table import SAMPLED_ROWS
 
 
@@ -33,8 +36,19 @@ class PolarsTable(MemoryTable):
         return self._zones.get(name) or super().zone(name)
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
-        series = without_extension(self.native.get_column(str(name)).alias(""))
+        series = self.computed[name] if name in self.computed else self.native.get_column(str(name))
+        series = without_extension(series.alias(""))
         return series if positions is None else series.gather(positions)
+
+    def _evaluate(self, expression: pl.Expr) -> pl.DataFrame:
+        return self.native.select(expression)
+
+    def _adopt(self, argument: str, name: Computed, values: Any) -> pl.Series:
+        return (
+            values.clone()
+            if isinstance(values, pl.Series)
+            else to_polars(pd.Series(values, copy=True))
+        )
 
     def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
         columns = (self.native.get_column(str(name)) for name in names)
@@ -57,7 +71,9 @@ class PolarsTable(MemoryTable):
         frame = self.native.clone()
         for name in names:
             frame.drop_in_place(str(name))
-        return PolarsTable(frame)
+        table = PolarsTable(frame)
+        table.computed = self.computed
+        return table
 
     def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pl.DataFrame:
         added = [
@@ -67,9 +83,6 @@ class PolarsTable(MemoryTable):
         if self.names and not any(map(self.is_column, columns)):
             return self.native.hstack(added)
         return pl.DataFrame(list({s.name: s for s in [*self.native, *added]}.values()))
-
-    def of_rows(self, positions: Array) -> PolarsTable:
-        return PolarsTable(self.take(positions))
 
     def with_nulls(self, masks: Mapping[Hashable, Array]) -> pl.DataFrame:
         columns = {name: self.native.get_column(str(name)) for name in masks}

@@ -34,7 +34,11 @@ class ColumnSource(Protocol):
 
 @dataclass(frozen=True)
 class RowSummary:
-    """All of `source`, or its rows at `positions`. Each stands for `weights` of the caller's."""
+    """The rows of `source`, or those at `positions`.
+
+    In memory they are the caller's own. From an engine each is a distinct combination of values,
+    and `weights` says how many of the caller's rows have it.
+    """
 
     source: ColumnSource
     weights: Array | None = None

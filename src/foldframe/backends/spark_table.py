@@ -27,32 +27,37 @@ class SparkTable(EngineTable):
     """A PySpark DataFrame. No query gathers its rows in one place or calls Python."""
 
     library = "Spark DataFrame"
+    package = "pyspark"
     ignores_case = True
     has_accessor = False
 
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.columns)
-        # narwhals does not recognise Spark's durations.
-        for alias, field in zip(self._aliases, native.schema, strict=True):
-            if isinstance(field.dataType, types.DayTimeIntervalType):
-                self._schema[alias] = nw.Duration("us")
 
-    def _open(self, native: Any) -> Any:
+    def _other_types(self, native: Any, aliases: Sequence[str]) -> dict[str, nw.dtypes.DType]:
+        fields = zip(aliases, native.schema, strict=True)
+        return {
+            a: nw.Duration("us")
+            for a, f in fields
+            if isinstance(f.dataType, types.DayTimeIntervalType)
+        }
+
+    def _with_expression(self, native: Any, expression: Any, name: str) -> Any:
+        return native.withColumn(name, expression)
+
+    def _open(self, native: Any, aliases: Sequence[str]) -> Any:
         # A renamed column is no longer the one that the caller's `df.g` refers to. So each also
         # stays as it is, unless its name is ambiguous.
         names = Counter(name.lower() for name in native.columns)
         is_clear = all(n == 1 and not name.startswith(own_name("")) for name, n in names.items())
         self._keeps_columns = is_clear
         if is_clear:
-            aliased = (
-                _column(n).alias(a) for n, a in zip(native.columns, self._aliases, strict=True)
-            )
+            aliased = (_column(n).alias(a) for n, a in zip(native.columns, aliases, strict=True))
             frame = native.select("*", *aliased)
         else:
-            frame = self._rename(native, self._aliases)
+            frame = self._rename(native, aliases)
         plain = {
-            a: _plain(a, field.dataType)
-            for a, field in zip(self._aliases, native.schema, strict=True)
+            a: _plain(a, field.dataType) for a, field in zip(aliases, native.schema, strict=True)
         }
         stand_ins = (c.alias(self._stand_in(alias)) for alias, c in plain.items() if c is not None)
         return frame.select("*", *stand_ins)

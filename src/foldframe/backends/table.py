@@ -6,6 +6,7 @@ Work whose summary would not be small is written in narwhals, on a `query`.
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
@@ -17,11 +18,20 @@ import pandas as pd
 import polars as pl
 
 from foldframe.arrays import Array
+from foldframe.backends.computed import (
+    VALUES,
+    Computed,
+    describe,
+    expression_library,
+    is_computed,
+    is_selector,
+    selected,
+)
 from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.key_reader import Query as Query
 from foldframe.backends.labels import Condition, Labels, PartedColumn
 from foldframe.backends.rows import RowSummary
-from foldframe.errors import FoldframeError, LimitError, brief, listed, suggestion
+from foldframe.errors import FoldframeError, LimitError, brief, listed, shortened, suggestion
 
 MOST_SUMMARY_ROWS = 20_000_000
 SAMPLED_ROWS = 16
@@ -69,6 +79,8 @@ class Table(ABC):
     def __init__(self, native: Any, names: Sequence[Hashable]) -> None:
         self.native = native
         self.names = list(names)
+        # For each key that was resolved, whatever the backend needs to read it.
+        self.computed: dict[Hashable, Any] = {}
 
     @cached_property
     def _occurrences(self) -> Counter[Hashable]:
@@ -102,19 +114,80 @@ class Table(ABC):
         checked: Hashable = name
         return checked
 
+    def resolve(self, argument: str, given: Any) -> Hashable:
+        """A name under which this table reads a key: a column, an expression, or given values."""
+        if isinstance(given, Computed):
+            if given in self.computed:
+                return given
+            name = given
+        elif self.is_readable(given) or not is_computed(given):
+            return self.require(argument, given)
+        else:
+            name = Computed(describe(given), given)
+            for other in self.computed:
+                if isinstance(other, Computed) and other.source is given:
+                    return other
+            while name in self.computed or self.is_readable(name):
+                name = Computed(f"{name}'", given)
+        try:
+            self.computed[name] = self._compute(argument, name, self._called(name.source))
+        except FoldframeError:
+            raise
+        except Exception as error:
+            cause = shortened(" ".join(f"{type(error).__name__}: {error}".split()), 300)
+            raise FoldframeError(f"{argument}={name!r} could not be computed. {cause}") from error
+        return name
+
+    def _called(self, given: Any) -> Any:
+        """What a function gives for the frame, which it may not change."""
+        if isinstance(given, VALUES) or expression_library(given):
+            return given
+        twin = copy.copy(self)
+        twin.detach()
+        return given(twin.native)
+
+    @abstractmethod
+    def _compute(self, argument: str, name: Computed, given: Any) -> Any:
+        """Make an expression or some values readable as `name`; return its entry in `computed`."""
+
+    @abstractmethod
+    def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
+        """These columns with their types and no rows, for selectors to choose from."""
+
+    def select_each(self, argument: str, given: Any) -> list[Any]:
+        """`each`, with every selector replaced by the columns that it picks."""
+        items = []
+        for item in self.each(argument, given):
+            if not is_selector(item):
+                items.append(item)
+                continue
+            names = {str(name): name for name in self.unique_names()}
+            columns = zip(self.empty_polars(list(names.values())), names, strict=True)
+            try:
+                picked = selected(item, pl.DataFrame([s.alias(name) for s, name in columns]))
+            except pl.exceptions.ColumnNotFoundError:
+                raise FoldframeError(f"{argument}={describe(item)} names no column.") from None
+            items += [names[name] for name in picked]
+        return items
+
     def require_all(
         self, argument: str, names: Any, *, may_be_empty: bool = False
     ) -> list[Hashable]:
-        """One column, or a list of them."""
+        """One column, or a list of columns and selectors."""
         if may_be_empty and (names is None or (isinstance(names, list | tuple) and not names)):
             return []
-        return list(dict.fromkeys(self.require(argument, n) for n in self.each(argument, names)))
+        found = [self.require(argument, name) for name in self.select_each(argument, names)]
+        if not (found or may_be_empty):
+            raise FoldframeError(f"{argument}= selects no column.")
+        return list(dict.fromkeys(found))
 
     def each(self, argument: str, given: Any) -> list[Any]:
         """The items of a list, or the one thing given. A tuple may be a pandas column's label."""
         if self.is_readable(given):
             return [given]
-        items = list(given) if isinstance(given, list | tuple | pd.Index) else [given]
+        are_names = isinstance(given, pd.Index) and len(given) <= len(self.names)
+        are_names = are_names and any(map(self.is_column, given))
+        items = list(given) if are_names or isinstance(given, list | tuple) else [given]
         if not items:
             raise FoldframeError(f"{argument}={brief(given)} is empty. Name at least one column.")
         return items

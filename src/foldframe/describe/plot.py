@@ -23,6 +23,7 @@ from foldframe.assignments.catalog import Assignment, Catalog, Folds
 from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
 from foldframe.assignments.roles import Roles
 from foldframe.assignments.sides import spread_of
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, open_table
 from foldframe.backends.rows import RowSummary
 from foldframe.display.chart import Band, Chart, Strip
@@ -43,15 +44,17 @@ _COHORTS = 5
 
 
 class PlotMethod(FrameMethods[Frame]):
+    """The method of `.cv` that draws splits."""
+
     def plot(
         self,
         folds: Folds = None,
         *,
         group: Keys = None,
         stratify: Keys = None,
-        time: Hashable = None,
+        time: ColumnLike = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Figure:
         """Draw each split as a band of colour, and return the Matplotlib figure.
 
@@ -82,7 +85,7 @@ class PlotMethod(FrameMethods[Frame]):
 
         table = open_table(self._frame)
         groups, targets = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
-        times = [] if time is None else [table.require("time", time)]
+        times = [] if time is None else [table.resolve("time", time)]
         if not (times or groups):
             table.require_positions("plot without group= or time=")
         assignments = Catalog.open(table, roles, ignore, folds).every(folds)
@@ -94,7 +97,9 @@ class PlotMethod(FrameMethods[Frame]):
         coded = [read_groups(rows, key) for key in groups]
         order = [*coded[:1], *classes[:1]]
         line = (
-            _time_line(rows, time) if times else _row_line(rows, order, [*groups[:1], *targets[:1]])
+            _time_line(rows, times[0])
+            if times
+            else _row_line(rows, order, [*groups[:1], *targets[:1]])
         )
 
         bands = [

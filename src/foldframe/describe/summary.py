@@ -14,6 +14,7 @@ from foldframe.assignments.columns import ROLES
 from foldframe.assignments.crossing import Crossing
 from foldframe.assignments.roles import Roles
 from foldframe.assignments.sides import Sides, spread_of
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, open_table
 from foldframe.backends.table import Table
 from foldframe.errors import LimitError
@@ -27,15 +28,17 @@ MOST_CLASSES = 1_000
 
 
 class SummaryMethod(FrameMethods[Frame]):
+    """The method of `.cv` that tabulates splits."""
+
     def summary(
         self,
         folds: Folds = None,
         *,
         group: Keys = None,
         stratify: Keys = None,
-        time: Hashable = None,
+        time: ColumnLike = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Any:
         """A frame with one row for each split and side: a pandas one for pandas, else a Polars one.
 
@@ -71,7 +74,7 @@ class SummaryMethod(FrameMethods[Frame]):
         """
         table = open_table(self._frame)
         groups, classes = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
-        time = None if time is None else table.require("time", time)
+        time = None if time is None else table.resolve("time", time)
         columns = columns_in(Catalog.open(table, roles, ignore, folds).choose(folds))
         frames, zone = [], None
         for sides in map(Sides.of, columns):

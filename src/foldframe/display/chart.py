@@ -31,6 +31,8 @@ class Strip:
 
 @dataclass(frozen=True)
 class Chart:
+    """A whole figure: the bands of each assignment, then the strips, along one axis."""
+
     title: str
     assignments: Sequence[Sequence[Band]]
     strips: Sequence[Strip]

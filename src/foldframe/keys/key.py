@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foldframe import arguments
+from foldframe.backends.computed import ColumnLike
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError
 
@@ -45,10 +46,10 @@ class Key:
         return inner if len(self.parts) == 1 else f"ff.combined({inner})"
 
 
-Keys = Hashable | Key | Sequence[Hashable | Key]
+Keys = ColumnLike | Key | Sequence[ColumnLike | Key]
 
 
-def combined(*columns: Hashable | Key) -> Key:
+def combined(*columns: ColumnLike | Key) -> Key:
     """One key made of several columns, such as an ID that restarts at each site.
 
     A plain list means something else: that each column is a key of its own.
@@ -63,7 +64,7 @@ def combined(*columns: Hashable | Key) -> Key:
     return Key(tuple(part for column in columns for part in _as_key(column).parts))
 
 
-def bins(column: Hashable, n: int = 10) -> Key:
+def bins(column: ColumnLike, n: int = 10) -> Key:
     """A numeric column cut into `n` quantile bins, to stratify by. Equal values share a bin.
 
     Examples:
@@ -75,7 +76,7 @@ def bins(column: Hashable, n: int = 10) -> Key:
     return Key((KeyPart(column, bins=arguments.whole("n", n, 2, 1_000_000)),))
 
 
-def exact(column: Hashable | Key) -> Key:
+def exact(column: ColumnLike | Key) -> Key:
     """A key compared exactly as stored, so that `"a"` and `"A"` are two groups.
 
     In `stratify=`, it makes every number a class of its own rather than a value to bin.
@@ -95,18 +96,23 @@ def _as_key(given: Any) -> Key:
 
 
 def parse_keys(table: Table, argument: str, given: Any) -> list[Key]:
-    """Each key that an argument names, with its columns known to exist."""
+    """Each key that an argument names, with its columns readable in the table."""
     if given is None:
         return []
-    keys = [_as_key(item) for item in table.each(argument, given)]
+    return resolve_keys(table, argument, table.each(argument, given))
+
+
+def resolve_keys(table: Table, argument: str, items: Sequence[Any]) -> list[Key]:
+    keys = [
+        Key(tuple(replace(part, column=table.resolve(argument, part.column)) for part in key.parts))
+        for key in map(_as_key, items)
+    ]
     for key in keys:
-        for part in key.parts:
-            table.require(argument, part.column)
-            if part.bins and argument != "stratify":
-                raise FoldframeError(
-                    f"{argument}={key!r} cannot be used: bins shift with the rows, so they are "
-                    "only for stratify=. Store the bins in a column and name that."
-                )
+        if argument != "stratify" and any(part.bins for part in key.parts):
+            raise FoldframeError(
+                f"{argument}={key!r} cannot be used: bins shift with the rows, so they are "
+                "only for stratify=. Store the bins in a column and name that."
+            )
     return list(dict.fromkeys(keys))
 
 
@@ -122,4 +128,9 @@ def columns_of(*key_lists: Sequence[Key]) -> list[Hashable]:
 
 def as_code(keys: Sequence[Key]) -> str:
     """Keys as a user would type them."""
-    return repr(keys[0]) if len(keys) == 1 else repr(list(keys))
+    return repr(as_argument(keys))
+
+
+def as_argument(keys: Sequence[Key]) -> Key | list[Key] | None:
+    """Keys as a user would pass them."""
+    return keys[0] if len(keys) == 1 else list(keys) or None

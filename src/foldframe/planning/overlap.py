@@ -59,6 +59,8 @@ def lowest_elsewhere(values: Array, units: Coded) -> Array:
 
 
 class _Events(NamedTuple):
+    """Times by cell, each standing for so many rows."""
+
     cells: Array
     times: Array
     rows: Array | None

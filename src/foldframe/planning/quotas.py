@@ -7,7 +7,8 @@ import numpy as np
 from foldframe.arrays import Array
 from foldframe.planning.randomness import Stream
 
-# What rounding a count up is worth, beside its remainder (under 1). Higher tiers always win.
+# Reasons to round a class's count up on a side. Each outweighs all those below it, and the
+# count's own remainder, which is under 1.
 _KEEPS_IN_TRAINING = 10_000.0
 _WITHIN_ITS_SHARE = 100.0
 _FILLS_A_LACK = 4.0
@@ -38,7 +39,7 @@ def side_quotas(totals: Array, sizes: Array, stream: Stream) -> Array:
     worth += _WITHIN_ITS_SHARE * (remainders > 0) + _FILLS_A_LACK * (floors == 0)
     worth[:, 0] += _KEEPS_IN_TRAINING * (floors[:, 0] == 0)
 
-    # Each class rounds as it likes best; then the cheapest changes put the side sizes right.
+    # Round each class up where that is worth most, then change the fewest to fix the side sizes.
     liking = np.argsort(np.argsort(-worth, axis=1, kind="stable"), axis=1, kind="stable")
     up = liking < (totals - floors.sum(axis=1))[:, None]
     while (excess := (floors + up).sum(axis=0) - sizes).any():

@@ -11,6 +11,8 @@ from foldframe.arrays import Array, Coded, distinct, highest, lowest, pair, rank
 
 
 class _Index(NamedTuple):
+    """The distinct timestamps of every series, sorted once."""
+
     stamps: Array  # series by series, each in order of time
     rows: Array
     starts: Array  # where each series begins in `stamps`, and where the last one ends

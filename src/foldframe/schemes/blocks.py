@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
 from itertools import combinations
-from typing import cast
 
 import numpy as np
 
@@ -12,6 +10,7 @@ from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.planning.windows import label_sides
@@ -24,9 +23,11 @@ from foldframe.time.lengths import Length, LengthLike, SizeLike, Steps, parse_le
 
 
 class BlockSchemes(FrameMethods[Frame]):
+    """The methods of `.cv` that cut time into blocks."""
+
     def blocked(
         self,
-        time: Hashable,
+        time: ColumnLike,
         k: int = 5,
         *,
         valid: SizeLike = 0.2,
@@ -36,7 +37,7 @@ class BlockSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Cut time into k stretches that share no row, each training and then validating.
 
@@ -96,22 +97,22 @@ class BlockSchemes(FrameMethods[Frame]):
                         f"side empty ({axis.describe()}). Use a smaller k, valid or gap."
                     )
                 call.write(pool, name, label_sides([train, validate]), TRAIN_AND_VALID)
-        return cast(Frame, call.finish())
+        return call.finish()
 
     def purged(
         self,
-        time: Hashable,
+        time: ColumnLike,
         k: int = 5,
         *,
         p: int = 1,
-        label_end: Hashable = None,
+        label_end: ColumnLike = None,
         embargo: LengthLike | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Validate on contiguous blocks, and train on the rows around them that do not overlap.
 
@@ -168,7 +169,7 @@ class BlockSchemes(FrameMethods[Frame]):
                     )
                 validate = np.logical_or.reduce([inside[block] for block in blocks])
                 call.write(pool, name, label_sides([train, validate]), TRAIN_AND_VALID)
-        return cast(Frame, call.finish())
+        return call.finish()
 
 
 def _edges(axis: TimeAxis, k: int, least: int) -> Array:

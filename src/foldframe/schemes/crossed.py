@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array, gather
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.key import Keys
@@ -24,6 +23,8 @@ _ATTEMPTS = 40
 
 
 class CrossedScheme(FrameMethods[Frame]):
+    """The method of `.cv` that splits on several keys at once."""
+
     def crossed(
         self,
         groups: Keys,
@@ -35,7 +36,7 @@ class CrossedScheme(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add `split_0` … `split_{k-1}`, whose two sides share no value of any key.
 
@@ -87,7 +88,7 @@ class CrossedScheme(FrameMethods[Frame]):
                     )
             for name, labels in zip(names, _cross(pool, k, call.stream(pool.name)), strict=True):
                 call.write(pool, name, labels, TRAIN_AND_VALID)
-        return cast(Frame, call.finish())
+        return call.finish()
 
 
 def _cross(pool: Pool, k: int, stream: Stream) -> list[Array]:

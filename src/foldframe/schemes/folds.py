@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.classes import Spread
@@ -22,6 +23,8 @@ from foldframe.schemes.core.row_dealer import RowDealer
 
 
 class FoldSchemes(FrameMethods[Frame]):
+    """The methods of `.cv` that make k folds."""
+
     def kfold(
         self,
         k: int = 5,
@@ -38,7 +41,7 @@ class FoldSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add a column `fold` of 0 … k-1. Each fold validates once, while the others train.
 
@@ -91,7 +94,7 @@ class FoldSchemes(FrameMethods[Frame]):
         earlier = None if keep is None else EarlierSplit(call, keep)
         for pool in call.pools():
             _deal(call, pool, k, repeats, shuffle, by_rows, earlier)
-        return cast(Frame, call.finish())
+        return call.finish()
 
     def grouped(
         self,
@@ -109,7 +112,7 @@ class FoldSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """`kfold` with the group key first: rows that share it stay in one fold.
 
@@ -166,7 +169,7 @@ class FoldSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """`kfold` with the target first: each fold gets its share of every class.
 
@@ -219,7 +222,7 @@ class FoldSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add `fold` to score on, and `inner_0`, `inner_1` … to tune on within each training set.
 
@@ -270,11 +273,11 @@ class FoldSchemes(FrameMethods[Frame]):
             for fold in range(outer):
                 rows = pool.rows.where(labels != fold)
                 _deal(call, read_pool(call.inner_name(fold), True, rows, call.named), inner)
-        return cast(Frame, call.finish())
+        return call.finish()
 
 
 def _deal(
-    call: SchemeCall,
+    call: SchemeCall[Any],
     pool: Pool,
     k: int,
     repeats: int = 1,

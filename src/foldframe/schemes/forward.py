@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
-from typing import Any, cast
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Keys
@@ -23,9 +24,11 @@ from foldframe.time.lengths import LengthLike, PointLike, parse_length
 
 
 class ForwardSchemes(FrameMethods[Frame]):
+    """The methods of `.cv` that lay windows along time."""
+
     def expanding(
         self,
-        time: Hashable,
+        time: ColumnLike,
         k: int = USUAL_WINDOWS,
         *,
         horizon: LengthLike | None = None,
@@ -33,7 +36,7 @@ class ForwardSchemes(FrameMethods[Frame]):
         gap: LengthLike | None = None,
         end: PointLike | None = None,
         cutoffs: Iterable[PointLike] | None = None,
-        label_end: Hashable = None,
+        label_end: ColumnLike = None,
         group: Keys = None,
         by: Keys = None,
         prefix: str | None = None,
@@ -41,7 +44,7 @@ class ForwardSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add `split_0` … `split_{k-1}`, each validating on a window and training on all before it.
 
@@ -98,11 +101,11 @@ class ForwardSchemes(FrameMethods[Frame]):
         )
         keys = {"time": time, "label_end": label_end, "group": group, "by": by}
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        return cast(Frame, _run(self._frame, "expanding", plan, keys, options))
+        return _run(self._frame, "expanding", plan, keys, options)
 
     def rolling(
         self,
-        time: Hashable,
+        time: ColumnLike,
         k: int = USUAL_WINDOWS,
         *,
         history: LengthLike | None = None,
@@ -111,7 +114,7 @@ class ForwardSchemes(FrameMethods[Frame]):
         gap: LengthLike | None = None,
         end: PointLike | None = None,
         cutoffs: Iterable[PointLike] | None = None,
-        label_end: Hashable = None,
+        label_end: ColumnLike = None,
         group: Keys = None,
         by: Keys = None,
         prefix: str | None = None,
@@ -119,7 +122,7 @@ class ForwardSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """`expanding`, with a history of fixed length.
 
@@ -170,12 +173,12 @@ class ForwardSchemes(FrameMethods[Frame]):
         )
         keys = {"time": time, "label_end": label_end, "group": group, "by": by}
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        return cast(Frame, _run(self._frame, "rolling", plan, keys, options))
+        return _run(self._frame, "rolling", plan, keys, options)
 
 
 def _run(
-    frame: object, scheme: str, plan: WindowPlan, keys: dict[str, Any], options: Options
-) -> Any:
+    frame: Frame, scheme: str, plan: WindowPlan, keys: dict[str, Any], options: Options
+) -> Frame:
     arguments.required(scheme, time=keys["time"])
     call = SchemeCall(frame, scheme, "split", options, **keys)
     if not plan.counts_steps:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any
 
 import narwhals as nw
 
 from foldframe import arguments
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.backends.key_counts import count_known
 from foldframe.backends.key_reader import Hashing
@@ -28,6 +29,8 @@ _MOST_FOLDS = 1_000_000
 
 
 class HashedScheme(FrameMethods[Frame]):
+    """The method of `.cv` that splits by a hash."""
+
     def hashed(
         self,
         key: Keys,
@@ -40,7 +43,7 @@ class HashedScheme(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add `fold`, or `set` with `test=`, from a hash of the key: a label never changes.
 
@@ -105,7 +108,7 @@ class HashedScheme(FrameMethods[Frame]):
         }
         _refuse_missing(call, reader, columns)
         _refuse_two_spellings(call.table, named)
-        return cast(Frame, call.cleared_for(list(columns)).attach_hashed(reader, columns))
+        return call.finish_hashed(reader, columns)
 
 
 def _formula(k: Any, test: Any) -> tuple[tuple[str, ...] | None, Callable[[Any], Any]]:
@@ -147,7 +150,9 @@ def _refuse_unstable(table: Table, key: Key) -> None:
             )
 
 
-def _refuse_missing(call: SchemeCall, reader: GroupReader, columns: Mapping[str, Hashing]) -> None:
+def _refuse_missing(
+    call: SchemeCall[Any], reader: GroupReader, columns: Mapping[str, Hashing]
+) -> None:
     total, missing, known = count_known(
         call.table, reader, [h.in_play for h in columns.values()], call.around
     )

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from typing import Any, cast
+from typing import Any
 
 from foldframe import arguments
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.keys.classes import Spread
 from foldframe.keys.key import Keys
@@ -24,6 +24,8 @@ from foldframe.time.lengths import LengthLike, SizeLike, parse_length
 
 
 class HoldoutScheme(FrameMethods[Frame]):
+    """The method of `.cv` that holds rows out."""
+
     def holdout(
         self,
         test: SizeLike = 0.2,
@@ -31,9 +33,9 @@ class HoldoutScheme(FrameMethods[Frame]):
         valid: SizeLike | None = None,
         group: Keys = None,
         stratify: Keys = None,
-        time: Hashable = None,
+        time: ColumnLike = None,
         gap: LengthLike | None = None,
-        label_end: Hashable = None,
+        label_end: ColumnLike = None,
         by: Keys = None,
         keep: Any = None,
         seed: int = 0,
@@ -42,7 +44,7 @@ class HoldoutScheme(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add a column `set` of `train` and `test`. Later schemes deal only the `train` rows.
 
@@ -102,7 +104,7 @@ class HoldoutScheme(FrameMethods[Frame]):
                 else:
                     labels = RowDealer(call, pool, spread).sides(rows, name)
                 call.write(pool, name, labels, words)
-            return cast(Frame, call.finish())
+            return call.finish()
 
         arguments.refuse(
             "with time=, where the dates alone decide. Leave one of them out",
@@ -119,4 +121,4 @@ class HoldoutScheme(FrameMethods[Frame]):
             (name,), axis = call.column_names(pool), TimeAxis(call, pool)
             axis.refuse_bare_counts(held)
             call.write(pool, name, hold_out_latest(axis, tails, pause), words)
-        return cast(Frame, call.finish())
+        return call.finish()

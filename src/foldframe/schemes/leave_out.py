@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import combinations
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from foldframe import arguments
 from foldframe.arrays import gather
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Keys
@@ -23,6 +24,8 @@ from foldframe.schemes.core.pool import Pool
 
 
 class LeaveOutSchemes(FrameMethods[Frame]):
+    """The methods of `.cv` that leave out each row or group in turn."""
+
     def leave_one_out(
         self,
         group: Keys = None,
@@ -32,7 +35,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add a column `fold` in which each row, or each group, is a fold of its own.
 
@@ -65,7 +68,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
             (name,), units = call.column_names(pool), _units(call, pool, 1)
             labels = pool.groups.codes if pool.keys else np.arange(units, dtype=np.int32)
             call.write(pool, name, labels)
-        return cast(Frame, call.finish())
+        return call.finish()
 
     def leave_p_out(
         self,
@@ -79,7 +82,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add a `split_…` column for every choice of `p` rows, or groups, to validate on.
 
@@ -130,17 +133,17 @@ class LeaveOutSchemes(FrameMethods[Frame]):
                 labels[chosen] = 1
                 labels = gather(labels, pool.groups.codes) if pool.keys else labels
                 call.write(pool, name, labels, TRAIN_AND_VALID)
-        return cast(Frame, call.finish())
+        return call.finish()
 
 
-def count_splits(call: SchemeCall, n: int, p: int, way_out: str) -> int:
+def count_splits(call: SchemeCall[Any], n: int, p: int, way_out: str) -> int:
     total = count_combinations(n, p)
     if total is None:
         raise call.too_many_columns("over 10³⁰", way_out)
     return total
 
 
-def _units(call: SchemeCall, pool: Pool, p: int) -> int:
+def _units(call: SchemeCall[Any], pool: Pool, p: int) -> int:
     """How many rows or groups there are, if that is enough to leave out p."""
     if pool.keys:
         require_groups(call, pool, p + 1, f"leaving out {p}")

@@ -9,10 +9,11 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array, Coded, combine, count, pair
-from foldframe.assignments.catalog import Catalog, Folds, columns_in
+from foldframe.assignments.catalog import Catalog, columns_in
 from foldframe.assignments.columns import SplitColumn
 from foldframe.assignments.replacing import same_names, taken_error
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
 from foldframe.backends.labels import Labels
 from foldframe.backends.rows import RowSummary
@@ -27,6 +28,8 @@ MOST_DRAWS = 200_000_000
 
 
 class RebalanceScheme(FrameMethods[Frame]):
+    """The method of `.cv` that evens out folds by drawing rows again."""
+
     def rebalance(
         self,
         stratify: Keys,
@@ -36,7 +39,7 @@ class RebalanceScheme(FrameMethods[Frame]):
         prefix: str | None = None,
         overwrite: bool = False,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add `fold_draws`, which repeats rows in each fold to give it the overall class ratio.
 

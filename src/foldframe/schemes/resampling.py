@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from foldframe import arguments
 from foldframe.arrays import Coded, combine, gather, single
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.classes import Spread, read_classes
@@ -27,6 +28,8 @@ from foldframe.time.lengths import RowCount
 
 
 class ResamplingSchemes(FrameMethods[Frame]):
+    """The methods of `.cv` that draw any number of splits."""
+
     def monte_carlo(
         self,
         n: int = 10,
@@ -40,7 +43,7 @@ class ResamplingSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Add `split_0` … `split_{n-1}`, each a fresh random split into `train` and `valid`.
 
@@ -95,7 +98,7 @@ class ResamplingSchemes(FrameMethods[Frame]):
                 if low < high:
                     rows = Fraction(low + call.stream(f"{name}:size").integer(high - low + 1))
                 call.write(pool, name, dealer.sides([rows], name), TRAIN_AND_VALID)
-        return cast(Frame, call.finish())
+        return call.finish()
 
     def bootstrap(
         self,
@@ -109,7 +112,7 @@ class ResamplingSchemes(FrameMethods[Frame]):
         within: Folds = AUTO,
         missing: Missing = None,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """Draw training rows with replacement, and validate on those never drawn.
 
@@ -166,7 +169,7 @@ class ResamplingSchemes(FrameMethods[Frame]):
                 draws = gather(draws, pool.groups.codes) if pool.keys else draws
                 call.write(pool, name, (draws == 0).view(np.int8), TRAIN_AND_VALID)
                 call.write(pool, f"{name}_draws", draws)
-        return cast(Frame, call.finish())
+        return call.finish()
 
 
 def _parse_range(valid: Any) -> tuple[int | float, int | float]:
@@ -174,7 +177,7 @@ def _parse_range(valid: Any) -> tuple[int | float, int | float]:
     return parse_rows("valid", low), parse_rows("valid", high)
 
 
-def _strata(call: SchemeCall, pool: Pool) -> Coded:
+def _strata(call: SchemeCall[Any], pool: Pool) -> Coded:
     if pool.keys:
         return GroupTally(call, pool, Spread()).strata()
     keys = [read_classes(pool.rows, key, Spread()) for key in call.named.stratify]

@@ -14,6 +14,8 @@ from foldframe.errors import FoldframeError, brief, listed
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
+    """One model with one setting."""
+
     name: str
     params: dict[str, Any]
     # Never fitted: each fit takes a clone.

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from typing import Any
 
 from foldframe import arguments
 from foldframe.assignments.catalog import Catalog, Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
 from foldframe.errors import FoldframeError, brief, require_extra
 from foldframe.scoring.scores import Scores
 
 
 class EvaluateMethod(FrameMethods[Frame]):
+    """The method of `.cv` that fits and scores models."""
+
     def evaluate(
         self,
         model: Any,
         target: Hashable,
         *,
-        features: Sequence[Hashable] | None = None,
+        features: Columns = None,
         folds: Folds = None,
         scoring: Any = None,
         grid: Any = None,
@@ -28,7 +31,7 @@ class EvaluateMethod(FrameMethods[Frame]):
         n_jobs: int | None = None,
         progress: bool = True,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Scores:
         """Fit a fresh clone of a scikit-learn model on each split, and return its `Scores`.
 

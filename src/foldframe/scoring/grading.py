@@ -44,6 +44,8 @@ class Grades:
 
 
 class Grader:
+    """Scores fits against the target of one evaluation."""
+
     def __init__(self, data: Data) -> None:
         self._data = data
 

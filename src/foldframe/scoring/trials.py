@@ -40,6 +40,8 @@ class Trial:
 
 
 class Runner:
+    """Fits every candidate on every split, and grades them."""
+
     def __init__(
         self, data: Data, n_jobs: int | None, progress: bool, fits: int, pooled: bool
     ) -> None:

@@ -13,6 +13,8 @@ from foldframe.errors import FoldframeError, counted
 
 @dataclass(frozen=True)
 class Selection:
+    """Assignments that have no empty side and use no held-out row."""
+
     catalog: Catalog
     assignments: list[Assignment]
 

@@ -9,6 +9,7 @@ from typing import Generic, Literal, Self, cast, overload
 from foldframe.assignments.catalog import Catalog, Folds, columns_in
 from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
 from foldframe.assignments.roles import Roles, parse_role
+from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory, open_table
 from foldframe.backends.row_order import RowOrder
 from foldframe.backends.table import Table
@@ -51,13 +52,15 @@ class Frames(Generic[Frame]):
 
 
 class SideMethods(FrameMethods[Frame]):
+    """The methods of `.cv` that give the rows of a split."""
+
     def side(
         self,
         role: Literal["train", "valid", "test"],
         folds: Hashable = None,
         *,
         roles: Roles | None = None,
-        ignore: Folds = None,
+        ignore: Columns = None,
     ) -> Frame:
         """The rows of one side of the hold-out, without the hold-out column.
 
@@ -98,7 +101,7 @@ class SideMethods(FrameMethods[Frame]):
         return cast(Frame, open_table(rows).without([column.name]).native)
 
     def splits(
-        self, folds: Folds = None, *, roles: Roles | None = None, ignore: Folds = None
+        self, folds: Folds = None, *, roles: Roles | None = None, ignore: Columns = None
     ) -> Splits:
         """The `(train, valid)` row positions of each split, to loop over or to pass as `cv=`.
 
@@ -125,7 +128,7 @@ class SideMethods(FrameMethods[Frame]):
         return Splits(table, selection, RowOrder(table, own))
 
     def frames(
-        self, folds: Folds = None, *, roles: Roles | None = None, ignore: Folds = None
+        self, folds: Folds = None, *, roles: Roles | None = None, ignore: Columns = None
     ) -> Frames[Frame]:
         """The `(train, valid)` frames of each split.
 

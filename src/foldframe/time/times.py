@@ -22,11 +22,13 @@ _FARTHEST = 8 * 10**18
 
 @dataclass(frozen=True)
 class Times:
+    """Each row's time, as ticks of `clock`."""
+
     clock: Clock
     start: Array
     # When each row's label is known: `start` itself without `label_end`.
     reach: Array
-    # By argument, the rows that lack a value.
+    # For `time` and `label_end`, a mask of the rows that lack it, if any do.
     missing: dict[str, Array]
 
     def pick(self, rows: RowSummary) -> Times:

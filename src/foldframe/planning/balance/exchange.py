@@ -15,7 +15,8 @@ import numpy as np
 from foldframe.arrays import Array
 
 BUNDLES = 256
-# Groups in a half for which BUNDLES covers bundles of one, two, three and any number of groups.
+# A bundle is a set of groups that change sides together. With a half of these sizes, BUNDLES
+# covers every bundle of up to one, two, three and any number of groups.
 HALVES = (255, 22, 11, 8)
 _HASHED_BUNDLES = 11_000
 # The same for _HASHED_BUNDLES: bundles of two, three and four groups.

@@ -22,7 +22,7 @@ def best_partition(goal: Goal, stream: Stream, avoid: Set[bytes]) -> Array | Non
     costs = _subset_costs(goal, members)
     to_go = _costs_to_go(costs, goal.groups)
 
-    # With exact costs to go, a best-first walk meets whole placings in order of merit.
+    # The remaining costs are exact, so a best-first search yields placings from the best down.
     queue: list[tuple[float, int, int, float, int, tuple[int, ...]]]
     queue = [(0.0, 0, 0, 0.0, len(subsets) - 1, ())]
     while queue:

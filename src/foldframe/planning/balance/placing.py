@@ -32,6 +32,8 @@ class Effort:
 
 
 class Placing:
+    """Each group's part, with the parts' rows by class (`loads`) and their costs."""
+
     def __init__(self, goal: Goal, labels: Array, stream: Stream, effort: Effort) -> None:
         self.goal, self.stream, self.effort = goal, stream, effort
         self.labels = labels

@@ -86,7 +86,7 @@ def _explore(goal: Goal, stream: Stream, enough: float, share: float) -> Iterato
     yield current
 
     stale = 0
-    # With hundreds of groups a part, trades alone reach what there is to reach.
+    # With hundreds of groups in each part, kicks seldom find what trades did not.
     patience = 6 if goal.groups > 500 * goal.parts else 150
     while stale < patience and effort.left > 0:
         trial = current.copy()

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_
-from typing import Any
+from typing import Any, Generic
 
 from foldframe import arguments
 from foldframe.arrays import Array
@@ -15,7 +15,8 @@ from foldframe.assignments.catalog import AUTO, Catalog, columns_in
 from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
 from foldframe.assignments.nesting import enclosing
 from foldframe.assignments.replacing import MOST_COLUMNS
-from foldframe.backends.dispatch import open_table
+from foldframe.backends.dispatch import Frame, open_table
+from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.labels import Condition, Labels
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
@@ -41,12 +42,12 @@ class Scope:
         return lambda read: reduce(and_, (split.trains(read) for split in self.splits))
 
 
-class SchemeCall:
+class SchemeCall(Generic[Frame]):
     """A scheme reads `pools`, decides each row's label, calls `write`, and returns `finish`."""
 
     def __init__(
         self,
-        frame: object,
+        frame: Frame,
         scheme: str,
         stem: str,
         options: Options,
@@ -125,8 +126,8 @@ class SchemeCall:
             parse_keys(table, "group", group),
             parse_keys(table, "stratify", stratify),
             [series] if series else [],
-            None if time is None else table.require("time", time),
-            None if label_end is None else table.require("label_end", label_end),
+            None if time is None else table.resolve("time", time),
+            None if label_end is None else table.resolve("label_end", label_end),
             missing,
         )
 
@@ -204,15 +205,20 @@ class SchemeCall:
     def has_warned(self, kind: type[FoldframeWarning]) -> bool:
         return kind in self._warnings
 
-    def cleared_for(self, names: Sequence[str]) -> Table:
+    def _cleared_for(self, names: Sequence[str]) -> Table:
         """The table without columns that the new ones replace, or draws that would be misread."""
         taken = replacing.same_names(self.table, [*names, *(f"{name}_draws" for name in names)])
         if taken and not self._overwrite:
             raise replacing.taken_error(taken)
         return self.table.without(list(dict.fromkeys(taken))) if taken else self.table
 
-    def finish(self) -> Any:
-        result = self.cleared_for(list(self._labels)).attach(
+    def finish_hashed(self, key: KeyReader, columns: Mapping[str, Hashing]) -> Frame:
+        """`finish`, for labels that the backend works out by itself."""
+        result: Frame = self._cleared_for(list(columns)).attach_hashed(key, columns)
+        return result
+
+    def finish(self) -> Frame:
+        result: Frame = self._cleared_for(list(self._labels)).attach(
             self.rows, self._deciding, self._labels
         )
         for warning in self._warnings.values():

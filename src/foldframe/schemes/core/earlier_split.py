@@ -10,6 +10,7 @@ import numpy as np
 from foldframe.arrays import Array, Coded, highest, lowest, witnesses
 from foldframe.assignments.catalog import Catalog
 from foldframe.assignments.columns import SplitColumn
+from foldframe.backends.computed import VALUES, Computed
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError
@@ -21,7 +22,9 @@ from foldframe.schemes.core.pool import Pool
 
 
 class EarlierSplit:
-    def __init__(self, call: SchemeCall, old: Any) -> None:
+    """The frame that was passed as `keep=`."""
+
+    def __init__(self, call: SchemeCall[Any], old: Any) -> None:
         if not call.named.group:
             raise FoldframeError(
                 "keep= needs group=, to know a row again in the earlier frame. For single rows, "
@@ -33,6 +36,12 @@ class EarlierSplit:
                 "known again. Use missing='together' or 'skip'."
             )
         self._keys = call.named.group
+        for name in columns_of(self._keys):
+            if isinstance(name, Computed) and isinstance(name.source, VALUES):
+                raise FoldframeError(
+                    f"keep= cannot find group={name!r} in the earlier frame. Put those values in a "
+                    "column of both frames, or give an expression."
+                )
         self._may_lack = call.named.missing == "together"
         self._table, self._roles = open_table(old, "keep="), call.roles
 
@@ -46,7 +55,7 @@ class EarlierSplit:
             )
         column = Catalog(table, self._roles).named("keep", name)[0].columns[0]
         wanted = _indices(column, labels)
-        keys = [table.require("In keep=, group", key) for key in columns_of(self._keys)]
+        keys = [table.resolve("In keep=, group", key) for key in columns_of(self._keys)]
         rows = table.summarise([name, *keys])
         rows = rows.where(column.is_placed(rows.read))
 

@@ -59,7 +59,7 @@ class GroupDealer:
         leveled = level(goal, labels.copy())
         labels = labels if goal.fingerprint(leveled) in self._seen else leveled
         imbalance = goal.imbalance(goal.loads(labels))
-        # A repeat that is much worse than the first is no repeat.
+        # A partition that is much worse balanced than the first does not count as another one.
         if self._seen and imbalance > self._first_imbalance + LOPSIDED:
             return None
         if not self._seen:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ LOPSIDED = 0.25
 class GroupTally:
     """`counts` has each group's rows in each class, with the classes of all keys side by side."""
 
-    def __init__(self, call: SchemeCall, pool: Pool, spread: Spread) -> None:
+    def __init__(self, call: SchemeCall[Any], pool: Pool, spread: Spread) -> None:
         self.call, self.pool, self.groups = call, pool, pool.groups
         rows = pool.rows
         self._keys = [read_classes(rows, key, spread) for key in call.named.stratify]
@@ -86,7 +87,7 @@ class GroupTally:
         raise AssertionError(index)
 
 
-def require_groups(call: SchemeCall, pool: Pool, needed: int, wanted: str) -> None:
+def require_groups(call: SchemeCall[Any], pool: Pool, needed: int, wanted: str) -> None:
     keys: Sequence[object] = call.named.group
     found = pool.groups.size
     if found >= needed:

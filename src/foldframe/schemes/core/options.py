@@ -7,6 +7,7 @@ from typing import Literal
 
 from foldframe.assignments.catalog import Folds
 from foldframe.assignments.roles import Roles
+from foldframe.backends.computed import Columns
 
 Missing = Literal["error", "skip", "together", "separate"] | None
 
@@ -20,4 +21,4 @@ class Options:
     within: Folds
     missing: Missing
     roles: Roles | None
-    ignore: Folds
+    ignore: Columns

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,9 @@ MOST_QUOTAS = 200_000_000
 
 
 class RowDealer:
-    def __init__(self, call: SchemeCall, pool: Pool, spread: Spread) -> None:
+    """Deals one pool's rows, for one split after another."""
+
+    def __init__(self, call: SchemeCall[Any], pool: Pool, spread: Spread) -> None:
         self._call, self._pool = call, pool
         self._keys = [read_classes(pool.rows, key, spread) for key in call.named.stratify]
         self._strata = combine(self._keys) if self._keys else single(len(pool.rows))

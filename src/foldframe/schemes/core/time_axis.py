@@ -47,7 +47,7 @@ def parse_size(argument: str, given: Any) -> Size:
 
 
 def allow_rounding(
-    call: SchemeCall, sizes: Iterable[Size | None], points: Iterable[Any] = ()
+    call: SchemeCall[Any], sizes: Iterable[Size | None], points: Iterable[Any] = ()
 ) -> None:
     """Let an engine round times to a grain that every boundary lies on, so it fetches few."""
     grain = _QUARTER_HOUR
@@ -67,7 +67,7 @@ def allow_rounding(
 class TimeAxis:
     """Points are arrays of ticks whose last axis runs over the series."""
 
-    def __init__(self, call: SchemeCall, pool: Pool) -> None:
+    def __init__(self, call: SchemeCall[Any], pool: Pool) -> None:
         assert pool.times is not None
         self.call, self.pool, self.times = call, pool, pool.times
         self.clock = pool.times.clock

@@ -19,6 +19,8 @@ USUAL_WINDOWS = 5
 
 @dataclass(frozen=True)
 class WindowPlan:
+    """The lengths and points that a call gave, before they meet the data."""
+
     k: int
     history: Length | None
     horizon: Length | None

@@ -1,0 +1,84 @@
+"""Keys that are computed from a frame, or given beside it, rather than named in it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Self
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+import polars as pl
+
+from foldframe.arrays import Array
+from foldframe.errors import FoldframeError, shortened
+
+# A column's name, an expression, a function from the frame to a column, or the values themselves.
+ColumnLike = Hashable | pl.Expr | nw.Expr | pl.Series | pd.Series | pd.Index | Array
+# Names and selectors.
+Columns = Hashable | pl.Expr | nw.Expr | Sequence[Hashable | pl.Expr | nw.Expr]
+
+VALUES = (pl.Series, pd.Series, pd.Index, np.ndarray, pd.api.extensions.ExtensionArray)
+
+
+class Computed(str):
+    """The name under which a table reads such a key. It is the key's description, for messages.
+
+    Another table can compute the key again from `source`.
+    """
+
+    source: Any
+
+    def __new__(cls, description: str, source: Any = None) -> Self:
+        name = super().__new__(cls, description)
+        name.source = source
+        return name
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A stored report needs only the text, and a function may not survive pickling.
+        return str, (str(self),)
+
+
+def expression_library(given: object) -> str | None:
+    """The package whose column expression this is, without importing any."""
+    names = {
+        (kind.__module__.partition(".")[0].lstrip("_"), kind.__name__)
+        for kind in type(given).__mro__
+    }
+    return next(
+        (package for package, name in names if name in ("Expr", "Expression", "Column")), None
+    )
+
+
+def is_computed(given: object) -> bool:
+    return isinstance(given, VALUES) or callable(given) or expression_library(given) is not None
+
+
+def describe(given: Any) -> str:
+    if isinstance(given, VALUES):
+        name = getattr(given, "name", None)
+        return "<array>" if name in (None, "") else f"<Series {name!r}>"
+    if expression_library(given) is None:
+        return f"<function {getattr(given, '__name__', type(given).__name__).strip('<>')}>"
+    return shortened(" ".join(str(given).split()), 120)
+
+
+def unfit_error(argument: str, name: Computed, problem: str) -> FoldframeError:
+    return FoldframeError(
+        f"{argument}={name!r} {problem}. A key must be one column, with a value for each row."
+    )
+
+
+def is_selector(given: object) -> bool:
+    if isinstance(given, pl.Expr):
+        return given.meta.is_column_selection()
+    return isinstance(given, nw.selectors.Selector)
+
+
+def selected(selector: Any, schema: pl.DataFrame) -> list[str]:
+    """The names that a Polars or narwhals selector picks from an empty frame."""
+    frame = schema if isinstance(selector, pl.Expr) else nw.from_native(schema)
+    return list(frame.select(selector).columns)
