@@ -210,7 +210,7 @@ def test_no_single_value_hides_a_drift(make, n, outlier):
     minutes = 1.7e9 + 60.0 * np.arange(n)
     minutes[7] = outlier
     frame = make({"t": minutes, "set": ["train"] * (n // 5 * 4) + ["test"] * (n // 5)})
-    assert finding(frame.cv.check(drift="t"), "drift").effect == pytest.approx(1, abs=0.007)
+    assert finding(frame.cv.check(drift="t"), "drift").effect == pytest.approx(1, abs=0.013)
 
 
 @pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d.%m.%Y"])

@@ -347,7 +347,7 @@ def test_an_outlier_hides_no_drift_in_a_large_table(engine, load):
         set=pl.when(pl.col("t") < 10**12 + 100_000).then(pl.lit("train")).otherwise(pl.lit("test"))
     )
     lazy, eager = (ff.cv(each).check(drift="t").findings[1] for each in (load(frame), frame))
-    assert lazy.effect == eager.effect > 0.99
+    assert lazy.effect == eager.effect > 0.98
 
 
 def test_a_source_that_gives_other_rows_later_is_an_error(engine, load):

@@ -16,7 +16,7 @@ _LEVELS = 30
 # Up to this many rows, each value is a bucket of its own.
 _EXACT_ROWS = 100_000
 # Beyond, a bucket with over `_HEAVY` of the rows is cut into `_CELLS`, up to `_DEPTH` times.
-_CELLS, _HEAVY, _DEPTH = 2_048, 0.005, 4
+_CELLS, _HEAVY, _DEPTH = 1_024, 0.01, 5
 _HUGE = 1e300
 
 
@@ -94,7 +94,7 @@ def _of_numbers(table: Table, query: Query) -> tuple[Query, pl.DataFrame]:
     even = (x.clip(low, high) - low) * (_CELLS / ((high - low) or 1))
     root = (x.abs() * (1 / max(abs(low), abs(high), 1e-300))).clip(0.0, 2.0).sqrt().sqrt().sqrt()
     skewed = root * nw.when(x < 0).then(-float(_CELLS)).otherwise(float(_CELLS))
-    query = query.with_columns(bucket=(even + skewed).floor().cast(nw.Int64))
+    query = query.with_columns(bucket=(even + skewed).floor().cast(nw.Int32))
     for _ in range(_DEPTH):
         counts = _count(table, query, 0)
         totals = counts.drop_nulls().group_by("bucket").agg(pl.col("rows").sum())
@@ -111,6 +111,7 @@ def _of_numbers(table: Table, query: Query) -> tuple[Query, pl.DataFrame]:
             wide, (_CELLS / (ends["x_max"] - ends["x"])).to_list(), default=0.0
         )
         query = query.with_columns(
-            bucket=bucket * (_CELLS + 1) + ((x - start) * scale).floor().cast(nw.Int64)
+            bucket=bucket.cast(nw.Int64) * (_CELLS + 1)
+            + ((x - start) * scale).floor().cast(nw.Int64)
         )
     return query, _count(table, query, 0)

@@ -42,19 +42,44 @@ class Traits:
         return [parts] if self.column.kind == "fold" else [[part] for part in parts]
 
     @cached_property
-    def samples(self) -> dict[Hashable, Sequence[pl.Series]]:
-        """For each column, some of its values on each side."""
-        sides = (self.table.first_rows(self.names, self.column, p, _SAMPLED) for p in self._sides)
-        return dict(zip(self.names, zip(*sides, strict=True), strict=True))
+    def _unclear(self) -> dict[Hashable, Sequence[pl.Series]]:
+        """Samples of the columns that a glance does not show to be plain measurements."""
+        glances = [self.table.glance(self.names, self.column, parts) for parts in self._sides]
+        names = [
+            name
+            for place, name in enumerate(self.names)
+            if not all(glance and _are_measurements(glance[place]) for glance in glances)
+        ]
+        return self._sample(names)
+
+    @cached_property
+    def _clear(self) -> dict[Hashable, Sequence[pl.Series]]:
+        return self._sample([name for name in self.names if name not in self._unclear])
+
+    def _sample(self, names: Sequence[Hashable]) -> dict[Hashable, Sequence[pl.Series]]:
+        sides = [
+            self.table.first_rows(names, self.column, p, _SAMPLED) for p in self._sides if names
+        ]
+        return dict(zip(names, zip(*sides, strict=True), strict=True))
+
+    def samples(self, name: Hashable) -> Sequence[pl.Series]:
+        """Some of a column's values on each side."""
+        return self._unclear.get(name) or self._clear[name]
 
     @cached_property
     def _flat(self) -> dict[Hashable, Sequence[pl.Series]]:
-        return {n: sides for n, sides in self.samples.items() if not sides[0].dtype.is_nested()}
+        return {n: sides for n, sides in self._unclear.items() if not sides[0].dtype.is_nested()}
+
+    @property
+    def texts(self) -> list[Hashable]:
+        return [name for name, sides in self._unclear.items() if sides[0].dtype == pl.String]
 
     @cached_property
     def empty(self) -> dict[Hashable, list[int]]:
         """The columns that have no value on some side, and those sides."""
-        nulls = {n: None for n, sides in self.samples.items() if any(s.count() == 0 for s in sides)}
+        nulls = {
+            n: None for n, sides in self._unclear.items() if any(s.count() == 0 for s in sides)
+        }
         found = (
             (name, self.column.sides_without(self.column.counts - rows))
             for name, rows in self._rows_with(nulls).items()
@@ -115,7 +140,7 @@ class Traits:
 
     def _is_counter(self, name: Hashable) -> bool:
         """Whether the numbers run on with few holes: on each side, or over all of them."""
-        if not self.samples[name][0].dtype.is_numeric():
+        if not self.samples(name)[0].dtype.is_numeric():
             return False
         value = nw.col(value_alias(0)).cast(nw.Float64)
         query = self.table.query([name], [self.column]).select(part=part_alias(0), x=value)
@@ -130,7 +155,7 @@ class Traits:
         rows = int(self.column.counts[:-1].sum())
         equal_pairs = rows * rows / 4
         for name in names:
-            sample = max(self.samples[name], key=len)
+            sample = max(self.samples(name), key=len)
             repeats = sample.hash().value_counts()[:, 1].to_numpy().astype(float)
             # Where no value repeats, nothing says how seldom one would.
             pairs = (repeats * (repeats - 1)).sum() or (1e-6 if sample.dtype.is_float() else 1)
@@ -141,7 +166,7 @@ class Traits:
 
     def has_float32_digits(self, name: Hashable) -> bool:
         """Whether the fractions on some side are no finer than Float32 holds, or prints."""
-        for sample in self.samples[name]:
+        for sample in self.samples(name):
             for values in (sample.head(_GLANCE), sample):
                 single = values.cast(pl.Float32)
                 printed = single.cast(pl.String).cast(pl.Float64)
@@ -155,6 +180,13 @@ class Traits:
 
 def is_named_like_an_id(name: Hashable) -> bool:
     return bool(_SAVED_INDEX.fullmatch(str(name)) or _ID_NAME.search(str(name)))
+
+
+def _are_measurements(numbers: list[Any]) -> bool:
+    """Whether these vary, and have fractions or repeats, as no ID, marker or empty column does."""
+    known = [number for number in numbers if number is not None and number == number]
+    distinct = len(set(known))
+    return distinct > 1 and (distinct < len(known) - 1 or any(number % 1 for number in known))
 
 
 def _is_constant(sample: pl.Series) -> bool:

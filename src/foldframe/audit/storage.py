@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Hashable, Sequence
 
 import narwhals as nw
@@ -22,7 +23,7 @@ _FORMS = {
     "other dates": r"^\s*[0-9]{1,4}[-/. ]([0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}",
 }
 _NAMES = [*_FORMS, "text"]
-_SAMPLED = 64
+_SAMPLED = 8
 # With fewer ways than this to share out the values, chance could part them so.
 _LEAST_ARRANGEMENTS = 1_000
 
@@ -40,12 +41,7 @@ def stored_apart(
         samples = [table.first_rows([name], column, [part], _SAMPLED)[0] for part in column.sides]
     if any(sample.dtype != pl.String for sample in samples):
         return None
-    sampled = pl.concat(
-        pl.DataFrame({value_alias(0): sample.head(_SAMPLED)}).with_columns(**{part_alias(0): part})
-        for part, sample in zip(column.sides.tolist(), samples, strict=True)
-    )
-    forms = _forms(nw.from_native(sampled.lazy())).collect().to_polars()
-    if not _disjoint_sides(forms, column):
+    if _share_a_form(samples):
         return None
     forms = table.fetch(_forms(table.query([name], [column])))
     if not (pair := _disjoint_sides(forms, column)):
@@ -58,6 +54,23 @@ def stored_apart(
         f"as {_NAMES[form]} in {column.part_name(part)} ({brief(example, 30)})"
         for part, form, example in (side.select("part", "form", "example").row(0) for side in sides)
     )
+
+
+def _share_a_form(samples: Sequence[pl.Series]) -> bool:
+    """Whether the first side's sample has a form in common with each of the others'."""
+
+    def forms(sample: pl.Series) -> set[str]:
+        texts = {
+            text
+            for text in sample.head(_SAMPLED).drop_nulls().to_list()
+            if text.strip().lower() not in NULL_WORDS
+        }
+        return {
+            next((name for name, p in _FORMS.items() if re.search(p, text)), "") for text in texts
+        }
+
+    first, *others = map(forms, samples)
+    return all(first & other for other in others)
 
 
 def _forms(query: Query) -> Query:

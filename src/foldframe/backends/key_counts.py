@@ -148,7 +148,10 @@ def count_known(
         if not table.height:
             return 0, 0, []
         rows = RowSummary(table)
-        known = ~key.groups(rows).missing
+        groups = key.groups(rows)
+        if not (groups.has_missing or any(scopes)):
+            return table.height, 0, [table.height] * len(scopes)
+        known = ~groups.missing
         masks = [scope(rows.read) if scope else True for scope in scopes]
         lacking = int(np.count_nonzero(reduce(or_, masks) > known))
         return table.height, lacking, [int(np.count_nonzero(known & mask)) for mask in masks]

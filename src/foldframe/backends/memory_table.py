@@ -206,14 +206,34 @@ class MemoryTable(Table):
     def first_rows(
         self, names: Sequence[Hashable], column: PartedColumn, parts: Sequence[int], most: int
     ) -> list[pl.Series]:
-        codes, wanted = RowSummary(self).read(column), np.isin(range(len(column.counts)), parts)
+        positions = self._first_positions(column, parts, most)
+        return [comparable(self.series(name, positions)) for name in names]
+
+    def glance(
+        self, names: Sequence[Hashable], column: PartedColumn, parts: Sequence[int]
+    ) -> list[list[Any]] | None:
+        by_name = dict(
+            zip(
+                self.names,
+                self._as_lists(self._first_positions(column, parts, SAMPLED_ROWS)),
+                strict=True,
+            )
+        )
+        return [by_name.get(name, []) for name in names]
+
+    @abstractmethod
+    def _as_lists(self, positions: Array) -> list[list[Any]]:
+        """For every column, its numbers in some rows; nothing if it holds anything else."""
+
+    def _first_positions(self, column: PartedColumn, parts: Sequence[int], most: int) -> Array:
+        codes, wanted = RowSummary(self).read(column), np.zeros(len(column.counts), bool)
+        wanted[parts] = True
         found = list[Array]()
-        for block in blocks(self.height):
+        for block in blocks(self.height, 8 * max(most, 1_024)):
             found.append(block.start + np.flatnonzero(wanted[codes[block]]))
             if sum(map(len, found)) >= most:
                 break
-        positions = np.concatenate(found)[:most]
-        return [comparable(self.series(name, positions)) for name in names]
+        return np.concatenate(found)[:most]
 
     def count(self, conditions: Sequence[Condition]) -> list[int]:
         return [int(np.count_nonzero(condition(RowSummary(self).read))) for condition in conditions]

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import polars as pl
 
@@ -140,6 +141,14 @@ class PandasTable(MemoryTable):
 
     def take(self, positions: Array) -> pd.DataFrame:
         return self.native.take(positions)
+
+    def _as_lists(self, positions: Array) -> list[list[Any]]:
+        rows = self.take(positions)
+        lists = zip(rows.dtypes.tolist(), rows.to_numpy(object).T.tolist(), strict=True)
+        return [
+            values if isinstance(dtype, np.dtype) and dtype.kind in "iuf" else []
+            for dtype, values in lists
+        ]
 
     def select(self, names: Sequence[Hashable]) -> PandasTable:
         if all(map(self.is_column, names)):

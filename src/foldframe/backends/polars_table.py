@@ -61,6 +61,9 @@ class PolarsTable(MemoryTable):
     def take(self, positions: Array) -> pl.DataFrame:
         return self.native[pl.Series(positions.astype(np.uint32))]
 
+    def _as_lists(self, positions: Array) -> list[list[Any]]:
+        return [s.to_list() if s.dtype.is_numeric() else [] for s in self.take(positions)]
+
     def where(self, mask: Array) -> pl.DataFrame:
         return self.native.filter(pl.Series(mask))
 

@@ -317,6 +317,12 @@ class Table(ABC):
             query.select(*map(value_alias, range(len(names)))).head(most)
         ).get_columns()
 
+    def glance(
+        self, names: Sequence[Hashable], column: PartedColumn, parts: Sequence[int]
+    ) -> list[list[Any]] | None:
+        """A few numbers of each column in these parts, if that costs far less than `first_rows`."""
+        return None
+
     def look_up(self, query: Query, plan: pl.DataFrame, on: Sequence[str]) -> Query:
         """Left-join a small table, with null keys matching. This serves every Polars query."""
         joined = query.to_native().join(

@@ -13,7 +13,14 @@ import polars as pl
 from foldframe.backends.encoding import is_text
 from foldframe.backends.saved_text import ISO_8601, parse_iso
 from foldframe.backends.table import Query, Table, own_name, value_alias
-from foldframe.keys.key_text import is_settled, key_text, plain_text, with_key_text
+from foldframe.keys.key_text import (
+    key_text,
+    plain_text,
+    settle,
+    where_matching,
+    where_unsettled,
+    with_key_text,
+)
 
 # Key text that widening may change: anything but plain ASCII, double spaces, and times.
 _UNUSUAL = r"[^ -~]|  |^ ?[0-9]{4}-[0-9]{2}-[0-9]{2}[tT ]"
@@ -25,12 +32,9 @@ def group_text(values: pl.Series, exact: bool = False) -> pl.Series:
     """The group text of values in memory. Blank text becomes null."""
     if exact or not (is_text(values.dtype) or values.dtype == pl.Binary):
         return key_text(values, exact)
-    texts = plain_text(values)
-    if is_settled(texts):
-        return texts
-    texts = key_text(texts)
-    unusual = texts.str.contains(_UNUSUAL).arg_true()
-    return texts.scatter(unusual, widen(texts.gather(unusual))) if len(unusual) else texts
+    return where_unsettled(
+        plain_text(values), lambda texts: where_matching(settle(texts), _UNUSUAL, widen)
+    )
 
 
 def widen(texts: pl.Series) -> pl.Series:

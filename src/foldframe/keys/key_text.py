@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -56,17 +57,27 @@ def key_text(values: pl.Series, exact: bool = False) -> pl.Series:
     whole = as_whole_numbers(values)
     if whole is not None:
         return whole.cast(pl.String)
-    texts = plain_text(values)
-    if is_settled(texts):
-        return texts
+    return where_unsettled(plain_text(values), lambda texts: settle(texts, exact))
+
+
+def settle(texts: pl.Series, exact: bool = False) -> pl.Series:
     frame = nw.from_native(texts.to_frame("text"), eager_only=True)
     settled: pl.DataFrame = with_key_text(frame, "text", exact).to_native()
     return settled.to_series()
 
 
-def is_settled(texts: pl.Series) -> bool:
-    """Whether these texts are their own key text, which one quick pass can tell."""
-    return not texts.str.contains(_MAY_CHANGE).any()
+def where_unsettled(texts: pl.Series, change: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Change only the texts that might not be their own key text, which are mostly few."""
+    return where_matching(texts, _MAY_CHANGE, change)
+
+
+def where_matching(
+    texts: pl.Series, pattern: str, change: Callable[[pl.Series], pl.Series]
+) -> pl.Series:
+    places = texts.str.contains(pattern).arg_true()
+    if len(places) == len(texts):
+        return change(texts)
+    return texts.clone().scatter(places, change(texts.gather(places))) if len(places) else texts
 
 
 def plain_text(values: pl.Series) -> pl.Series:

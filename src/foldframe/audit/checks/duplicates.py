@@ -75,10 +75,10 @@ def _blind_spots(assignment: Assignment, traits: Traits, chosen: bool) -> Iterat
         cause += f", and {counted(len(hiding) - 1, 'more column')} on some side" * (len(hiding) > 1)
         remedy = "Give the columns the same names on every side, or compare on others."
         yield unjudged("duplicates", assignment, str(hiding[0]), cause, remedy)
-    for name in traits.names:
+    for name in traits.texts:
         if chosen and name in (*traits.side_markers, *traits.row_ids):
             continue
-        if forms := stored_apart(traits.table, name, column, traits.samples[name]):
+        if forms := stored_apart(traits.table, name, column, traits.samples(name)):
             remedy = f"Write it the same way on both sides, or leave it out with ignore=[{name!r}]."
             yield unjudged(
                 "duplicates", assignment, str(name), f"{name!r} is stored {forms}", remedy
