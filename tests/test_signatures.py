@@ -59,6 +59,11 @@ def test_a_variant_has_every_option_of_its_original(short, full, own):
             assert parameter.default == parameters(full)[name].default
 
 
+def test_audit_has_every_option_of_check():
+    assert set(parameters("audit")) == {*parameters("check"), "target"}
+    assert described("audit").items() >= described("check").items()
+
+
 def test_every_type_that_a_public_call_returns_is_exported():
     functions = [f for name in ff.__all__ if inspect.isfunction(f := getattr(ff, name))]
     returned = {

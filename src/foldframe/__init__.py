@@ -13,7 +13,7 @@ from foldframe.errors import (
     LimitError,
     MissingExtraError,
 )
-from foldframe.keys.key import Key, bins, combined, exact
+from foldframe.keys.key import Key, bins, combined, exact, extract
 from foldframe.scoring.final import final_score
 from foldframe.scoring.scores import Scores
 from foldframe.splits.positions import Splits
@@ -41,6 +41,7 @@ __all__ = [
     "combined",
     "cv",
     "exact",
+    "extract",
     "final_score",
     "rows",
     "stack",

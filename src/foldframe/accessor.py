@@ -24,6 +24,7 @@ from foldframe.schemes.leave_out import LeaveOutSchemes
 from foldframe.schemes.rebalance import RebalanceScheme
 from foldframe.schemes.resampling import ResamplingSchemes
 from foldframe.scoring.evaluate import EvaluateMethod
+from foldframe.splits.adopt import AdoptMethod
 from foldframe.splits.sides import SideMethods
 
 
@@ -37,6 +38,7 @@ class CV(
     HashedScheme[Frame],
     ForwardSchemes[Frame],
     BlockSchemes[Frame],
+    AdoptMethod[Frame],
     SideMethods[Frame],
     SummaryMethod[Frame],
     PlotMethod[Frame],

@@ -49,6 +49,8 @@ def test_the_json_format_is_version_one(report):
         "assignments",
         "findings",
         "beyond_columns",
+        "provenance",
+        "charts",
     ]
     assert (data["format_version"], data["ok"], data["rows"]) == (1, False, 4)
     assert data["assignments"] == [

@@ -7,9 +7,11 @@ import polars as pl
 import pytest
 
 import foldframe as ff
+from foldframe.audit import screen
 from foldframe.backends import polars_lazy_table
 from foldframe.backends import table as table_module
 from tests import manual
+from tests.audit.clinic import clinic, crossing_keys
 from tests.schemes.catalogue import KEYED, table
 from tests.schemes.test_growing import GOLDEN, KEYS
 from tests.support import quietly
@@ -156,13 +158,34 @@ def test_the_report_and_its_rows_equal_those_in_memory(engine, load, split):
         assert_same(engine, lazy.rows(check), eager.rows(check))
 
 
+def test_an_audit_is_the_in_memory_one(engine, load):
+    data = clinic(paths=True, times=True)
+    frame = pl.DataFrame(data | {"row": range(400), "refund": data["y"]}).cv.holdout()
+    lazy, eager = ff.cv(load(frame)).audit(target="y"), frame.cv.audit(target="y")
+    assert [each.subject for each in eager.suspects] == ["who", "when", "refund"]
+    assert [(f.subject, f.message, f.counts) for f in lazy.suspects] == [
+        (f.subject, f.message, f.counts) for f in eager.suspects
+    ]
+    assert_same(engine, lazy.rows("suspect_group"), eager.rows("suspect_group"))
+    hidden = ff.cv(load(frame.drop("who", "when"))).audit()
+    assert hidden.suspects[0].counts == eager.suspects[0].counts
+
+
+def test_a_sampled_audit_counts_the_whole_table(engine, load, monkeypatch):
+    monkeypatch.setattr(screen, "MOST_ROWS", 600)
+    frame = pl.DataFrame(clinic(people=3_000, visits=2)).cv.holdout()
+    suspect = ff.cv(load(frame)).audit(drift=False).suspects[0]
+    assert (suspect.subject, suspect.counts["keys"]) == ("who", len(crossing_keys(frame, "who")))
+    assert "seeded sample" in suspect.message
+
+
 def test_frames_and_summary_equal_those_in_memory(engine, load):
     frame = FRAME.cv.holdout().cv.grouped("g", k=2).cv.rebalance("y")
     cv, keys = ff.cv(load(frame)), {"group": "g", "stratify": "y", "time": "t"}
     assert cv.summary(**keys).equals(frame.cv.summary(**keys))
     for lazy, eager in zip(cv.frames()[1], frame.cv.frames()[1], strict=True):
         assert_same(engine, lazy, eager)
-    assert len(cv.plot(**keys).axes[0].images) == 5
+    assert len(cv.plot(**keys).axes[0].images) == 6
 
 
 def test_other_peoples_labels_and_a_held_out_row_with_a_fold(engine, load):

@@ -5,9 +5,9 @@ import subprocess
 import sys
 import warnings
 
-from tests.benchmarks import balance, engines, fairness, speed
+from tests.benchmarks import audit, balance, engines, fairness, speed
 
-PARTS = ("speed", "balance", "fairness", "engines")
+PARTS = ("speed", "balance", "fairness", "audit", "engines")
 IMPORT_TIME = """
 import time, pandas, polars
 started = time.perf_counter()
@@ -33,6 +33,8 @@ def main():
         balance.run(options.quick)
     if "fairness" in parts:
         fairness.run(options.quick)
+    if "audit" in parts:
+        audit.run()
     if "engines" in parts:
         print()
         engines.run()

@@ -13,6 +13,9 @@ from tests.benchmarks import peers
 SMALL, USUAL, LARGE = 1_000, 2_000_000, 20_000_000
 ALL_SIZES = (SMALL, USUAL, LARGE)
 WIDE = " ".join(f"x{n}" for n in range(200))
+AUDITED = "g trait text_g item series many_y ten_y other_y pair_g t y " + " ".join(
+    f"x{n}" for n in range(19)
+)
 MONTHS = {"k": 5, "horizon": "30d"}
 
 
@@ -405,6 +408,16 @@ JOBS = [
         "SciPy ks_2samp",
         peers.drift,
         prepare=lambda f: f.cv.holdout(),
+    ),
+    Job(
+        "audit, 30 columns",
+        AUDITED,
+        lambda f: f.cv.audit(target="y").suspects,
+        "pandas groupby, SciPy",
+        peers.audit,
+        prepare=lambda f: f.cv.holdout(),
+        prepare_peer=peers.as_pandas,
+        sizes=(SMALL, 100_000, USUAL),
     ),
     Job(
         "plot",

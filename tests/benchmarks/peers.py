@@ -200,6 +200,30 @@ def drift(frame):
     return [stats.ks_2samp(x[is_test], x[~is_test], method="asymp") for x in columns]
 
 
+def audit(table):
+    """Copies, keys that go with other columns, times, giveaways, new levels, balance and drift."""
+    data, is_test = table.drop(columns="set"), table["set"] == "test"
+    train, test = data[~is_test], data[is_test]
+    found = [duplicates(table.drop(columns="y")), pd.crosstab(table["set"], table["y"])]
+    ranks = data.select_dtypes(["number", "datetime"]).rank(pct=True)
+    for name, column in data.items():
+        if column.dtype.kind in "fM":
+            found.append(
+                stats.ks_2samp(ranks[name][~is_test], ranks[name][is_test], method="asymp")
+            )
+            found.append((train[name].max(), test[name].min()))
+            bins = pd.qcut(ranks[name], 200, duplicates="drop")
+        else:
+            found.append(1 - ranks.groupby(column).var().mean() / ranks.var())
+            found.append(test[name].isin(train[name]).mean())
+            shares = (side[name].value_counts(normalize=True) for side in (train, test))
+            found.append(pd.Series.sub(*shares, fill_value=0).abs().sum())
+            bins = column
+        found.append(data["y"].groupby(bins, observed=True).var().mean())
+        found.append(data["y"].groupby(column.isna()).mean())
+    return found
+
+
 def side(frame, name, label):
     return (
         frame.filter(pl.col(name) == label)

@@ -45,6 +45,7 @@ def column(name, n):
         "pair_g": lambda: scattered(rng, rng.permutation(n) // 2),
         "huge_g": lambda: scattered(rng, rng.integers(0, 10, n)),
         "zipf_g": lambda: scattered(rng, rng.zipf(1.2, n) % groups),
+        "trait": lambda: column("g", n).to_numpy() % 1000 / 300 + rng.normal(size=n),
         "item": lambda: rng.integers(0, max(10, groups // 10), n),
         "device": lambda: (
             (column("g", n).rank("dense").to_numpy() * 3 + rng.integers(0, 3, n)) // 4 * 2 // 3

@@ -11,6 +11,7 @@ import pytest
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import KFold
 
 import foldframe as ff
 from tests import oracles
@@ -153,9 +154,11 @@ SOUND = {
     "frames": [{}],
     "summary": [{}],
     "check": [{"time": "t"}, {"time": "t", "order": "purged"}, {"stratify": "y"}],
+    "audit": [{"target": "y", "drift": False, "duplicates": False}],
+    "adopt": [{"splits": [([0, 1], [2])]}, {"splits": KFold(2)}],
     "evaluate": [{"model": DummyClassifier(), "target": "y", "features": ["price"]}],
 }
-USE_FOLDS = ("rebalance", "splits", "frames", "summary", "check", "evaluate")
+USE_FOLDS = ("rebalance", "splits", "frames", "summary", "check", "audit", "evaluate")
 
 
 @pytest.mark.parametrize("call", SOUND)

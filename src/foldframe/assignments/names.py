@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 from foldframe.backends.saved_text import PADDING
+from foldframe.errors import FoldframeError, brief
 
 _PATTERN = re.compile(r"(.*_|)(set|split|fold|folds|kfold|inner)((?:_\d+){0,2})", re.DOTALL)
 # How many numbers may follow each stem.
@@ -48,3 +50,11 @@ class Name:
 
 def tidy(name: str) -> str:
     return name.strip(PADDING).lower()
+
+
+def parse_prefix(prefix: Any) -> str:
+    if prefix is None:
+        return ""
+    if not isinstance(prefix, str) or not prefix.strip():
+        raise FoldframeError(f"prefix={brief(prefix)} must be a word, such as 'site'.")
+    return prefix + "_"

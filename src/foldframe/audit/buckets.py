@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -14,7 +15,7 @@ from foldframe.time.time_text import UnreadableTimes, parse_times
 
 _LEVELS = 30
 # Up to this many rows, each value is a bucket of its own.
-_EXACT_ROWS = 100_000
+_EXACT_ROWS = 20_000
 # Beyond, a bucket with over `_HEAVY` of the rows is cut into `_CELLS`, up to `_DEPTH` times.
 _CELLS, _HEAVY, _DEPTH = 1_024, 0.01, 5
 _HUGE = 1e300
@@ -22,19 +23,19 @@ _HUGE = 1e300
 
 def count_buckets(
     table: Table, name: Hashable, columns: Sequence[SplitColumn]
-) -> tuple[list[pl.DataFrame], bool]:
-    """For each column, the `rows` by `bucket` and `part`; and whether the buckets are in order.
+) -> tuple[list[pl.DataFrame], list[Any] | None]:
+    """For each column, the `rows` by `bucket` and `part`; and each bucket's level, unless in order.
 
     A missing value's bucket is null.
     """
     query, value = table.query([name], columns), nw.col(value_alias(0))
     dtype, first = query.collect_schema()[value_alias(0)], None
-    is_ordered = dtype.is_numeric() or dtype == nw.Boolean
-    if not is_ordered:
-        query, is_ordered = _of_text(
+    levels = None
+    if not (dtype.is_numeric() or dtype == nw.Boolean):
+        query, levels = _of_text(
             table, query, value if dtype in (nw.String, nw.Binary) else value.cast(nw.String)
         )
-    if is_ordered:
+    if levels is None:
         query = query.with_columns(
             x=nw.col("x" if "x" in query.collect_schema() else value_alias(0)).cast(nw.Float64)
         )
@@ -44,7 +45,7 @@ def count_buckets(
     if len(columns) > 1:
         query = table.keep(query.select("bucket", *map(part_alias, range(len(columns)))))
     rest = [_count(table, query, index) for index in range(first is not None, len(columns))]
-    return ([] if first is None else [first]) + rest, is_ordered
+    return ([] if first is None else [first]) + rest, levels
 
 
 def _count(table: Table, query: Query, index: int) -> pl.DataFrame:
@@ -53,7 +54,7 @@ def _count(table: Table, query: Query, index: int) -> pl.DataFrame:
     )
 
 
-def _of_text(table: Table, query: Query, value: nw.Expr) -> tuple[Query, bool]:
+def _of_text(table: Table, query: Query, value: nw.Expr) -> tuple[Query, list[Any] | None]:
     """A `bucket` for each common level; or `x`, where the text is all numbers or times."""
     query = query.with_columns(level=value)
     counts = table.keep(table.aggregate(query.select("level").drop_nulls(), ["level"]))
@@ -67,12 +68,12 @@ def _of_text(table: Table, query: Query, value: nw.Expr) -> tuple[Query, bool]:
         if (quantities := _as_quantities(levels)) is not None:
             return table.look_up(
                 query, pl.DataFrame({"level": levels, "x": quantities}), ["level"]
-            ), True
+            ), None
     common = top.top_k(_LEVELS, by=["rows", "level"])["level"].sort().to_list()
     bucket = (
         value.replace_strict(common, range(len(common)), default=_LEVELS) if common else nw.lit(0)
     )
-    return query.with_columns(bucket=nw.when(~value.is_null()).then(bucket)), False
+    return query.with_columns(bucket=nw.when(~value.is_null()).then(bucket)), common
 
 
 def _as_quantities(texts: pl.Series, is_sample: bool = False) -> pl.Series | None:

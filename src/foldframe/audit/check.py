@@ -1,4 +1,4 @@
-"""`check` and `verify`: which assignments are audited, and by which checks."""
+"""`check`, `audit` and `verify`: which assignments are audited, and by which checks."""
 
 from __future__ import annotations
 
@@ -14,9 +14,11 @@ from foldframe.audit.report import Report
 from foldframe.audit.request import Request
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
-from foldframe.errors import FoldframeError, LeakageError
+from foldframe.errors import FoldframeError, LeakageError, LimitError
 from foldframe.keys.key import Keys
 from foldframe.time.lengths import LengthLike
+
+MOST_AUDITED_COLUMNS = 2_000
 
 
 class CheckMethods(FrameMethods[Frame]):
@@ -82,7 +84,7 @@ class CheckMethods(FrameMethods[Frame]):
 
     def _report(self, request: Request) -> Report[Frame]:
         optional = [check for check in CHECKS if check.asked_by]
-        if not any(check.is_asked(request) for check in optional):
+        if not (request.is_audit or any(check.is_asked(request) for check in optional)):
             raise FoldframeError(
                 "There is nothing to check for. Name at least one of "
                 f"{', '.join(str(check.asked_by) for check in optional)}."
@@ -98,6 +100,80 @@ class CheckMethods(FrameMethods[Frame]):
                     Finding(check.name, "skipped", "No split has two sides to compare.")
                 )
         return Report.of(request, findings, outcomes, type(self))
+
+    def audit(
+        self,
+        folds: Folds = None,
+        *,
+        target: ColumnLike = None,
+        group: Keys = None,
+        stratify: Keys = None,
+        time: ColumnLike = None,
+        gap: LengthLike | None = None,
+        label_end: ColumnLike = None,
+        embargo: LengthLike | None = None,
+        order: Literal["forward", "purged"] = "forward",
+        by: Keys = None,
+        duplicates: bool | Columns = True,
+        drift: bool | Columns = True,
+        tolerance: float | None = None,
+        roles: Roles | None = None,
+        ignore: Columns = None,
+        within: Hashable = AUTO,
+    ) -> Report[Frame]:
+        """`check`, which also looks for the leaks that you did not name.
+
+        It finds copied rows, columns that behave like an ID or a time and cross the split, and
+        columns that give the target away. The frame need not have a split yet.
+
+        Args:
+            folds: The assignments or columns to audit. By default, all that are found.
+            target: The column that a model will predict. It sharpens the search, and adds the
+                `target_leak` check.
+            group: No key may be on two sides. With a list, each is checked.
+            stratify: Every side must have its share of every class.
+            time: Each side must end before the next begins.
+            gap: It must end at least this much before.
+            label_end: The column with the time at which a row's label is known.
+            embargo: With `order="purged"`, no training row may start this soon after validation.
+            order: `"purged"` allows later training rows, as long as they do not overlap.
+            by: Judge the order in each series apart.
+            duplicates: No row may have its equal on another side: on these columns, or with
+                True on all that could not hide a copy.
+            drift: Warn of these columns, or with True of any, that differ from side to side.
+            tolerance: A hard limit on how far a class's count may be off, as a share of the count
+                expected. Without it, a count fails if it is both 10% off and beyond chance.
+            roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
+            ignore: Columns that are not to be taken for assignments, or included by `True`.
+            within: The outer assignment of the inner columns, or a hold-out under another name.
+                None allows held-out rows to have folds.
+
+        Returns:
+            A `Report`, with its `suspects` and the `recommended` way to split.
+
+        Raises:
+            FoldframeError: An argument is unsound, or the frame has no rows.
+            LimitError: There are over 2,000 columns to look at.
+
+        Examples:
+            >>> visits = pl.DataFrame({"who": [n // 4 for n in range(120)]}).with_columns(
+            ...     height=pl.col("who") * 37 % 31 + 150.5, pulse=pl.int_range(120) * 7 % 120 / 3
+            ... )
+            >>> report = visits.cv.kfold().cv.audit()
+            >>> report.ok, [suspect.subject for suspect in report.suspects]
+            (True, ['who'])
+        """
+        request = Request.of(self._frame, arguments.given(locals()))
+        if len(request.data_columns) > MOST_AUDITED_COLUMNS:
+            raise LimitError(
+                f"audit would look at {len(request.data_columns):,} columns, and the limit is "
+                f"{MOST_AUDITED_COLUMNS:,}. Leave some out with ignore=, or use check."
+            )
+        if not request.n_rows:
+            raise request.table.empty_error()
+        report = self._report(request)
+        request.table.detach()
+        return report
 
     def verify(
         self,

@@ -9,11 +9,13 @@ from functools import cached_property
 import numpy as np
 
 from foldframe.arrays import Array, count
+from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TRAIN, SplitColumn
 from foldframe.assignments.sides import Sides, spread_of
+from foldframe.audit.finding import NAMELY, Finding
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
-from foldframe.errors import LimitError
+from foldframe.errors import LimitError, counted, listed
 from foldframe.keys.classes import Classes, read_classes
 from foldframe.keys.groups import read_groups
 from foldframe.keys.key import Key, columns_of
@@ -147,3 +149,29 @@ class ClassMix:
             chance_among_groups(excess[s, c] * scale, shares[s], in_class[c], sizes)
             for s, c in zip(side, code, strict=True)
         )
+
+
+def untrained_finding(
+    check: str, assignment: Assignment, mixes: Sequence[ClassMix], noun: str = "class"
+) -> Finding | None:
+    """A warning that names the classes which validate but never train, if there are any."""
+    codes = [mix.untrained() for mix in mixes]
+    names = list(
+        dict.fromkeys(
+            mix.classes.name(c) for mix, own in zip(mixes, codes, strict=True) for c in own[:100]
+        )
+    )
+    if not names:
+        return None
+    column, n = mixes[0].key.label, max(len(names), *map(len, codes))
+    verbs = "validates but never trains" if n == 1 else "validate but never train"
+    return Finding(
+        check,
+        "warn",
+        f"{counted(n, noun, 'classes' if noun == 'class' else None)} of {column!r} {verbs}"
+        f"{' in some split' * (assignment.n_splits > 1)}.{NAMELY}{listed(names, 10)}.",
+        assignment.name,
+        column,
+        counts={"classes": n},
+        remedy="No model has met them there. Look for another spelling, or merge the rare ones.",
+    )

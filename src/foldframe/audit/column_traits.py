@@ -153,16 +153,27 @@ class Traits:
     def tell_rows_apart(self, names: Sequence[Hashable]) -> bool:
         """Whether two rows would hardly ever agree on these columns by chance."""
         rows = int(self.column.counts[:-1].sum())
-        equal_pairs = rows * rows / 4
-        for name in names:
-            sample = max(self.samples(name), key=len)
-            repeats = sample.hash().value_counts()[:, 1].to_numpy().astype(float)
-            # Where no value repeats, nothing says how seldom one would.
-            pairs = (repeats * (repeats - 1)).sum() or (1e-6 if sample.dtype.is_float() else 1)
-            equal_pairs *= min(1, pairs / max(1, len(sample) * (len(sample) - 1)))
-            if equal_pairs < 0.01:
-                return True
-        return False
+        return rows * rows / 4 * self.chance_of_equal_rows(names) < 0.01
+
+    def chance_of_equal_rows(self, names: Sequence[Hashable]) -> float:
+        """How often two different rows would agree on these columns, were those independent."""
+        if not names:
+            return 1.0
+        side = int(np.argmax([len(sample) for sample in self.samples(names[0])]))
+        # Rows that really are copies must not make their values look common.
+        rows = pl.DataFrame(
+            {str(i): self.samples(name)[side].hash() for i, name in enumerate(names)}
+        ).unique()
+        chance = 1.0
+        for name, hashes in zip(names, rows, strict=True):
+            repeats = np.unique(hashes.to_numpy(), return_counts=True)[1].astype(float)
+            sample, pairs = self.samples(name)[side], (repeats * (repeats - 1)).sum()
+            # Where no value repeats, nothing says how seldom one would, but its kind.
+            if _is_free_text(sample) or (not pairs and sample.dtype.is_float()):
+                pairs = 1e-6
+            pairs = pairs or 1
+            chance *= min(1, pairs / max(1, len(rows) * (len(rows) - 1)))
+        return chance
 
     def has_float32_digits(self, name: Hashable) -> bool:
         """Whether the fractions on some side are no finer than Float32 holds, or prints."""
@@ -203,3 +214,10 @@ def _may_be_ids(sample: pl.Series) -> bool:
     ):
         return False
     return sample.drop_nulls().n_unique() >= 0.98 * len(sample)
+
+
+def _is_free_text(sample: pl.Series) -> bool:
+    """Sentences that hardly repeat, which nobody writes twice by chance."""
+    if sample.dtype != pl.String or sample.n_unique() < 0.95 * len(sample):
+        return False
+    return bool(sample.str.contains(r"\S\s+\S+\s+\S+\s+\S").sum() > len(sample) / 2)

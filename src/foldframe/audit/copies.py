@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import math
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import narwhals as nw
@@ -21,13 +21,15 @@ from foldframe.audit.finding import (
 )
 from foldframe.audit.request import DataColumns
 from foldframe.audit.row_equality import RowEquality, stored_alias
-from foldframe.backends.key_counts import KeyCounts, count_by_part
+from foldframe.backends.key_counts import MOST_ROW_NUMBERS, KeyCounts, count_by_part
 from foldframe.backends.table import Query
 from foldframe.errors import brief, counted, listed
 
 _SHOWN_COLUMNS = 4
 # Columns on which this share of one side's rows repeat do not tell rows apart.
 _COARSE = 0.1
+# Related columns agree together, far more often than the product of their chances.
+_CORRELATION_ALLOWANCE = 100
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Comparison:
     assignment: Assignment
     equality: RowEquality
     left_out: dict[Hashable, str]
+    is_chance: bool = False
 
     @cached_property
     def query(self) -> Query | None:
@@ -44,8 +47,8 @@ class Comparison:
 
     @cached_property
     def crossings(self) -> Crossings | None:
-        """None where no row has an equal on another side."""
-        if self.query is None:
+        """None where no row has an equal on another side, or only by chance."""
+        if self.is_chance or self.query is None:
             return None
         table, aliases = self.equality.traits.table, self.equality.aliases
         query = table.keep(self.query) if len(self.assignment.columns) > 1 else self.query
@@ -73,9 +76,9 @@ class Comparison:
 
 
 def compare_rows(
-    assignment: Assignment, traits: Traits, asked: DataColumns
+    assignment: Assignment, traits: Traits, asked: DataColumns, allow_for_chance: bool
 ) -> tuple[Comparison, Finding | None]:
-    """The comparison that decides; and a warning, if only row IDs keep it from finding copies."""
+    """The comparison that decides; and a warning, if chance explains the copies."""
 
     def without(left_out: dict[Hashable, str]) -> Comparison:
         names = [name for name in asked.names if name not in left_out]
@@ -96,24 +99,32 @@ def compare_rows(
     content = [name for name in asked.names if name not in (*hiding, *ids, *unsure)]
     if unsure and not comparison.crossings and traits.tell_rows_apart(content):
         comparison = without(hiding | dict.fromkeys([*ids, *unsure], "a row ID"))
-    share = (
-        comparison.left_out and comparison.crossings and _chance_share(comparison.crossings.worst)
-    )
-    if not share:
+    if not (comparison.crossings and (comparison.left_out or allow_for_chance)):
         return comparison, None
+    share = _chance_share(
+        comparison, comparison.crossings.worst, 0 if allow_for_chance else _COARSE
+    )
+    if share is None:
+        return comparison, None
+    worst = comparison.crossings.worst
     message = (
-        f"Rows cannot be told apart {comparison.basis}: {share:.0%} have an equal on their own "
-        "side, and about as many on another. A copy would not show."
+        f"Rows cannot be told apart {comparison.basis}. {counted(worst.shared_rows, 'row')} have "
+        f"an equal on another side, but so few values repeat that often by chance ({share:.0%} do "
+        "within one side), and a copy would not show."
     )
     remedy = "Name the columns that identify a row, in duplicates=[...] or group=."
     doubt = Finding("duplicates", "warn", message, assignment.name, remedy=remedy)
-    return without(dict.fromkeys(traits.empty, "empty on a whole side")), doubt
+    whole = without(dict.fromkeys(traits.empty, "empty on a whole side"))
+    if whole.equality.names == comparison.equality.names:
+        return replace(whole, is_chance=True), doubt
+    return whole, doubt
 
 
-def _chance_share(crossing: Crossing) -> float:
-    """The share of rows with an equal among the training rows, if that explains the crossing.
+def _chance_share(comparison: Comparison, crossing: Crossing, least: float) -> float | None:
+    """The share of rows with an equal among the training rows, if chance explains the crossing.
 
     In a random split, a validation row meets its equal in training as often as a training row does.
+    That rate is no chance, though, where the columns have values enough to tell all rows apart.
     """
     column, counts = crossing.column, crossing.counts
     query, later = counts.query, column.sides[1:]
@@ -129,13 +140,15 @@ def _chance_share(crossing: Crossing) -> float:
     own, m = float(repeated.item() or 0) / n, column.counts[later].sum()
     across = crossing.shared_rows_by_part[later].sum() / m
     noise = math.sqrt(own * (1 - own) * (2 / n + 1 / m))
-    # Folds have no training side to learn the rate from, so it takes far more repeats.
-    least = _COARSE if column.kind != "fold" else 0.5
-    return own if own >= least and across <= own + 3 * noise + 1 / m else 0
+    expected = n * comparison.equality.traits.chance_of_equal_rows(comparison.equality.names)
+    is_explained = across <= min(own + 3 * noise + 2 / m, _CORRELATION_ALLOWANCE * expected)
+    return own if own >= least and is_explained else None
 
 
-def examples_of(comparison: Comparison, worst: Crossing) -> tuple[list[str], Hashable | None]:
-    """The rows with the most copies, as stored; and a text column that those copies spell apart."""
+def examples_of(
+    comparison: Comparison, worst: Crossing
+) -> tuple[list[str], list[list[int]], Hashable | None]:
+    """The rows with the most copies; their places; and a text column that they spell apart."""
     table, names, aliases = (
         comparison.equality.traits.table,
         comparison.equality.names,
@@ -147,7 +160,7 @@ def examples_of(comparison: Comparison, worst: Crossing) -> tuple[list[str], Has
     # Nested values cannot be looked up, so the others alone find a row again.
     flat = {a: name for a, name in zip(aliases, names, strict=True) if not schema[a].is_nested()}
     if not flat:
-        return places, None
+        return places, [], None
     plan = wanted.select(*flat).with_row_index("place").cast({"place": pl.Int32})
     texts = [alias for alias in flat if schema[stored_alias(alias)] == nw.String]
     shown = list(flat)[:_SHOWN_COLUMNS]
@@ -170,8 +183,11 @@ def examples_of(comparison: Comparison, worst: Crossing) -> tuple[list[str], Has
         f"{', '.join(row)}{more} ({places[i]})"
         for i, *row in zip(ends["place"], *values, strict=True)
     ]
-    return examples, next(
-        (flat[a] for a in texts if (ends[a] != ends[stored_alias(a)]).any()), None
+    numbers = table.row_numbers(rows, "place", MOST_ROW_NUMBERS)
+    return (
+        examples,
+        [numbers[place] for place in sorted(numbers)],
+        next((flat[a] for a in texts if (ends[a] != ends[stored_alias(a)]).any()), None),
     )
 
 

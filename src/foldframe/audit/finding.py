@@ -14,6 +14,8 @@ from foldframe.errors import counted
 Status = Literal["pass", "warn", "fail", "skipped"]
 MOST_EXAMPLES = 5
 MOST_SPLITS = 100
+# A message gives values from the table only after this, so that they can be left out.
+NAMELY = " Namely: "
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Finding:
     """One check's verdict on one assignment.
 
     Attributes:
-        check: `structure`, `group`, `balance`, `time`, `duplicates` or `drift`.
+        check: The check's name, such as `group` or `suspect_group`.
         status: `pass`, `warn`, `fail`, or `skipped` for a check that did not run.
         message: What was found, in a sentence.
         assignment: The assignment that it concerns.
@@ -31,6 +33,7 @@ class Finding:
         effect: For drift, the largest difference between the sides' shares, from 0 to 1.
         examples: The worst cases, with values as they are stored.
         remedy: What to do about it. A call in it has been tried on the frame.
+        example_rows: In memory, the positions of each example's first rows. Not in the JSON.
     """
 
     check: str
@@ -43,6 +46,7 @@ class Finding:
     effect: float | None = None
     examples: Sequence[str] = ()
     remedy: str | None = None
+    example_rows: Sequence[Sequence[int]] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         counts = {name: int(count) for name, count in self.counts.items()}

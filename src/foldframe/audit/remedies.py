@@ -71,10 +71,10 @@ class Adviser:
 
     @cached_property
     def _is_tried(self) -> bool:
-        return bool(self.request.assignments[0].columns[0].counts.sum() <= MOST_TRIED_ROWS)
+        return bool(self.request.n_rows <= MOST_TRIED_ROWS)
 
     def _passes(self, frame: Any, given: Mapping[str, Any]) -> bool:
-        return not failures(Request.of(frame, {**given, "drift": False}, is_users=False))
+        return not failures(Request.of(frame, given, is_users=False))
 
     @cached_property
     def _other_questions(self) -> list[str]:
@@ -98,16 +98,16 @@ class Adviser:
         }
         if request.groups and len(passed) > 1 and all(passed.values()):
             calls = (
-                _check_call({**named, "folds": name}, "verify") for name, named in passed.items()
+                check_call({**named, "folds": name}, "verify") for name, named in passed.items()
             )
-            return [f"If each assignment has its own job, check each for it: df{_chained(calls)}"]
+            return [f"If each assignment has its own job, check each for it: df{chained(calls)}"]
         if rule.purged or {check for _, check in failed} != {"time"} or not self._is_tried:
             return []
         purged = {**given, "order": "purged", "gap": None, "embargo": given["gap"]}
         with suppress(FoldframeError):
             found = run_checks(Request.of(request.table.native, purged))["time"].findings
             if all(finding.status == "pass" for finding in found):
-                return [f"If later rows are meant to train: df{_check_call(purged, 'verify')}"]
+                return [f"If later rows are meant to train: df{check_call(purged, 'verify')}"]
         return []
 
     @cached_property
@@ -118,7 +118,7 @@ class Adviser:
         lines = []
         if all(assignment.is_holdout for assignment in self._faulty) and (call := self._repair()):
             lines.append(f"Take the leaking rows off their side, and keep the rest: df{call}")
-        if column := self._unlabelled():
+        if column := unlabelled(request, self._faulty):
             return lines or [f"Do not split again: {column}. Take the rows at fault out instead."]
         chain, verb = self._resplit(), "split" if self._is_tried else "try splitting"
         if chain:
@@ -133,40 +133,22 @@ class Adviser:
             with suppress(FoldframeError):
                 if not self._is_tried or self._passes(*repair(self.request, self._failed, sides)):
                     named = as_code([ROLES[side] for side in sides]) * (len(sides) > 1)
-                    return f"{_check_call(self.request.given)}.repair({named})"
-        return None
-
-    def _unlabelled(self) -> str | None:
-        """A column that a held-out side lacks may be the label, and such rows must never train."""
-        catalog = self.request.catalog
-        for column in (a.columns[0] for a in self._faulty if a.is_holdout):
-            names = catalog.table.unique_names(catalog.own_names([column]))
-            empty = (
-                Traits(catalog.table, names, column).empty
-                if names and len(column.sides) > 1
-                else {}
-            )
-            for name, parts in empty.items():
-                if column.sides[0] not in parts:
-                    side = column.part_name(parts[0])
-                    return f"{side} has no {name!r}, and such rows must not train"
+                    return f"{check_call(self.request.given)}.repair({named})"
         return None
 
     def _resplit(self) -> str | None:
         if not self._is_tried:
-            return _chained(next(resplits(self.request, self._faulty)).calls)
+            return chained(next(resplits(self.request, self._faulty)).calls)
         repaired = None
         for resplit in resplits(self.request, self._faulty):
-            text = _chained(resplit.calls)
+            text = chained(resplit.calls)
             try:
-                request = Request.of(
-                    self._run(resplit), {**resplit.given, "drift": False}, is_users=False
-                )
+                request = Request.of(self._run(resplit), resplit.given, is_users=False)
                 failed = failures(request)
                 if not failed:
                     return text
                 if repaired is None and self._passes(*repair(request, failed, [TRAIN])):
-                    repaired = f"{text}{_check_call(resplit.given)}.repair()"
+                    repaired = f"{text}{check_call(resplit.given)}.repair()"
             except NeedsPositionsError:
                 # It would run once the table is in memory, as the error will say.
                 return text
@@ -198,7 +180,7 @@ class Adviser:
         return f"No split of this table can pass all these checks, as far as we can find. {advice}"
 
 
-def _chained(calls: Iterable[Call]) -> str:
+def chained(calls: Iterable[Call]) -> str:
     return "".join(map(str, calls))
 
 
@@ -206,9 +188,14 @@ def _wants_remedy(finding: Finding) -> bool:
     return finding.remedy is None and finding.status in ("fail", "warn")
 
 
-def _check_call(given: Mapping[str, Any], method: str = "check") -> Call:
+def check_call(given: Mapping[str, Any], method: str | None = None) -> Call:
+    """The call that checks again with these arguments."""
+    method = method or ("audit" if "target" in given else "check")
+    defaults = _DEFAULTS | ({"duplicates": True} if method == "audit" else {})
+    given = {n: value for n, value in given.items() if n != "target" or method == "audit"}
+
     def is_default(name: str, value: Any) -> bool:
-        default = _DEFAULTS.get(name)
+        default = defaults.get(name)
         return value is default or (isinstance(value, str) and value == default)
 
     options = {
@@ -217,3 +204,18 @@ def _check_call(given: Mapping[str, Any], method: str = "check") -> Call:
         if n not in ("folds", "drift") and not is_default(n, value)
     }
     return Call(method, [] if given["folds"] is None else [given["folds"]], options)
+
+
+def unlabelled(request: Request, assignments: Sequence[Assignment]) -> str | None:
+    """A column that a held-out side lacks may be the label, and such rows must never train."""
+    catalog = request.catalog
+    for column in (a.columns[0] for a in assignments if a.is_holdout):
+        names = catalog.table.unique_names(catalog.own_names([column]))
+        empty = (
+            Traits(catalog.table, names, column).empty if names and len(column.sides) > 1 else {}
+        )
+        for name, parts in empty.items():
+            if column.sides[0] not in parts:
+                side = column.part_name(parts[0])
+                return f"{side} has no {name!r}, and such rows must not train"
+    return None

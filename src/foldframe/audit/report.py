@@ -13,13 +13,17 @@ import polars as pl
 from foldframe import arguments
 from foldframe.assignments.roles import parse_role
 from foldframe.audit.checks import CHECKS
+from foldframe.audit.evidence import charts, provenance
 from foldframe.audit.finding import Finding, Outcome, Status
+from foldframe.audit.recommendation import Recommender
+from foldframe.audit.redaction import redacted
 from foldframe.audit.remedies import Adviser
 from foldframe.audit.repair import repair
 from foldframe.audit.request import Request
 from foldframe.backends.dispatch import Frame, open_table
 from foldframe.backends.table import Table
 from foldframe.display import html, text
+from foldframe.display.outline import is_suspicion
 from foldframe.errors import FoldframeError, LeakageError, brief
 
 FORMAT_VERSION = 1
@@ -40,7 +44,7 @@ class _Source:
 
 
 class Report(Generic[Frame]):
-    """The findings of `check`. It is true when none of them is a failure.
+    """The findings of `check` or `audit`. It is true when none of them is a failure.
 
     Attributes:
         assignments: The names of the assignments that were audited.
@@ -69,8 +73,7 @@ class Report(Generic[Frame]):
             }
             for assignment in request.assignments
         ]
-        rows = int(request.assignments[0].columns[0].counts.sum())
-        scope = {"rows": rows, "assignments": audited, "beyond_columns": BEYOND_COLUMNS}
+        scope = {"rows": request.n_rows, "assignments": audited, "beyond_columns": BEYOND_COLUMNS}
         offenders = {check: outcome.rows for check, outcome in outcomes.items()}
         return cls(
             scope, findings, _Source(request.table, offenders, Adviser(request, findings, cv))
@@ -96,6 +99,9 @@ class Report(Generic[Frame]):
                     f"release reads up to {FORMAT_VERSION}. Upgrade foldframe."
                 )
             scope = {name: data[name] for name in ("rows", "assignments", "beyond_columns")}
+            scope |= {
+                name: data[name] for name in ("recommended", "provenance", "charts") if name in data
+            }
             report = cls(scope, [Finding(**finding) for finding in data["findings"]])
             if any(finding.status not in get_args(Status) for finding in report.findings):
                 raise ValueError("a finding has an unknown status")
@@ -127,6 +133,31 @@ class Report(Generic[Frame]):
     def ok(self) -> bool:
         """Whether no check failed. Warnings do not count."""
         return not self.failed
+
+    @property
+    def suspects(self) -> tuple[Finding, ...]:
+        """What `audit` suspects of leaking, the strongest of each kind first. None is a failure."""
+        return tuple(f for f in self._verdicts if f.status == "warn" and is_suspicion(f.check))
+
+    @cached_property
+    def recommended(self) -> str | None:
+        """From `audit`: the chain that would split this table soundly, as an expression on `df`.
+
+        It has been tried on the frame. It is None after `check`, or if no split can be made.
+        """
+        if self._source is None or not self._source.adviser.request.is_audit:
+            return self._scope.get("recommended")
+        return Recommender(self._source.adviser.request, self._source.adviser.cv).text()
+
+    @cached_property
+    def _evidence(self) -> dict[str, Any]:
+        """What a filed report adds to the findings. Reports from 0.1.0 have none of it."""
+        if self._source is None:
+            return {
+                name: self._scope[name] for name in ("provenance", "charts") if name in self._scope
+            }
+        request = self._source.adviser.request
+        return {"provenance": provenance(request), "charts": charts(request)}
 
     def __bool__(self) -> bool:
         return self.ok
@@ -211,22 +242,41 @@ class Report(Generic[Frame]):
         )
         return frame if self._source is None else self._source.table.build(frame)
 
-    def to_json(self) -> str:
-        """The whole report as JSON, with a `format_version`."""
-        return json.dumps(self._as_data(), indent=2, allow_nan=False)
+    def to_json(self, *, examples: bool = True) -> str:
+        """The whole report as JSON, with a `format_version`.
 
-    def to_html(self) -> str:
-        """One self-contained page, to save or attach."""
-        return html.report(self._to_show(), whole_page=True)
+        Args:
+            examples: False leaves out every value from the table.
+        """
+        data = self._as_data() | self._evidence
+        for finding in data["findings"]:
+            del finding["example_rows"]
+        return json.dumps(
+            data if arguments.flag("examples", examples) else redacted(data),
+            indent=2,
+            allow_nan=False,
+        )
+
+    def to_html(self, *, examples: bool = True) -> str:
+        """One self-contained page, to save or attach.
+
+        Args:
+            examples: False leaves out every value from the table.
+        """
+        data = self._to_show() | self._evidence
+        return html.report(
+            data if arguments.flag("examples", examples) else redacted(data), whole_page=True
+        )
 
     def _repr_html_(self) -> str:
-        return html.report(self._to_show(), whole_page=False)
+        return html.report(self._to_show() | self._evidence, whole_page=False)
 
     def __repr__(self) -> str:
         return text.report(self._to_show())
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_verdicts": self.findings, "_source": None}
+        scope = {**self._scope, **self._evidence, "recommended": self.recommended}
+        return {**self.__dict__, "_scope": scope, "_verdicts": self.findings, "_source": None}
 
     def _as_data(self) -> dict[str, Any]:
         return {
@@ -237,6 +287,7 @@ class Report(Generic[Frame]):
             "assignments": self._scope["assignments"],
             "findings": [asdict(finding) for finding in self.findings],
             "beyond_columns": self._scope["beyond_columns"],
+            **({"recommended": self.recommended} if self.recommended else {}),
         }
 
     def _to_show(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.assignments.catalog import Assignment, Catalog, columns_in
+from foldframe.audit.suspects import Suspects
 from foldframe.audit.time_order import TimeRule
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.table import Table
@@ -48,6 +49,8 @@ class Request:
     rule: TimeRule | None
     duplicates: DataColumns
     drift: DataColumns
+    # Only `audit` has one. It then stands in for `classes`, whose balance can only warn.
+    target: Hashable = None
 
     @classmethod
     def of(cls, frame: object, given: Mapping[str, Any], *, is_users: bool = True) -> Request:
@@ -64,7 +67,11 @@ class Request:
         catalog = (
             Catalog.open(table, *reading, *named) if is_users else Catalog(table, *reading, named)
         )
-        assignments = catalog.every(given["folds"])
+        is_audit, target = "target" in given, given.get("target")
+        target = None if target is None else table.resolve("target", target)
+        table.refuse_nested([] if target is None else [target])
+        has_split = not is_audit or given["folds"] is not None or catalog.all()
+        assignments = catalog.every(given["folds"]) if has_split else []
         columns = {
             a: _data_columns(catalog, assignments, a, given[a]) for a in ("duplicates", "drift")
         }
@@ -76,11 +83,45 @@ class Request:
         given = {**given, **resolved, "ignore": sorted(catalog.ignored, key=str) or None}
         if rule:
             given |= {"time": rule.time, "label_end": rule.label_end, "by": rule.by}
-        return cls(given, catalog, assignments, groups, classes, tolerance, rule, *columns.values())
+        if target is not None:
+            given["target"] = target
+            classes = classes or [Key((KeyPart(target),))]
+            # Copies whose labels conflict are copies too.
+            copies = columns["duplicates"]
+            if copies.chosen and (others := [name for name in copies.names if name != target]):
+                columns["duplicates"] = replace(copies, names=others)
+        duplicates, drift = columns.values()
+        return cls(
+            given, catalog, assignments, groups, classes, tolerance, rule, duplicates, drift, target
+        )
 
     @property
     def table(self) -> Table:
         return self.catalog.table
+
+    @property
+    def is_audit(self) -> bool:
+        return "target" in self.given
+
+    @cached_property
+    def n_rows(self) -> int:
+        return (
+            int(self.assignments[0].columns[0].counts.sum())
+            if self.assignments
+            else self.table.count_rows()
+        )
+
+    @cached_property
+    def data_columns(self) -> list[Hashable]:
+        ours = self.catalog.own_names(columns_in(self.assignments)) | self.catalog.ignored
+        return self.table.unique_names(ours)
+
+    @cached_property
+    def suspects(self) -> Suspects:
+        names = [name for name in self.data_columns if not self.table.is_nested(name)]
+        names = list(dict.fromkeys([*names, *([] if self.target is None else [self.target])]))
+        column = self.comparable[0].columns[0] if self.comparable else None
+        return Suspects(self.table, names, self.target, column, self.n_rows)
 
     @cached_property
     def comparable(self) -> list[Assignment]:

@@ -10,6 +10,7 @@ import narwhals as nw
 import polars as pl
 
 from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.finding import NAMELY
 from foldframe.backends.saved_text import NULL_WORDS
 from foldframe.backends.table import Query, Table, part_alias, value_alias
 from foldframe.errors import brief
@@ -50,10 +51,9 @@ def stored_apart(
     one, other = (int(side["values"].sum()) for side in sides)
     if math.comb(one + other, min(one, other, 10)) < _LEAST_ARRANGEMENTS:
         return None
-    return " and ".join(
-        f"as {_NAMES[form]} in {column.part_name(part)} ({brief(example, 30)})"
-        for part, form, example in (side.select("part", "form", "example").row(0) for side in sides)
-    )
+    found = [side.select("part", "form", "example").row(0) for side in sides]
+    ways = " and ".join(f"as {_NAMES[form]} in {column.part_name(part)}" for part, form, _ in found)
+    return f"{ways}.{NAMELY}{' and '.join(brief(example, 30) for *_, example in found)}"
 
 
 def _share_a_form(samples: Sequence[pl.Series]) -> bool:

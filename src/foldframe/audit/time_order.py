@@ -10,7 +10,7 @@ import numpy as np
 
 from foldframe.arrays import Array, Coded, count, highest, limits, lowest, single
 from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
-from foldframe.audit.finding import MOST_EXAMPLES, side_names
+from foldframe.audit.finding import MOST_EXAMPLES, NAMELY, side_names
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
 from foldframe.errors import LimitError
@@ -166,7 +166,7 @@ class ColumnInTime:
         if not (self.times.clock.is_numeric and 1e4 < end < 10 * begin and then / 100 > end):
             return None
         show = self.times.clock.show
-        return f"{self.rule.time!r} jumps from {show(end)} to {show(then)}, as if into other units"
+        return f"{self.rule.time!r} jumps as if to other units.{NAMELY}{show(end)} to {show(then)}"
 
     def _reached(self) -> tuple[overlap.Cells, Array]:
         """For each cell, the latest time that an earlier side of its series reaches."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import narwhals as nw
@@ -42,6 +43,17 @@ class Computed(str):
         return str, (str(self),)
 
 
+@dataclass(frozen=True)
+class Extraction:
+    """The part of a text column that a pattern's first group matches."""
+
+    column: Hashable
+    pattern: str
+
+    def __repr__(self) -> str:
+        return f"ff.extract({self.column!r}, {self.pattern!r})"
+
+
 def expression_library(given: object) -> str | None:
     """The package whose column expression this is, without importing any."""
     names = {
@@ -54,10 +66,16 @@ def expression_library(given: object) -> str | None:
 
 
 def is_computed(given: object) -> bool:
-    return isinstance(given, VALUES) or callable(given) or expression_library(given) is not None
+    return (
+        isinstance(given, (*VALUES, Extraction))
+        or callable(given)
+        or expression_library(given) is not None
+    )
 
 
 def describe(given: Any) -> str:
+    if isinstance(given, Extraction):
+        return repr(given)
     if isinstance(given, VALUES):
         name = getattr(given, "name", None)
         return "<array>" if name in (None, "") else f"<Series {name!r}>"

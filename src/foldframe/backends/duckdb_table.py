@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import narwhals as nw
 import polars as pl
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
-from foldframe.backends.table import Query
+from foldframe.backends.table import SAMPLING_STEPS, Query
 
 # Arrow has no integers this wide, so they travel as text.
 _WIDE: dict[str, Any] = {"hugeint": pl.Int128, "uhugeint": pl.UInt128}
@@ -34,6 +34,19 @@ class DuckDBTable(EngineTable):
         import duckdb
 
         return native.project(duckdb.StarExpression(), expression.alias(name))
+
+    def _extract(self, name: Hashable, pattern: str) -> Any:
+        import duckdb
+
+        text = duckdb.SQLExpression(f"{_quoted(str(name))}::VARCHAR")
+        return duckdb.FunctionExpression(
+            "regexp_extract", text, *map(duckdb.ConstantExpression, (pattern, 1))
+        )
+
+    def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
+        test = f"hash({', '.join(aliases)}) % {SAMPLING_STEPS} < {share * SAMPLING_STEPS}"
+        result: Query = nw.from_native(query.to_native().filter(test))
+        return result
 
     def _open(self, native: Any, aliases: Sequence[str]) -> Any:
         # A collation, the column's or the connection's, would decide what is equal.
@@ -61,8 +74,7 @@ class DuckDBTable(EngineTable):
         return "us" if unit == "ms" else unit
 
     def _rename(self, native: Any, names: Sequence[str]) -> Any:
-        quoted = ('"' + name.replace('"', '""') + '"' for name in names)
-        return native.project(", ".join(f"#{i} AS {name}" for i, name in enumerate(quoted, 1)))
+        return native.project(", ".join(f"#{i} AS {_quoted(n)}" for i, n in enumerate(names, 1)))
 
     def _with_ticks(self, native: Any, source: str, target: str, grain: int) -> Any:
         dtype = self._schema[source]
@@ -98,6 +110,10 @@ class DuckDBTable(EngineTable):
                 f"* REPLACE ({', '.join(f'{n}::VARCHAR AS {n}' for n in wide)})"
             )
         return pl.DataFrame(_ArrowStream(native)).cast(wide)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
 def _lift(native: Any, plan: pl.DataFrame) -> Any:

@@ -20,6 +20,7 @@ from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Query, Table, part_alias, part_reader, value_alias
 
 _MOST_SPELLINGS = 4
+MOST_ROW_NUMBERS = 6
 
 
 @dataclass(frozen=True)
@@ -166,15 +167,25 @@ def count_known(
     return total, counts[0], counts[1:]
 
 
-def spellings(table: Table, key: KeyReader, wanted: pl.DataFrame) -> list[list[Any]]:
-    """How each wanted key, a row of `count_keys`' key columns, is stored in the table."""
+def spellings(
+    table: Table, key: KeyReader, wanted: pl.DataFrame
+) -> tuple[list[list[Any]], list[list[int]]]:
+    """How each wanted key, a row of `count_keys`' key columns, is stored; and its first rows."""
+    first_rows = []
     if isinstance(table, MemoryTable):
         groups = key.groups(RowSummary(table))
         is_wanted = np.zeros(groups.size, bool)
         is_wanted[wanted[value_alias(0)].to_numpy()] = True
         rows = RowSummary(table).where(gather(is_wanted, groups.codes))
+        codes, places = (
+            rows.pick(groups.codes),
+            np.arange(len(rows)) if rows.positions is None else rows.positions,
+        )
+        first_rows = [
+            places[codes == code][:MOST_ROW_NUMBERS].tolist() for code in wanted.to_series()
+        ]
         stored = {f"s{i}": rows.series(name) for i, name in enumerate(key.columns)}
-        found = pl.DataFrame({value_alias(0): rows.pick(groups.codes), **stored}).unique()
+        found = pl.DataFrame({value_alias(0): codes, **stored}).unique()
     else:
         query = table.aggregate(_query(table, key.columns, []), wanted.columns)
         query = query.with_columns(**{f"s{i}": nw.col(a) for i, a in enumerate(wanted.columns)})
@@ -193,7 +204,7 @@ def spellings(table: Table, key: KeyReader, wanted: pl.DataFrame) -> list[list[A
     for row in found.sort(list(stored)).iter_rows():
         values = row[wanted.width :]
         by_key.setdefault(row[: wanted.width], []).append(values if len(values) > 1 else values[0])
-    return [by_key[row][:_MOST_SPELLINGS] for row in wanted.iter_rows()]
+    return [by_key[row][:_MOST_SPELLINGS] for row in wanted.iter_rows()], first_rows
 
 
 def _with_missing(codes: Array, groups: Groups) -> pl.Series:

@@ -107,6 +107,14 @@ class MemoryTable(Table):
     def _adopt(self, argument: str, name: Computed, values: Any) -> Any:
         """Values of the right length as this library's Series, safe from the caller's edits."""
 
+    def _extract(self, name: Hashable, pattern: str) -> pl.Series:
+        encoded = RowSummary(self).encode(name)
+        return encoded.values.cast(pl.String).str.extract(pattern).gather(encoded.codes)
+
+    def row_numbers(self, query: Query, by: str, most: int) -> dict[Any, list[int]]:
+        rows = self.fetch(query.select(by, "row")).group_by(by).agg(pl.col("row").sort().head(most))
+        return dict(rows.iter_rows())
+
     def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
         # The type of a column of objects shows only in its values.
         return [self.series(name, self.spaced_rows(SAMPLED_ROWS)).clear() for name in names]
@@ -126,6 +134,9 @@ class MemoryTable(Table):
 
     def holds_categories(self, name: Hashable) -> bool:
         return is_categorical(self.series(name).dtype)
+
+    def count_rows(self) -> int:
+        return self.height
 
     def spaced_rows(self, most: int) -> Array:
         """Positions spread evenly over the frame."""
@@ -276,8 +287,10 @@ class MemoryTable(Table):
         return frame
 
     def as_stored(self, name: Hashable, values: pl.Series) -> pl.Series:
-        dtype = self.series(name).dtype if values.dtype.is_integer() else values.dtype
-        return values.cast(dtype)
+        if not values.dtype.is_integer():
+            return values
+        dtype = self.empty_polars([name])[0].dtype
+        return values.cast(dtype) if dtype.is_temporal() else values
 
     def keep(self, query: Query) -> Query:
         return nw.from_native(self.fetch(query).lazy())

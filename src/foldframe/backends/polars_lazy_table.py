@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import chain
 
 import narwhals as nw
@@ -32,6 +32,9 @@ class PolarsLazyTable(EngineTable):
         self, native: pl.LazyFrame, expression: pl.Expr, name: str
     ) -> pl.LazyFrame:
         return native.with_columns(expression.alias(name))
+
+    def _extract(self, name: Hashable, pattern: str) -> pl.Expr:
+        return pl.nth(self.names.index(name)).cast(pl.String).str.extract(pattern)
 
     def _with_ticks(
         self, native: pl.LazyFrame, source: str, target: str, grain: int

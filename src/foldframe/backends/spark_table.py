@@ -15,7 +15,7 @@ import polars as pl
 from pyspark.sql import functions, types
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
-from foldframe.backends.table import Query, own_name
+from foldframe.backends.table import SAMPLING_STEPS, Query, own_name
 from foldframe.errors import FoldframeError
 
 _MOST_BROADCAST_ROWS = 2_000_000
@@ -44,6 +44,14 @@ class SparkTable(EngineTable):
 
     def _with_expression(self, native: Any, expression: Any, name: str) -> Any:
         return native.withColumn(name, expression)
+
+    def _extract(self, name: Hashable, pattern: str) -> Any:
+        return functions.regexp_extract(_column(str(name)).cast("string"), pattern, 1)
+
+    def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
+        chance = functions.pmod(functions.xxhash64(*aliases), functions.lit(SAMPLING_STEPS))
+        result: Query = nw.from_native(query.to_native().filter(chance < share * SAMPLING_STEPS))
+        return result
 
     def _open(self, native: Any, aliases: Sequence[str]) -> Any:
         # A renamed column is no longer the one that the caller's `df.g` refers to. So each also

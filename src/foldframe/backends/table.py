@@ -21,6 +21,7 @@ from foldframe.arrays import Array
 from foldframe.backends.computed import (
     VALUES,
     Computed,
+    Extraction,
     describe,
     expression_library,
     is_computed,
@@ -35,6 +36,7 @@ from foldframe.errors import FoldframeError, LimitError, brief, listed, shortene
 
 MOST_SUMMARY_ROWS = 20_000_000
 SAMPLED_ROWS = 16
+SAMPLING_STEPS = 10**9
 
 
 def own_name(purpose: str) -> str:
@@ -125,7 +127,9 @@ class Table(ABC):
         else:
             name = Computed(describe(given), given)
             for other in self.computed:
-                if isinstance(other, Computed) and other.source is given:
+                if isinstance(other, Computed) and (
+                    other.source is given or (isinstance(given, Extraction) and other == name)
+                ):
                     return other
             while name in self.computed or self.is_readable(name):
                 name = Computed(f"{name}'", given)
@@ -142,6 +146,8 @@ class Table(ABC):
         """What a function gives for the frame, which it may not change."""
         if isinstance(given, VALUES) or expression_library(given):
             return given
+        if isinstance(given, Extraction):
+            return self._extract(self.require("ff.extract's column", given.column), given.pattern)
         twin = copy.copy(self)
         twin.detach()
         return given(twin.native)
@@ -149,6 +155,10 @@ class Table(ABC):
     @abstractmethod
     def _compute(self, argument: str, name: Computed, given: Any) -> Any:
         """Make an expression or some values readable as `name`; return its entry in `computed`."""
+
+    @abstractmethod
+    def _extract(self, name: Hashable, pattern: str) -> Any:
+        """The first group of a pattern in a text column, in a form that `_compute` takes."""
 
     @abstractmethod
     def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
@@ -196,6 +206,9 @@ class Table(ABC):
         for name in names:
             if self.is_nested(name):
                 raise nested_error(name)
+
+    def count_rows(self) -> int:
+        return int(self.fetch(self.query(self.names[:1], []).select(rows=nw.len())).item())
 
     def require_positions(self, call: str) -> None:
         """Refuse a call that needs to tell rows apart by their places, if they have none."""
@@ -322,6 +335,16 @@ class Table(ABC):
     ) -> list[list[Any]] | None:
         """A few numbers of each column in these parts, if that costs far less than `first_rows`."""
         return None
+
+    def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
+        """About this share of the rows, the same on every run. Equal values stay or go together."""
+        chance = pl.struct(aliases).hash(0) % SAMPLING_STEPS
+        result: Query = nw.from_native(query.to_native().filter(chance < share * SAMPLING_STEPS))
+        return result
+
+    def row_numbers(self, query: Query, by: str, most: int) -> dict[Any, list[int]]:
+        """For each value of a query's column, the places of its first rows, if rows have places."""
+        return {}
 
     def look_up(self, query: Query, plan: pl.DataFrame, on: Sequence[str]) -> Query:
         """Left-join a small table, with null keys matching. This serves every Polars query."""

@@ -15,6 +15,7 @@ from foldframe.arrays import (
     count,
     crosstab,
     gather,
+    highest,
     lowest,
     rank,
     stable_order,
@@ -25,11 +26,12 @@ from foldframe.assignments.roles import Roles
 from foldframe.assignments.sides import spread_of
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, open_table
+from foldframe.backends.key_reader import Groups
 from foldframe.backends.rows import RowSummary
 from foldframe.display.chart import Band, Chart, Strip
-from foldframe.errors import FoldframeError, counted, require_extra
+from foldframe.errors import FoldframeError, counted, require_extra, shortened
 from foldframe.keys.classes import Classes, read_classes
-from foldframe.keys.groups import read_groups
+from foldframe.keys.groups import read_groups, shown_key
 from foldframe.keys.key import Key, Keys, columns_of, parse_keys
 from foldframe.time.times import read_times
 
@@ -62,7 +64,8 @@ class PlotMethod(FrameMethods[Frame]):
 
         Args:
             folds: The assignments or columns to draw. By default, all that are found.
-            group: Put the rows in order of this key, and add a strip of the groups.
+            group: Put the rows in order of this key, and add a strip of the groups. Another
+                strip marks the rows whose key is on two sides.
             stratify: Add a strip of the classes. Without `group`, put the rows in their order.
             time: Lay the rows along a time axis.
             roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
@@ -109,6 +112,9 @@ class PlotMethod(FrameMethods[Frame]):
         strips = [_class_strip(rows, line, *pair) for pair in zip(targets, classes, strict=True)]
         for index, (key, each) in enumerate(zip(groups, coded, strict=True)):
             strips.append(_group_strip(rows, line, key, each, in_order=not times and index == 0))
+            strips += _leak_strip(
+                rows, line, key, each, [c for _, columns in shown for c in columns]
+            )
         return draw_splits(Chart(_title(shown, most, rows), bands, strips, line.ends, line.label))
 
 
@@ -221,6 +227,26 @@ def _group_strip(rows: RowSummary, line: _Line, key: Key, groups: Coded, in_orde
         )
     counts = line.count(rows, Coded(gather(shades, groups.codes), size))
     return Strip(key.label, counts, [f"{counted(groups.size, 'group')}, {note}"], "groups")
+
+
+def _leak_strip(
+    rows: RowSummary, line: _Line, key: Key, groups: Groups, columns: Sequence[SplitColumn]
+) -> list[Strip]:
+    """Marks the rows whose key is on two sides of a split, if any is."""
+    leaks, is_leaking = np.zeros(groups.size, bool), np.zeros(len(rows), bool)
+    for column in columns:
+        placed = column.is_placed(rows.read)
+        parts, keys = rows.read(column)[placed], Coded(groups.codes[placed], groups.size)
+        crosses = lowest(parts, keys) < highest(parts, keys)
+        crosses[-1] &= not groups.has_missing
+        leaks |= crosses
+        is_leaking |= gather(crosses, groups.codes) & placed
+    if not leaks.any():
+        return []
+    worst = shortened(shown_key(rows, key, groups, (rows.count(groups) * leaks).argmax()))
+    leaking = counted(int(leaks.sum()), "key")
+    legend = f"{leaking} of {shortened(key.label)} on two sides, such as {worst}"
+    return [Strip("leaks", line.count(rows, Coded(is_leaking.view(np.int8), 2)), [legend], "leaks")]
 
 
 def _title(

@@ -82,7 +82,8 @@ class SummaryMethod(FrameMethods[Frame]):
             for key in classes:
                 data |= _classes(table, sides, key, spread_of(columns[0]))
             if time is not None:
-                clock, data["first"], data["last"] = _times(table, sides, time)
+                clock, *ends = time_spans(table, sides, time)
+                data["first"], data["last"] = map(clock.restore, ends)
                 zone = clock.zone
             frames.append(pl.DataFrame(data))
         return table.build(pl.concat(frames), zone)
@@ -130,7 +131,8 @@ def _classes(table: Table, sides: Sides, key: Key, spread: Spread) -> dict[str, 
     return data
 
 
-def _times(table: Table, sides: Sides, time: Hashable) -> tuple[Clock, pl.Series, pl.Series]:
+def time_spans(table: Table, sides: Sides, time: Hashable) -> tuple[Clock, pl.Series, pl.Series]:
+    """Each side's first and last time, as ticks of the clock."""
     column = sides.column
     rows = table.summarise([column.name], extremes=[time])
     times, parts = read_times(rows, time), rows.parts(column)
@@ -141,5 +143,5 @@ def _times(table: Table, sides: Sides, time: Hashable) -> tuple[Clock, pl.Series
         by_part = extreme(times.start, parts)[:-1]
         ticks = sides.choose(by_part, elsewhere(by_part, single(len(by_part))))
         unknown = pl.Series(np.isin(ticks, limits(ticks)))
-        ends.append(times.clock.restore(pl.Series(ticks).set(unknown, None)))
+        ends.append(pl.Series(ticks).set(unknown, None))
     return times.clock, ends[0], ends[1]

@@ -26,7 +26,7 @@ class Strip:
     name: str
     counts: Array
     legend: Sequence[str]
-    kind: Literal["classes", "scale", "groups"]
+    kind: Literal["classes", "scale", "groups", "leaks"]
 
 
 @dataclass(frozen=True)

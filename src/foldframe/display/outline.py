@@ -15,11 +15,19 @@ _ORDER = ["fail", "warn", "skipped", "pass"]
 Data = Mapping[str, Any]
 
 
+def is_suspicion(check: str) -> bool:
+    return check.startswith("suspect_") or check == "target_leak"
+
+
 def outline(report: Data) -> dict[str, Any]:
     findings = report["findings"]
     warned = list(dict.fromkeys(f["check"] for f in findings if f["status"] == "warn"))
     if report["failed"]:
         status, verdict = "fail", f"Failed: {', '.join(report['failed'])}"
+    elif suspects := [
+        f["subject"] for f in findings if f["status"] == "warn" and is_suspicion(f["check"])
+    ]:
+        status, verdict = "warn", f"Suspect: {listed(dict.fromkeys(suspects), 5)}"
     elif warned:
         status, verdict = "warn", f"Passed, with warnings: {', '.join(warned)}"
     else:
@@ -43,6 +51,10 @@ def outline(report: Data) -> dict[str, Any]:
         }
         for assignment in shown
     ]
+    of_table = [f for f in by_name.get(None, []) if not assignments and f["status"] != "skipped"]
+    sections += [{"name": "The table", "kind": "no split yet", "findings": of_table}] * bool(
+        of_table
+    )
     hidden = len(assignments) - len(shown)
     notes = [
         f"{counted(hidden, 'more assignment')}, no worse than these, are in to_frame()."
@@ -56,12 +68,31 @@ def outline(report: Data) -> dict[str, Any]:
     return {
         "status": status,
         "verdict": verdict,
-        "scope": f"{counted(report['rows'], 'row')}; audited {names}",
+        "scope": f"{counted(report['rows'], 'row')}; {f'audited {names}' if names else 'no split'}",
         "sections": sections,
         "notes": notes,
-        "skipped": [_skipped(f) for f in by_name.get(None, [])],
+        "skipped": [_skipped(f) for f in by_name.get(None, []) if f["status"] == "skipped"],
+        # Where nothing is wrong with the split, there is no reason to make another.
+        "recommended": report.get("recommended")
+        if verdict.startswith(("Failed", "Suspect")) or not assignments
+        else None,
+        "provenance": report.get("provenance"),
+        "charts": [*report.get("charts", []), *_drift_chart(findings)],
         "beyond_columns": report["beyond_columns"],
     }
+
+
+def _drift_chart(findings: list[Data]) -> list[Data]:
+    drifts = [f for f in findings if f["effect"] is not None and f["status"] == "warn"]
+    drifts = [f for f in drifts if f["assignment"] == drifts[0]["assignment"]][:_MOST_DRIFTS]
+    bars = [{"side": f["subject"], "spans": [[0, f["effect"]]]} for f in drifts]
+    chart = {
+        "title": "Drift from the training side",
+        "legend": [],
+        "ends": ["0", "1"],
+        "bars": bars,
+    }
+    return [chart] * bool(bars)
 
 
 def _show_remedies_once(sections: list[dict[str, Any]]) -> None:
@@ -89,7 +120,7 @@ def _folded(findings: list[Data]) -> list[Data]:
         more = len(warnings) - _MOST_DRIFTS
         message = warnings[0]["message"]
         if len(warnings) > 1:
-            message += f" In all, {len(warnings)} of {counted(len(drifts), 'column')} differ."
+            message = f"{len(warnings)} of {counted(len(drifts), 'column')} differ. {message}"
         examples = rest + [f"and {more} more"] * (more > 0)
         shown.append({**warnings[0], "message": message, "examples": examples})
     elif drifts:

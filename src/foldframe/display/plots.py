@@ -117,6 +117,8 @@ def _stacked(counts: Array, colours: Sequence[Any]) -> Array:
 
 
 def _colours(strip: Strip) -> list[Any]:
+    if strip.kind == "leaks":
+        return ["#f5f5f5", "#d62728"]
     if strip.kind == "classes":
         return list(_CLASSES[: len(strip.counts)])
     name, low, high = ("viridis", 0.0, 1.0) if strip.kind == "scale" else ("Greys", 0.25, 0.7)
@@ -124,6 +126,8 @@ def _colours(strip: Strip) -> list[Any]:
 
 
 def _legend(strip: Strip, colours: Sequence[Any]) -> list[tuple[str, Any]]:
+    if strip.kind == "leaks":
+        return [(strip.legend[0], colours[-1])]
     if strip.kind == "groups":
         return [(f"{shortened(strip.name)}: {strip.legend[0]}", colours[-1])]
     entries = [

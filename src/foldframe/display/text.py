@@ -14,10 +14,11 @@ _STATUS = {"pass": "pass", "warn": "WARN", "fail": "FAIL", "skipped": "skip"}
 def report(data: Data) -> str:
     page = outline(data)
     lines = _wrapped(f"{page['verdict']} ({page['scope']})")
+    width = max(12, *(len(finding["check"]) + 2 for finding in data["findings"]))
     for section in page["sections"]:
         lines += ["", *_wrapped(f"{section['name']}: {section['kind']}")]
         for finding in section["findings"]:
-            lead = f"  {_STATUS[finding['status']]}  {finding['check']:<12}"
+            lead = f"  {_STATUS[finding['status']]}  {finding['check']:<{width}}"
             indent = " " * len(lead)
             lines += _wrapped(finding["message"], lead, indent)
             for example in finding["examples"]:
@@ -28,6 +29,8 @@ def report(data: Data) -> str:
                 # A call stays on one line, to be copied.
                 lines += [f"{indent}  df.{_printable(call)}"] * bool(is_call)
     lines.append("")
+    if page["recommended"]:
+        lines += ["Recommended:", f"  {_printable(page['recommended'])}", ""]
     for note in page["notes"]:
         lines += _wrapped(note)
     if page["skipped"]:

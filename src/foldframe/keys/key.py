@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foldframe import arguments
-from foldframe.backends.computed import ColumnLike
+from foldframe.backends.computed import ColumnLike, Extraction
 from foldframe.backends.table import Table
-from foldframe.errors import FoldframeError
+from foldframe.errors import FoldframeError, brief
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,21 @@ def exact(column: ColumnLike | Key) -> Key:
         [1, 0, 2]
     """
     return Key(tuple(replace(part, exact=True) for part in _as_key(column).parts))
+
+
+def extract(column: Hashable, pattern: str) -> Key:
+    """The part of a text column that a regular expression's first group matches, on any library.
+
+    Examples:
+        >>> scans = pl.DataFrame({"path": ["p1/a.png", "p2/a.png", "p1/b.png"]})
+        >>> scans.cv.leave_one_out(ff.extract("path", "^([^/]*)"))["fold"].to_list()
+        [0, 1, 0]
+    """
+    if not (isinstance(pattern, str) and "(" in pattern):
+        raise FoldframeError(
+            f"pattern={brief(pattern)} must be text with a group, as in '^([^/]*)'."
+        )
+    return Key((KeyPart(Extraction(column, pattern)),))
 
 
 def _as_key(given: Any) -> Key:

@@ -11,6 +11,7 @@ from foldframe import arguments
 from foldframe.arrays import Array, Coded, combine, count, pair
 from foldframe.assignments.catalog import Catalog, columns_in
 from foldframe.assignments.columns import SplitColumn
+from foldframe.assignments.names import parse_prefix
 from foldframe.assignments.replacing import same_names, taken_error
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import Columns
@@ -22,7 +23,6 @@ from foldframe.keys.classes import Spread, read_classes
 from foldframe.keys.key import Key, Keys, as_code, parse_keys
 from foldframe.planning.randomness import Stream
 from foldframe.planning.sampling import Urn
-from foldframe.schemes.core.call import parse_prefix
 
 MOST_DRAWS = 200_000_000
 

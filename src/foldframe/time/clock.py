@@ -31,7 +31,7 @@ def period_numbers(days: Array, period: Period) -> Array:
     return numbers
 
 
-def _date_layout(numbers: Array) -> str | None:
+def date_layout(numbers: Array) -> str | None:
     """The format in which these whole numbers are dates, if they are and span two of its units."""
     layout = _DIGIT_LAYOUTS.get(len(str(numbers[0]))) if len(numbers) else None
     for some in (numbers[:100], numbers) if layout else ():
@@ -82,7 +82,7 @@ class Clock:
                     f"{length} has no unit, and {where}. Give a duration such as '{n}d', or "
                     f"ff.steps({n}) to count distinct timestamps."
                 )
-            if self.kind == "whole numbers" and (layout := _date_layout(self.ticks())):
+            if self.kind == "whole numbers" and (layout := date_layout(self.ticks())):
                 raise FoldframeError(
                     f"{length} would be added to numbers, but those of time={self.column!r} look "
                     f"like dates, such as {self.ticks()[0]}, whose differences are not lengths of "

@@ -8,7 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from foldframe.assignments.columns import SplitColumn
-from foldframe.audit.checks import balance, drift, duplicates, group, structure, time
+from foldframe.audit.checks import (
+    balance,
+    drift,
+    duplicates,
+    group,
+    structure,
+    suspect_group,
+    suspect_time,
+    target_leak,
+    time,
+    unseen,
+)
 from foldframe.audit.finding import Finding, Outcome
 from foldframe.audit.request import Request
 from foldframe.backends.table import Query
@@ -25,10 +36,13 @@ class Check:
     run: Callable[[Request], Outcome]
     asked_by: str | None = None
     flag: Callable[[Request, Sequence[SplitColumn], int], Query | None] | None = None
+    is_audits_own: bool = False
 
     def is_asked(self, request: Request) -> bool:
         if self.asked_by is None:
-            return True
+            return request.is_audit or not self.is_audits_own
+        if self.name == "balance":
+            return bool(request.classes)
         given = request.given[self.asked_by.partition("=")[0]]
         return given is not None and not (isinstance(given, bool | np.bool_) and not given)
 
@@ -39,6 +53,10 @@ CHECKS = (
     Check("balance", balance.run, "stratify="),
     Check("time", time.run, "time=", time.flag),
     Check("duplicates", duplicates.run, "duplicates=True", duplicates.flag),
+    Check("suspect_group", suspect_group.run, is_audits_own=True),
+    Check("suspect_time", suspect_time.run, is_audits_own=True),
+    Check("target_leak", target_leak.run, is_audits_own=True),
+    Check("unseen", unseen.run, is_audits_own=True),
     Check("drift", drift.run, "drift=True"),
 )
 
@@ -48,5 +66,8 @@ def run_checks(request: Request) -> dict[str, Outcome]:
 
 
 def failures(request: Request) -> list[Finding]:
-    outcomes = run_checks(request).values()
-    return [f for outcome in outcomes for f in outcome.findings if f.status == "fail"]
+    """Only the checks that can fail are run."""
+    checks = (
+        c for c in CHECKS if c.is_asked(request) and not c.is_audits_own and c.name != "drift"
+    )
+    return [f for check in checks for f in check.run(request).findings if f.status == "fail"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -12,10 +12,10 @@ import numpy as np
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.best_balance import better_imbalance
-from foldframe.audit.class_mix import ClassMix, placed_rows
+from foldframe.audit.class_mix import ClassMix, placed_rows, untrained_finding
 from foldframe.audit.finding import MOST_EXAMPLES, Finding, Outcome, in_splits, side_names, unjudged
 from foldframe.audit.request import Request
-from foldframe.errors import counted, listed
+from foldframe.errors import counted
 from foldframe.keys.key import Key
 
 USUAL_TOLERANCE = 0.1
@@ -26,6 +26,7 @@ FALSE_ALARM_RATE = 0.001
 def run(request: Request) -> Outcome:
     table, findings, guilty = request.table, list[Finding](), list[tuple[Key, SplitColumn]]()
     tolerance = USUAL_TOLERANCE if request.tolerance is None else request.tolerance
+    is_implied = request.given["stratify"] is None
 
     @cache
     def better(column: SplitColumn, effort: float) -> tuple[float, float] | None:
@@ -36,12 +37,17 @@ def run(request: Request) -> Outcome:
         own = []
         for key in request.classes:
             mixes, skipped = _measure(request, assignment, key, tolerance)
-            own += [(0.0, finding) for finding in (*skipped, *_untrained(assignment, mixes))]
+            # In an audit, the `unseen` check reports the target's classes.
+            untrained = None if is_implied else untrained_finding("balance", assignment, mixes)
+            own += [(0.0, finding) for finding in (*skipped, untrained) if finding]
             if mixes:
                 finding = _judge(request, assignment, mixes, better)
                 own.append((max(mix.severity for mix in mixes), finding))
                 guilty += [(key, mix.column) for mix in mixes if mix.severity]
         findings += [finding for _, finding in sorted(own, key=lambda pair: -pair[0])]
+
+    if is_implied:
+        findings = [_softened(finding) for finding in findings]
 
     def rows() -> Any:
         whole = table.summarise([name for key, c in guilty for name in (*c.names, *key.columns)])
@@ -56,6 +62,14 @@ def run(request: Request) -> Outcome:
         return table.matching(whole, mask)
 
     return Outcome(findings, rows if guilty else None)
+
+
+def _softened(finding: Finding) -> Finding:
+    """Nobody asked for the target to be stratified, and a test set may be uneven by design."""
+    if finding.status in ("pass", "skipped"):
+        return finding
+    remedy = finding.remedy or "If that is not by design, split with stratify=."
+    return replace(finding, status="warn", examples=finding.examples[:3], remedy=remedy)
 
 
 def _measure(
@@ -82,26 +96,6 @@ def _measure(
     return mixes, [
         Finding("balance", "skipped", note, assignment.name, key.label) for note in notes[:1]
     ]
-
-
-def _untrained(assignment: Assignment, mixes: Sequence[ClassMix]) -> Iterator[Finding]:
-    names = list(
-        dict.fromkeys(mix.classes.name(c) for mix in mixes for c in mix.untrained()[:1000])
-    )
-    if names:
-        key, n = mixes[0].key, max(len(names), *(len(mix.untrained()) for mix in mixes))
-        where = " in some split" * (assignment.n_splits > 1)
-        yield Finding(
-            "balance",
-            "warn",
-            f"{counted(n, 'class', 'classes')} of {key!r} {'validates' if n == 1 else 'validate'} "
-            f"but never {'trains' if n == 1 else 'train'}{where}: {listed(names, 10)}.",
-            assignment.name,
-            key.label,
-            counts={"classes": n},
-            remedy="No model can predict them there. Look for another spelling of the label, or "
-            "merge rare classes.",
-        )
 
 
 def _judge(

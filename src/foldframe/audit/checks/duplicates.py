@@ -21,6 +21,7 @@ from foldframe.audit.finding import (
     unjudged,
 )
 from foldframe.audit.request import Request
+from foldframe.audit.row_equality import RowEquality
 from foldframe.audit.storage import stored_apart
 from foldframe.backends.table import Query
 from foldframe.errors import counted
@@ -31,9 +32,11 @@ def run(request: Request) -> Outcome:
     for assignment in request.comparable:
         traits = Traits(request.table, request.duplicates.names, assignment.columns[0])
         blind = list(_blind_spots(assignment, traits, request.duplicates.chosen))
-        comparison, doubt = compare_rows(assignment, traits, request.duplicates)
+        comparison, doubt = compare_rows(assignment, traits, request.duplicates, request.is_audit)
         if comparison.crossings:
-            findings.append(_leak(comparison, comparison.crossings))
+            findings.append(
+                _with_conflicts(request, comparison, _leak(comparison, comparison.crossings))
+            )
             guilty.append(comparison)
         elif not blind:
             findings.append(doubt or _clean(comparison))
@@ -56,7 +59,9 @@ def run(request: Request) -> Outcome:
 
 def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query | None:
     traits = Traits(request.table, request.duplicates.names, columns[0])
-    comparison = compare_rows(Assignment("", tuple(columns)), traits, request.duplicates)[0]
+    comparison = compare_rows(
+        Assignment("", tuple(columns)), traits, request.duplicates, request.is_audit
+    )[0]
     if comparison.query is None:
         return None
     return leaks.flag_crossings(comparison.query, comparison.suspects, nulls_match=True, side=side)
@@ -94,7 +99,7 @@ def _clean(comparison: Comparison) -> Finding:
 def _leak(comparison: Comparison, found: Crossings) -> Finding:
     worst, assignment, equality = found.worst, comparison.assignment, comparison.equality
     touched, counts = contaminated(worst.column, worst.shared_rows_by_part)
-    examples, respelt = examples_of(comparison, worst)
+    examples, numbers, respelt = examples_of(comparison, worst)
     message = (
         f"{found.up_to}{counted(worst.shared_rows, 'row')} ({worst.shared:,} distinct) have an "
         f"equal on another side, {comparison.basis}{in_splits(assignment, found.splits)}. {touched}"
@@ -111,7 +116,38 @@ def _leak(comparison: Comparison, found: Crossings) -> Finding:
         **counts,
     }
     return Finding(
-        "duplicates", "fail", message, assignment.name, None, found.splits, counts, None, examples
+        "duplicates",
+        "fail",
+        message,
+        assignment.name,
+        None,
+        found.splits,
+        counts,
+        None,
+        examples,
+        None,
+        numbers,
+    )
+
+
+def _with_conflicts(request: Request, comparison: Comparison, finding: Finding) -> Finding:
+    """Copies that stop being copies once the target is compared too have conflicting labels."""
+    equality, target = comparison.equality, request.target
+    if target is None or target in equality.names:
+        return finding
+    names = [*equality.names, target]
+    traits = replace(equality.traits, names=names)
+    if target in traits.empty:
+        return finding
+    labelled = replace(comparison, equality=RowEquality(traits, names, equality.exact)).crossings
+    conflicts = finding.counts["rows"] - (labelled.worst.shared_rows if labelled else 0)
+    if not conflicts:
+        return finding
+    message = (
+        f"{finding.message} In {conflicts:,} of those rows, {target!r} conflicts with the equal's."
+    )
+    return replace(
+        finding, message=message, counts={**finding.counts, "conflicting_rows": conflicts}
     )
 
 

@@ -98,19 +98,14 @@ def _leak(
     table: Table, assignment: Assignment, key: Key, found: Crossings, counts: dict[str, int]
 ) -> Finding:
     worst = found.worst
-    wanted, places = worst.worst(MOST_EXAMPLES)
-    stored = spellings(table, GroupReader(table, key), wanted)
-    examples = [
-        f"{' = '.join(map(_shown, each))} ({place})"
-        for each, place in zip(stored, places, strict=True)
-    ]
+    examples, numbers, is_respelt = examples_of(table, key, worst)
     touched, rows = contaminated(worst.column, worst.shared_rows_by_part)
     message = (
         f"{found.up_to}{worst.shared:,} of the {counted(worst.keys, 'key')} of {key!r} "
         f"{'is' if worst.shared == 1 else 'are'} on two sides, with "
         f"{counted(worst.shared_rows, 'row')}{in_splits(assignment, found.splits)}. {touched}"
     )
-    if any(len(each) > 1 for each in stored):
+    if is_respelt:
         by_spelling = worst.shared - Crossing.of_key(table, exact(key), worst.column).shared
         if by_spelling > 0:
             which = "It matches" if worst.shared == 1 else f"{by_spelling:,} of those keys match"
@@ -119,7 +114,20 @@ def _leak(
                 f"{exact(key)!r}."
             )
     about = assignment.name, key.label
-    return Finding("group", "fail", message, *about, found.splits, counts | rows, None, examples)
+    return Finding(
+        "group", "fail", message, *about, found.splits, counts | rows, None, examples, None, numbers
+    )
+
+
+def examples_of(
+    table: Table, key: Key, crossing: Crossing
+) -> tuple[list[str], list[list[int]], bool]:
+    """The keys with the most rows, as stored; their first rows; whether any has two spellings."""
+    wanted, places = crossing.worst(MOST_EXAMPLES)
+    stored, rows = spellings(table, GroupReader(table, key), wanted)
+    pairs = zip(stored, places, strict=True)
+    examples = [f"{' = '.join(map(_shown, each))} ({place})" for each, place in pairs]
+    return examples, rows, any(len(each) > 1 for each in stored)
 
 
 def _shown(value: object) -> str:

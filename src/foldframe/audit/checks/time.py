@@ -20,18 +20,9 @@ def run(request: Request) -> Outcome:
     rule, findings, guilty = request.rule, list[Finding](), list[SplitColumn]()
     assert rule is not None
     for assignment in request.comparable:
-        verdicts, missing = [], 0
-        for column in assignment.columns:
-            laid = ColumnInTime(rule, column, rule.summarise([column], not rule.purged))
-            verdict = laid.purge()[0] if rule.purged else laid.order()
-            verdict.blind = laid.blindness(len(assignment.columns) > 1) or verdict.blind
-            if verdict.splits:
-                guilty.append(column)
-                if not rule.purged:
-                    _count_rows(laid, verdict)
-            verdicts.append(verdict)
-            missing = max(missing, laid.missing)
-        findings += _judge(rule, assignment, verdicts, missing)
+        own, leaking = judge(rule, assignment)
+        findings += own
+        guilty += leaking
 
     def rows() -> object:
         whole = rule.summarise(guilty)
@@ -40,6 +31,22 @@ def run(request: Request) -> Outcome:
         return rule.table.matching(whole, np.logical_or.reduce(masks))
 
     return Outcome(findings, rows if guilty else None)
+
+
+def judge(rule: TimeRule, assignment: Assignment) -> tuple[list[Finding], list[SplitColumn]]:
+    """One assignment's findings, and its columns that are at fault."""
+    verdicts, guilty, missing = [], [], 0
+    for column in assignment.columns:
+        laid = ColumnInTime(rule, column, rule.summarise([column], not rule.purged))
+        verdict = laid.purge()[0] if rule.purged else laid.order()
+        verdict.blind = laid.blindness(len(assignment.columns) > 1) or verdict.blind
+        if verdict.splits:
+            guilty.append(column)
+            if not rule.purged:
+                _count_rows(laid, verdict)
+        verdicts.append(verdict)
+        missing = max(missing, laid.missing)
+    return list(_findings(rule, assignment, verdicts, missing)), guilty
 
 
 def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
@@ -59,7 +66,7 @@ def _count_rows(laid: ColumnInTime, verdict: Verdict) -> None:
         verdict.removed = laid.mend(mark=False)[0]
 
 
-def _judge(
+def _findings(
     rule: TimeRule, assignment: Assignment, verdicts: Sequence[Verdict], missing: int
 ) -> Iterator[Finding]:
     about = (assignment.name, str(rule.time))

@@ -13,6 +13,7 @@ from foldframe.arrays import Array
 from foldframe.assignments import replacing
 from foldframe.assignments.catalog import AUTO, Catalog, columns_in
 from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
+from foldframe.assignments.names import parse_prefix
 from foldframe.assignments.nesting import enclosing
 from foldframe.assignments.replacing import MOST_COLUMNS
 from foldframe.backends.dispatch import Frame, open_table
@@ -20,7 +21,7 @@ from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.labels import Condition, Labels
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
-from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, brief, warn
+from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, warn
 from foldframe.keys.key import columns_of, parse_keys, parse_series
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.core.options import Options
@@ -224,11 +225,3 @@ class SchemeCall(Generic[Frame]):
         for warning in self._warnings.values():
             warn(warning)
         return result
-
-
-def parse_prefix(prefix: Any) -> str:
-    if prefix is None:
-        return ""
-    if not isinstance(prefix, str) or not prefix.strip():
-        raise FoldframeError(f"prefix={brief(prefix)} must be a word, such as 'site'.")
-    return prefix + "_"

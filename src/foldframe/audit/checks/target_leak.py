@@ -1,0 +1,35 @@
+"""Columns that alone all but give the target away."""
+
+from __future__ import annotations
+
+from foldframe.audit.finding import Finding, Outcome
+from foldframe.audit.request import Request
+
+CHECK = "target_leak"
+_REMEDY = "If it is not known at prediction time, keep it out of the features."
+_SHUFFLE = "Keep row numbers and IDs out of the features, and never cut the rows in this order."
+
+
+def run(request: Request) -> Outcome:
+    target, findings = request.target, []
+    first = request.assignments[0].name if request.assignments else None
+    if target is None:
+        return Outcome([Finding(CHECK, "skipped", "Not asked for.", remedy="Pass target=")])
+    note, labels = request.suspects.note, request.suspects.screen.variables[target]
+    if labels.codes.size < 2 or labels.known < 20:
+        message = f"{target!r} has too few values to be given away."
+        return Outcome([Finding(CHECK, "skipped", message, first, str(target))])
+    for each in request.suspects.giveaways:
+        subject = "row order" if each.how == "order" else str(each.name)
+        clue = {
+            "value": f"{each.name!r}",
+            "missing": f"Whether {each.name!r} is missing",
+            "order": "Row order",
+        }[each.how]
+        message = f"{clue} alone explains {each.share:.0%} of {target!r}.{note}"
+        remedy = _SHUFFLE if each.how == "order" else _REMEDY
+        findings.append(Finding(CHECK, "warn", message, first, subject, remedy=remedy))
+    sound = Finding(
+        CHECK, "pass", f"No one column gives {target!r} away.{note}", first, str(target)
+    )
+    return Outcome(findings or [sound])
