@@ -149,6 +149,13 @@ def test_columns_that_give_the_target_away(make):
     assert "is missing" in next(f.message for f in report.suspects if f.subject == "paid")
 
 
+def test_a_column_that_only_one_class_has(make):
+    data = without(clinic(), "who") | {"y": [row * 7 % 4 for row in range(400)]}
+    data["cause"] = ["heart" if y == 2 else None for y in data["y"]]
+    (suspect,) = make(data).cv.holdout().cv.audit(target="y").suspects
+    assert (suspect.subject, "one class" in suspect.message) == ("cause", True)
+
+
 def test_row_order_that_gives_the_target_away(make):
     frame = make(without(clinic(), "who"))
     ordered = take(frame, np.argsort(values(frame, "y"), kind="stable"))
@@ -172,9 +179,27 @@ def test_a_few_copied_sentences_fail_though_more_repeat_in_training(make):
     assert finding(report, "duplicates", "fail").counts["contaminated_test_rows"] == 2
 
 
-def test_rows_that_agree_by_chance_do_not_fail(make):
-    data = dataset("carData/TitanicSurvival", "survived", "sex", "passengerClass")
-    assert make(data).cv.holdout().cv.audit(target="survived").ok
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "carData/TitanicSurvival sex passengerClass survived",
+        "HistData/Galton parent child",
+        "nlme/MathAchieve School Minority Sex SES MEANSES MathAch",
+    ],
+)
+def test_rows_that_agree_by_chance_do_not_fail(make, columns):
+    *_, target = names = columns.split()
+    report = make(dataset(*names)).cv.holdout().cv.audit(target=target)
+    assert report.ok
+    assert report.recommended
+
+
+def test_relabelled_copies_fail_though_the_split_is_random(make):
+    data = without(clinic(), "who")
+    data = {name: [*column, *column[:100]] for name, column in data.items()}
+    data["y"][400:] = [1 - y for y in data["y"][:100]]
+    counts = finding(make(data).cv.holdout().cv.audit(target="y"), "duplicates", "fail").counts
+    assert counts["conflicting_rows"] == counts["rows"]
 
 
 def test_a_level_that_never_trains(make):

@@ -29,8 +29,8 @@ def follow_advice(frame, report, target):
 
 
 def judge(listing, half):
-    """Prints each miss. Gives the tables, the misses, and the advice that failed or fell short."""
-    totals = [0, 0, 0, 0]
+    """Prints each miss. Counts tables, misses, advice that failed or fell short, and failures."""
+    totals = [0] * 5
     for name, table, (*unit, target), old in list(disguised(listing))[half::2]:
         frame = table.cv.holdout()
         report = frame.cv.audit(target=target)
@@ -43,7 +43,7 @@ def judge(listing, half):
         for what, subjects in (("fails on", failed), ("gives up", given_up)):
             if subjects:
                 print(f"- {name}: the advice {what} {sorted(old.get(s, s) for s in subjects)}")
-        counts = (1, is_miss, bool(failed), bool(given_up))
+        counts = (1, is_miss, bool(failed), bool(given_up), not report.ok)
         totals = [total + count for total, count in zip(totals, counts, strict=True)]
     return totals
 
@@ -53,10 +53,11 @@ def run(halves=(0, 1)):
     for half in halves:
         print(f"\nThe {HALVES[half]} half:\n")
         clustered, independent = judge(CLUSTERED, half), judge(INDEPENDENT, half)
-        tables, _, failed, given_up = map(sum, zip(clustered, independent, strict=True))
+        tables, _, failed, given_up, _ = map(sum, zip(clustered, independent, strict=True))
         rows.append(
             f"| {HALVES[half]} | {clustered[0] - clustered[1]} of {clustered[0]} "
             f"| {independent[1]} of {independent[0]} | {tables - failed} of {tables} | {given_up} |"
+            f" {independent[4]} of {independent[0]} |"
         )
-    print("\n| half | unit in the first three | false suspects | advice holds | gives one up |")
-    print("|---|--:|--:|--:|--:|", *rows, sep="\n")
+    print("\n| half | unit named | false suspects | advice holds | gives one up | equal rows |")
+    print("|---|--:|--:|--:|--:|--:|", *rows, sep="\n")

@@ -160,11 +160,12 @@ class Traits:
         if not names:
             return 1.0
         side = int(np.argmax([len(sample) for sample in self.samples(names[0])]))
-        # Rows that really are copies must not make their values look common.
         rows = pl.DataFrame(
             {str(i): self.samples(name)[side].hash() for i, name in enumerate(names)}
-        ).unique()
-        chance = 1.0
+        )
+        # Rows that really are copies must not make their values look common. A lone column has
+        # nothing to tell a copy by.
+        rows, chance = rows.unique() if len(names) > 1 else rows, 1.0
         for name, hashes in zip(names, rows, strict=True):
             repeats = np.unique(hashes.to_numpy(), return_counts=True)[1].astype(float)
             sample, pairs = self.samples(name)[side], (repeats * (repeats - 1)).sum()
@@ -174,6 +175,14 @@ class Traits:
             pairs = pairs or 1
             chance *= min(1, pairs / max(1, len(rows) * (len(rows) - 1)))
         return chance
+
+    def is_fingerprint(self, name: Hashable) -> bool:
+        """Whether the column is free text, or holds fractions too fine to agree by chance."""
+        sample = max(self.samples(name), key=len)
+        if not sample.dtype.is_float():
+            return _is_free_text(sample)
+        fine = sample.filter(sample.cast(pl.Float64).round_sig_figs(6) != sample)
+        return fine.n_unique() > len(sample) / 2
 
     def has_float32_digits(self, name: Hashable) -> bool:
         """Whether the fractions on some side are no finer than Float32 holds, or prints."""
@@ -217,7 +226,7 @@ def _may_be_ids(sample: pl.Series) -> bool:
 
 
 def _is_free_text(sample: pl.Series) -> bool:
-    """Sentences that hardly repeat, which nobody writes twice by chance."""
-    if sample.dtype != pl.String or sample.n_unique() < 0.95 * len(sample):
+    """Sentences that mostly differ, which nobody writes twice by chance."""
+    if sample.dtype != pl.String or sample.n_unique() < 0.5 * len(sample):
         return False
     return bool(sample.str.contains(r"\S\s+\S+\s+\S+\s+\S").sum() > len(sample) / 2)

@@ -79,7 +79,39 @@ def compare_rows(
     assignment: Assignment, traits: Traits, asked: DataColumns, allow_for_chance: bool
 ) -> tuple[Comparison, Finding | None]:
     """The comparison that decides; and a warning, if chance explains the copies."""
+    comparison, doubt = _compare(assignment, traits, asked, allow_for_chance)
+    if comparison.crossings and _are_namesakes(comparison, comparison.crossings.worst, asked.label):
+        names = [*asked.names, asked.label]
+        return _compare(assignment, replace(traits, names=names), replace(asked, names=names), True)
+    return comparison, doubt
 
+
+def _are_namesakes(comparison: Comparison, crossing: Crossing, label: Hashable) -> bool:
+    """Equal rows that mostly differ in label, and are as common in training, are no copies."""
+    equality = comparison.equality
+    return (
+        conflicting_rows(comparison, label) > crossing.shared_rows / 2
+        and not any(map(equality.traits.is_fingerprint, equality.names))
+        and bool(_chance_share(comparison, crossing, 0, math.inf))
+    )
+
+
+def conflicting_rows(comparison: Comparison, label: Hashable) -> int:
+    """The rows that stop being copies once the label is compared too."""
+    equality = comparison.equality
+    if label is None or label in equality.names or not comparison.crossings:
+        return 0
+    traits = replace(equality.traits, names=[*equality.names, label])
+    if label in traits.empty:
+        return 0
+    labelled = replace(comparison, equality=RowEquality(traits, traits.names, equality.exact))
+    agreeing = labelled.crossings.worst.shared_rows if labelled.crossings else 0
+    return comparison.crossings.worst.shared_rows - agreeing
+
+
+def _compare(
+    assignment: Assignment, traits: Traits, asked: DataColumns, allow_for_chance: bool
+) -> tuple[Comparison, Finding | None]:
     def without(left_out: dict[Hashable, str]) -> Comparison:
         names = [name for name in asked.names if name not in left_out]
         equality = RowEquality(traits, names or asked.names, asked.exact)
@@ -120,7 +152,12 @@ def compare_rows(
     return whole, doubt
 
 
-def _chance_share(comparison: Comparison, crossing: Crossing, least: float) -> float | None:
+def _chance_share(
+    comparison: Comparison,
+    crossing: Crossing,
+    least: float,
+    allowance: float = _CORRELATION_ALLOWANCE,
+) -> float | None:
     """The share of rows with an equal among the training rows, if chance explains the crossing.
 
     In a random split, a validation row meets its equal in training as often as a training row does.
@@ -141,7 +178,7 @@ def _chance_share(comparison: Comparison, crossing: Crossing, least: float) -> f
     across = crossing.shared_rows_by_part[later].sum() / m
     noise = math.sqrt(own * (1 - own) * (2 / n + 1 / m))
     expected = n * comparison.equality.traits.chance_of_equal_rows(comparison.equality.names)
-    is_explained = across <= min(own + 3 * noise + 2 / m, _CORRELATION_ALLOWANCE * expected)
+    is_explained = across <= min(own + 3 * noise + 2 / m, allowance * expected)
     return own if own >= least and is_explained else None
 
 

@@ -20,10 +20,13 @@ _MOST_CLASSES = 50
 
 @dataclass(frozen=True)
 class Giveaway:
-    """`share` is how much of the target's variance it explains. Row order has no `name`."""
+    """`share` is how much of the target's variance it explains. Row order has no `name`.
+
+    By "class", being missing tells one class from the others, and `share` is how well.
+    """
 
     name: Hashable
-    how: Literal["value", "missing", "order"]
+    how: Literal["value", "missing", "class", "order"]
     share: float
 
 
@@ -41,9 +44,10 @@ def find_giveaways(screen: Screen, target: Variable, columns: Sequence[Variable]
     for column in columns:
         codes = Coded(column.codes.codes[rows], column.codes.size + 1)
         is_missing = Coded((codes.codes == column.codes.size).view(np.int8), 2)
-        by_missing = max(_explained(is_missing, features), _marks_a_class(is_missing, target, rows))
-        if by_missing >= _ALL_BUT:
-            found.append(Giveaway(column.name, "missing", by_missing))
+        if (share := _explained(is_missing, features)) >= _ALL_BUT:
+            found.append(Giveaway(column.name, "missing", share))
+        elif (share := _marks_a_class(is_missing, target, rows)) >= _ALL_BUT:
+            found.append(Giveaway(column.name, "class", share))
         elif column.is_ordered:
             found.append(Giveaway(column.name, "value", _explained_in_order(codes, features)))
         elif codes.size < len(rows) / 2:

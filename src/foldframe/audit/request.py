@@ -22,11 +22,15 @@ from foldframe.time.lengths import parse_length
 
 @dataclass(frozen=True)
 class DataColumns:
-    """The columns for `duplicates=` or `drift=`. They are `chosen` by us where it was True."""
+    """The columns for `duplicates=` or `drift=`. They are `chosen` by us where it was True.
+
+    `label` is the target, where it was left out so that copies with other labels are found.
+    """
 
     names: Sequence[Hashable] = ()
     chosen: bool = False
     exact: frozenset[Hashable] = frozenset()
+    label: Hashable = None
 
     @property
     def keys(self) -> list[Key]:
@@ -89,7 +93,7 @@ class Request:
             # Copies whose labels conflict are copies too.
             copies = columns["duplicates"]
             if copies.chosen and (others := [name for name in copies.names if name != target]):
-                columns["duplicates"] = replace(copies, names=others)
+                columns["duplicates"] = replace(copies, names=others, label=target)
         duplicates, drift = columns.values()
         return cls(
             given, catalog, assignments, groups, classes, tolerance, rule, duplicates, drift, target

@@ -11,7 +11,7 @@ from foldframe.assignments.columns import TEST, SplitColumn
 from foldframe.assignments.crossing import Crossings
 from foldframe.audit import leaks
 from foldframe.audit.column_traits import Traits
-from foldframe.audit.copies import Comparison, compare_rows, examples_of
+from foldframe.audit.copies import Comparison, compare_rows, conflicting_rows, examples_of
 from foldframe.audit.finding import (
     Finding,
     Outcome,
@@ -21,7 +21,6 @@ from foldframe.audit.finding import (
     unjudged,
 )
 from foldframe.audit.request import Request
-from foldframe.audit.row_equality import RowEquality
 from foldframe.audit.storage import stored_apart
 from foldframe.backends.table import Query
 from foldframe.errors import counted
@@ -131,16 +130,8 @@ def _leak(comparison: Comparison, found: Crossings) -> Finding:
 
 
 def _with_conflicts(request: Request, comparison: Comparison, finding: Finding) -> Finding:
-    """Copies that stop being copies once the target is compared too have conflicting labels."""
-    equality, target = comparison.equality, request.target
-    if target is None or target in equality.names:
-        return finding
-    names = [*equality.names, target]
-    traits = replace(equality.traits, names=names)
-    if target in traits.empty:
-        return finding
-    labelled = replace(comparison, equality=RowEquality(traits, names, equality.exact)).crossings
-    conflicts = finding.counts["rows"] - (labelled.worst.shared_rows if labelled else 0)
+    target = request.target
+    conflicts = conflicting_rows(comparison, target)
     if not conflicts:
         return finding
     message = (

@@ -6,6 +6,12 @@ from foldframe.audit.finding import Finding, Outcome
 from foldframe.audit.request import Request
 
 CHECK = "target_leak"
+_CLUES = {
+    "value": "{name!r} alone explains {share:.0%} of {target!r}.",
+    "missing": "Whether {name!r} is missing explains {share:.0%} of {target!r}.",
+    "class": "Whether {name!r} is missing tells one class of {target!r} from the rest.",
+    "order": "Row order alone explains {share:.0%} of {target!r}.",
+}
 _REMEDY = "If it is not known at prediction time, keep it out of the features."
 _SHUFFLE = "Keep row numbers and IDs out of the features, and never cut the rows in this order."
 
@@ -21,12 +27,7 @@ def run(request: Request) -> Outcome:
         return Outcome([Finding(CHECK, "skipped", message, first, str(target))])
     for each in request.suspects.giveaways:
         subject = "row order" if each.how == "order" else str(each.name)
-        clue = {
-            "value": f"{each.name!r}",
-            "missing": f"Whether {each.name!r} is missing",
-            "order": "Row order",
-        }[each.how]
-        message = f"{clue} alone explains {each.share:.0%} of {target!r}.{note}"
+        message = _CLUES[each.how].format(name=each.name, share=each.share, target=target) + note
         remedy = _SHUFFLE if each.how == "order" else _REMEDY
         findings.append(Finding(CHECK, "warn", message, first, subject, remedy=remedy))
     sound = Finding(
