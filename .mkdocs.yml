@@ -29,6 +29,7 @@ nav:
   - holdout.md
   - time.md
   - auditing.md
+  - suspects.md
   - scoring.md
   - growing.md
   - engines.md
