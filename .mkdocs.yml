@@ -30,6 +30,7 @@ nav:
   - time.md
   - auditing.md
   - suspects.md
+  - command.md
   - scoring.md
   - growing.md
   - engines.md

@@ -15,7 +15,8 @@ PACKAGE = Path(ff.__file__).parent
 BASICS = {"errors", "arguments", "arrays"}
 # fmt: off
 LAYERS = [
-    "__init__", "accessor", "schemes", "audit", "scoring", "describe", "splits", "display",
+    "__main__", "cli", "__init__", "files",
+    "accessor", "schemes", "audit", "scoring", "describe", "splits", "display",
     "assignments", "keys", "time", "backends", "planning",
     "keywords", "arguments", "arrays", "errors",
 ]

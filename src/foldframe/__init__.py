@@ -13,6 +13,7 @@ from foldframe.errors import (
     LimitError,
     MissingExtraError,
 )
+from foldframe.files.read import read
 from foldframe.keys.key import Key, bins, combined, exact, extract
 from foldframe.scoring.final import final_score
 from foldframe.scoring.scores import Scores
@@ -43,6 +44,7 @@ __all__ = [
     "exact",
     "extract",
     "final_score",
+    "read",
     "rows",
     "stack",
     "steps",

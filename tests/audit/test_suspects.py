@@ -138,6 +138,23 @@ def test_a_time_is_suspect_only_where_the_sides_interleave(make):
         assert finding(sound.cv.audit(), "suspect_time").status == "pass"
 
 
+@pytest.mark.parametrize(
+    "spell", [lambda n: f"{n % 12 + 1}/{n % 11 + 1}/2024", lambda n: 45_000 + n]
+)
+def test_a_date_that_is_unclear_or_a_serial_number_is_still_suspect(make, spell):
+    frame = make(without(clinic(), "who") | {"date": [spell(n) for n in range(400)]})
+    report = frame.cv.holdout().cv.audit()
+    assert subjects(report) == ["date"]
+    assert "Suspect" in report.to_html()
+
+
+@pytest.mark.parametrize("unit", ["{}", "${}", "{} cm"])
+def test_a_measurement_with_units_or_a_stray_word_is_still_evidence(make, unit):
+    data = clinic()
+    data["height"] = ["#DIV/0!", *(unit.format(height) for height in data["height"][1:].round(2))]
+    assert subjects(make(data).cv.holdout().cv.audit()) == ["who"]
+
+
 def test_columns_that_give_the_target_away(make):
     data, rng = without(clinic(), "who"), np.random.default_rng(1)
     data["score"] = data["y"] + rng.normal(0, 0.1, 400)

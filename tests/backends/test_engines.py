@@ -390,3 +390,22 @@ def test_a_source_that_gives_other_rows_later_is_an_error(engine, load):
         ff.cv(folds).verify(group="g")
     with pytest.raises(Exception, match="did not see"):
         engine.collect(folds)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (pl.Series([1, 2], dtype=pl.Int16), [2, 10**17 + 1]),
+        ([1.0, None], [1, 10**17 + 1]),
+        ([1, 2], ["2", "x"]),
+        (pl.Series([0.5, 1.5], dtype=pl.Float32), [0.1, 1.5]),
+        ([dt.date(2024, 1, 1), None], ["2024-01-01", "2024-01-02"]),
+        ([dt.date(2024, 1, 1), None], [dt.datetime(2024, 1, 1, 5)] * 2),
+    ],
+)
+def test_stacking_gives_the_in_memory_rows(engine, load, one, other):
+    train = pl.DataFrame({"row": [0, 1], "x": one, "y": [0.5, 1.5]})
+    test = pl.DataFrame({"x": other, "row": [2, 3]})
+    lazy, eager = ff.stack(train=load(train), test=load(test)), ff.stack(train=train, test=test)
+    assert_same(engine, lazy, eager)
+    assert ff.cv(lazy).check(group="x").failed == eager.cv.check(group="x").failed

@@ -5,9 +5,9 @@ import subprocess
 import sys
 import warnings
 
-from tests.benchmarks import audit, balance, engines, fairness, speed
+from tests.benchmarks import audit, balance, command, engines, fairness, speed
 
-PARTS = ("speed", "balance", "fairness", "audit", "engines")
+PARTS = ("speed", "balance", "fairness", "audit", "engines", "command")
 IMPORT_TIME = """
 import time, pandas, polars
 started = time.perf_counter()
@@ -38,6 +38,9 @@ def main():
     if "engines" in parts:
         print()
         engines.run()
+    if "command" in parts:
+        print()
+        command.run()
 
 
 if __name__ == "__main__":

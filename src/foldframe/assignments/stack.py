@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
+import narwhals as nw
 import numpy as np
-import pandas as pd
 import polars as pl
 
 from foldframe.assignments.columns import ROLES
 from foldframe.assignments.names import tidy
 from foldframe.assignments.roles import parse_role
-from foldframe.backends.dispatch import open_table
+from foldframe.backends.dispatch import Frame, open_table
 from foldframe.backends.labels import Labels
 from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, listed
 from foldframe.keys.reconciling import reconcile
 
-EagerFrame = TypeVar("EagerFrame", pl.DataFrame, pd.DataFrame)
+_SIGNED, _FLOATS = (nw.Int8, nw.Int16, nw.Int32, nw.Int64), (nw.Float32, nw.Float64)
 
 
-def stack(by_role: Mapping[str, EagerFrame] | None = None, /, **frames: EagerFrame) -> EagerFrame:
+def stack(by_role: Mapping[str, Frame] | None = None, /, **frames: Frame) -> Frame:
     """Join separate frames into one with a `set` column, so that the split can be checked.
 
     Where the frames store a column differently, it gets a type that loses nothing: IDs that are
     integers in one frame and floats or text in another keep every digit. A column that a frame
     lacks is null in that frame's rows. pandas indexes are kept, unless all are the default one.
+    Lazy frames, DuckDB relations and Spark frames stay in their engine.
 
     Args:
         by_role: The frames as one mapping, such as `{"train": a, "test": b}`.
@@ -42,13 +44,40 @@ def stack(by_role: Mapping[str, EagerFrame] | None = None, /, **frames: EagerFra
         raise FoldframeError(
             "ff.stack takes frames by role, as in ff.stack(train=a, test=b), or one dict of them."
         )
-    stacked: EagerFrame = _join(_open(frames if by_role is None else by_role))
+    tables = _open(frames if by_role is None else by_role)
+    names = list(dict.fromkeys(name for table in tables.values() for name in table.names))
+    _refuse_clashes(names, list(tables.values()))
+    in_memory = isinstance(next(iter(tables.values())), MemoryTable)
+    stacked: Frame = _join(tables, names) if in_memory else _unite(tables, names)
     return stacked
 
 
-def _join(tables: dict[int, MemoryTable]) -> Any:
-    names = list(dict.fromkeys(name for table in tables.values() for name in table.names))
-    _refuse_clashes(names, list(tables.values()))
+def _unite(tables: dict[int, Any], names: Sequence[Hashable]) -> Any:
+    """Only a column that is stored in unlike ways is read: its distinct values are reconciled."""
+    sides: dict[str, Any] = {ROLES[part]: table for part, table in tables.items()}
+    dtypes = {}
+    for name in names:
+        holders = {role: table for role, table in sides.items() if table.is_column(name)}
+        common = _common_type(name, list(holders.values()))
+        if common is None:
+            rows = [table.summarise([name]) for table in holders.values()]
+            values = reconcile(name, [each.series(name) for each in rows])
+            for (role, table), each, new in zip(holders.items(), rows, values, strict=True):
+                sides[role] = open_table(table.replaced(each, name, new))
+            common = sides[next(iter(holders))].dtype(name)
+        dtypes[name] = common
+    return next(iter(sides.values())).union(sides, dtypes, "set")
+
+
+def _common_type(name: Hashable, tables: Sequence[Table]) -> nw.dtypes.DType | None:
+    first, *others = (table.dtype(name) for table in tables)
+    if all(other == first for other in others):
+        return first
+    alike = (kin for kin in (_SIGNED, _FLOATS) if all(d in kin for d in (first, *others)))
+    return next((kin[-1]() for kin in alike), None)
+
+
+def _join(tables: dict[int, MemoryTable], names: Sequence[Hashable]) -> Any:
     changed: dict[int, dict[Hashable, Labels | pl.Series]] = {part: {} for part in tables}
     for name in names:
         holders = [table for table in tables.values() if table.is_column(name)]
@@ -67,27 +96,22 @@ def _join(tables: dict[int, MemoryTable]) -> Any:
     return next(iter(tables.values())).concat(natives, [*names, "set"])
 
 
-def _open(frames: Mapping[str, EagerFrame]) -> dict[int, MemoryTable]:
-    tables = {}
-    for role, frame in frames.items():
-        table = open_table(frame, f"{role}=")
-        if not isinstance(table, MemoryTable):
-            raise FoldframeError(
-                f"{role}= is a {table.library}, and ff.stack joins frames in memory. Give each "
-                "table a column 'set' that holds its role, and union them in the engine."
-            )
-        tables[parse_role("A name in ff.stack", role)] = table
+def _open(frames: Mapping[str, Frame]) -> dict[int, Any]:
+    tables = {
+        parse_role("A name in ff.stack", role): open_table(frame, f"{role}=")
+        for role, frame in frames.items()
+    }
     if len(tables) < max(2, len(frames)):
         raise FoldframeError(
             "ff.stack needs frames for two or three different roles, as in "
             f"ff.stack(train=a, test=b), but got {listed(frames) or 'none'}."
         )
-    if len({table.library for table in tables.values()}) > 1:
-        raise FoldframeError("ff.stack got both Polars and pandas frames. Convert them to one.")
+    if len(kinds := sorted({table.library for table in tables.values()})) > 1:
+        raise FoldframeError(f"ff.stack got frames of two kinds, {listed(kinds)}. Use one.")
     return dict(sorted(tables.items()))
 
 
-def _refuse_clashes(names: Sequence[Hashable], tables: Sequence[MemoryTable]) -> None:
+def _refuse_clashes(names: Sequence[Hashable], tables: Sequence[Table]) -> None:
     if "set" in names:
         raise FoldframeError("A frame already has a column 'set'. Rename or drop it first.")
     spellings: dict[str, Hashable] = {}

@@ -26,6 +26,8 @@ MOST_ROWS, _MOST_CELLS = 200_000, 10_000_000
 _MOST_WITNESSES = 60
 _MOST_CLASSES = 10
 
+_AMOUNT = r"^\p{Sc}? ?-?(0|[1-9]\d*)\.\d*[1-9]\d*( ?[%\p{Sc}]| \D{1,4})?$"
+
 Kind = Literal["whole", "fraction", "time", "text"]
 
 
@@ -40,9 +42,13 @@ class Variable:
 
     @classmethod
     def of(cls, name: Hashable, values: pl.Series) -> Variable:
-        if values.dtype == pl.String:
-            values = _as_saved(values)
-        kind: Kind = "time" if values.dtype in (pl.Date, pl.Datetime) else "text"
+        is_time = False
+        try:
+            values = _as_saved(values) if values.dtype == pl.String else values
+        except UnreadableTimes as error:
+            # Dates that have two readings are still dates, and the check says why it cannot tell.
+            is_time = bool(error.layouts)
+        kind: Kind = "time" if is_time or values.dtype in (pl.Date, pl.Datetime) else "text"
         if values.dtype.is_numeric() or values.dtype in (pl.Boolean, pl.Duration, pl.Time):
             values = (
                 values.cast(pl.Int8)
@@ -103,6 +109,11 @@ class Variable:
 def _as_saved(texts: pl.Series) -> pl.Series:
     """Fractions and times that are stored as text, as what they are. Whole numbers may be codes."""
     glance = without_null_words(texts.drop_nulls().head(50)).drop_nulls()
+    if glance.str.contains(_AMOUNT).sum() > 0.8 * len(glance):
+        # A stray word or a unit must not turn a measurement into thousands of levels.
+        return texts.str.extract(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)").cast(
+            pl.Float64, strict=False
+        )
     if glance.is_empty() or not glance.str.contains(r"\d").all():
         return texts
     if as_numbers(glance) is not None:
@@ -111,10 +122,7 @@ def _as_saved(texts: pl.Series) -> pl.Series:
     if not glance.str.contains(r"\d[-/. ]\w+[-/. ]\d|[A-Za-z]{3}.*\b\d{4}\b").all():
         return texts
     distinct = texts.unique()
-    try:
-        return texts.replace_strict(distinct, parse_times(distinct))
-    except UnreadableTimes:
-        return texts
+    return texts.replace_strict(distinct, parse_times(distinct))
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,8 @@ _MOST_PAIRED = 40
 _TIME_NAME = re.compile(
     r"(?i:(^|[^a-z])(year|yr|date|time|timestamp|ts|epoch)([^a-z]|$))|[a-z](Year|Date|Time)"
 )
+# For the days since 1900 that a spreadsheet stores.
+_DAY_NAME = re.compile(r"(?i:(^|[^a-z])(date|day)([^a-z]|$))|[a-z](Date|Day)$")
 _TWIN_MARK = re.compile(r"[\d_ .]|(?<![a-z])([abxy]|left|right|from|to|home|away)(?![a-z])")
 _NOT_WHEN_OBSERVED = re.compile(r"(?i)birth|born|dob|built|founded")
 
@@ -134,6 +136,8 @@ def _is_time(variable: Variable) -> bool:
     numbers = variable.values.drop_nulls().cast(pl.Float64).to_numpy()
     low, high = numbers.min(), numbers.max()
     if low > 10**7 and high < 10**14 and date_layout(numbers.astype(np.int64)):
+        return True
+    if 20_000 <= low <= high <= 60_000 and _DAY_NAME.search(str(variable.name)):
         return True
     # Years and seconds since 1970 look like any other number, unless the name agrees.
     is_plausible = 1800 <= low <= high <= 2100 or any(

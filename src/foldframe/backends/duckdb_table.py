@@ -38,7 +38,7 @@ class DuckDBTable(EngineTable):
     def _extract(self, name: Hashable, pattern: str) -> Any:
         import duckdb
 
-        text = duckdb.SQLExpression(f"{_quoted(str(name))}::VARCHAR")
+        text = duckdb.SQLExpression(f"{quoted(str(name))}::VARCHAR")
         return duckdb.FunctionExpression(
             "regexp_extract", text, *map(duckdb.ConstantExpression, (pattern, 1))
         )
@@ -74,7 +74,7 @@ class DuckDBTable(EngineTable):
         return "us" if unit == "ms" else unit
 
     def _rename(self, native: Any, names: Sequence[str]) -> Any:
-        return native.project(", ".join(f"#{i} AS {_quoted(n)}" for i, n in enumerate(names, 1)))
+        return native.project(", ".join(f"#{i} AS {quoted(n)}" for i, n in enumerate(names, 1)))
 
     def _with_ticks(self, native: Any, source: str, target: str, grain: int) -> Any:
         dtype = self._schema[source]
@@ -109,11 +109,15 @@ class DuckDBTable(EngineTable):
             native = native.project(
                 f"* REPLACE ({', '.join(f'{n}::VARCHAR AS {n}' for n in wide)})"
             )
-        return pl.DataFrame(_ArrowStream(native)).cast(wide)
+        return collected(native).cast(wide)
 
 
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
+
+
+def collected(relation: Any) -> pl.DataFrame:
+    return pl.DataFrame(_ArrowStream(relation))
 
 
 def _lift(native: Any, plan: pl.DataFrame) -> Any:

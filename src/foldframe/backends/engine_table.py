@@ -352,6 +352,41 @@ class EngineTable(Table):
         # Only the aliases were changed, and a subclass might restore the originals instead.
         return EngineTable.restore(self, query.with_columns(kept))
 
+    def replaced(self, rows: RowSummary, name: Hashable, values: pl.Series) -> Any:
+        """A new frame in which a column has these values, one for each row of its summary."""
+        joined = self._joined(rows, [name], {_TEXT: values})
+        return EngineTable.restore(
+            self, joined.with_columns(nw.col(_TEXT).alias(self._alias(name)))
+        )
+
+    def union(
+        self,
+        sides: Mapping[str, EngineTable],
+        dtypes: Mapping[Hashable, nw.dtypes.DType],
+        name: str,
+    ) -> Any:
+        """The rows of every side, with columns of these types, and their side in column `name`."""
+        frames = []
+        for role, table in sides.items():
+            columns = {
+                value_alias(i): table._as(*column) for i, column in enumerate(dtypes.items())
+            }
+            label = nw.lit(role).cast(self._role_type(list(sides)))
+            frames.append(
+                table._frame.with_columns(**columns, **{_TEXT: label}).select(*columns, _TEXT)
+            )
+        try:
+            united = nw.concat(frames)
+        except Exception as error:
+            raise FoldframeError(f"These tables cannot be joined: {error}") from error
+        return self._rename(united.to_native(), [*map(str, dtypes), name])
+
+    def _as(self, name: Hashable, dtype: nw.dtypes.DType) -> nw.Expr:
+        if not self.is_column(name):
+            return nw.lit(None) if dtype == nw.Unknown else nw.lit(None, dtype)
+        column = nw.col(self._alias(name))
+        return column if self.dtype(name) == dtype else column.cast(dtype)
+
     def nothing(self) -> Any:
         return self.restore(self._frame.head(0))
 

@@ -59,9 +59,10 @@ def _judge(request: Request, assignment: Assignment, name: Hashable) -> Finding:
     except FoldframeError as error:
         return Finding(
             CHECK,
-            "skipped",
+            "warn",
             f"{name!r} looks like a time, but cannot be read.{NAMELY}{error}",
             *about,
+            remedy="Write it as year-month-day, and audit again.",
         )
     if is_in_blocks or max(touched, default=1) < _LEAST_TOUCHED:
         how = (

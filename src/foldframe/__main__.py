@@ -1,0 +1,3 @@
+from foldframe.cli import main
+
+main()

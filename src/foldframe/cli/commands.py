@@ -1,0 +1,140 @@
+"""`foldframe audit` and `foldframe check`: read the files, call the library, print its report."""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+from foldframe.accessor import cv
+from foldframe.backends.file_reader import FORMATS, suffix_of
+from foldframe.cli import COULD_NOT_RUN
+from foldframe.cli.options import READING, as_arguments, shared_options
+from foldframe.cli.wording import Shell, coloured, error_with_flags
+from foldframe.errors import FoldframeError, FoldframeWarning, LeakageError, shortened
+from foldframe.files.read import read
+from foldframe.files.sources import find_sources
+
+_EXIT = "Exit status: 0 passed, 1 failed, 2 could not run."
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]}, epilog=_EXIT)
+@click.version_option(package_name="foldframe", message="foldframe %(version)s")
+def foldframe() -> None:
+    """Find the leaks in a split of a table.
+
+    \b
+    foldframe audit train.csv test.csv --target label
+    foldframe check folds.parquet --group patient --time day
+    """
+
+
+@foldframe.command(epilog=_EXIT)
+@click.option("--target", metavar="COLUMN", help="What a model will predict.")
+@shared_options(is_audit=True)
+def audit(**flags: Any) -> None:
+    """Look for leaks, with nothing named.
+
+    Give one table that holds its split, or one file for each side: CSV, TSV, JSON Lines, Excel or
+    Parquet.
+
+    \b
+    foldframe audit train.csv test.csv --target label
+    foldframe audit train=2023.xlsx test=2024.xlsx --html report.html
+    """
+    _run("audit", **flags)
+
+
+@foldframe.command(epilog=_EXIT)
+@shared_options(is_audit=False)
+def check(**flags: Any) -> None:
+    """Verify what you name.
+
+    Give one table that holds its split, or one file for each side: CSV, TSV, JSON Lines, Excel or
+    Parquet.
+
+    \b
+    foldframe check train.csv test.csv --group patient --duplicates
+    foldframe check 'folds/*.parquet' --time day --gap 7d --strict
+    """
+    _run("check", **flags)
+
+
+def _run(
+    call: str,
+    files: Sequence[str],
+    html: Path | None,
+    json: Path | None,
+    examples: bool,
+    strict: bool,
+    **flags: Any,
+) -> None:
+    reading = {name: value for name in READING if (value := flags.pop(name)) is not None}
+    with _plain_messages(files), _progress() as show:
+        _refuse_overwriting(files, [path for path in (html, json) if path])
+        show("Reading")
+        frame = read(*files, **reading)
+        show("Checking")
+        report = getattr(cv(frame), call)(**as_arguments(flags))
+        show("Trying remedies")
+        text = Shell(files, reading).reworded(str(report))
+        for path, render in ((html, report.to_html), (json, report.to_json)):
+            if path:
+                show("Writing the report")
+                path.write_text(render(examples=examples), encoding="utf-8")
+    click.echo(coloured(text))
+    try:
+        report.raise_if_failed(strict=strict)
+    except LeakageError:
+        sys.exit(1)
+
+
+def _refuse_overwriting(files: Sequence[str], reports: Sequence[Path]) -> None:
+    inputs = [path for source in find_sources(files) for path in source.paths]
+    if len({path.resolve() for path in reports}) < len(reports):
+        raise FoldframeError(f"--html and --json both name {reports[0]}.")
+    for path in reports:
+        # A flag whose value was forgotten takes the next file for it, which is then no input.
+        is_table = suffix_of(path) in FORMATS.keys() - {".json"}
+        if is_table or (path.exists() and any(map(path.samefile, inputs))):
+            raise FoldframeError(f"Will not write a report to {path}, which is a table's name.")
+        if not path.parent.is_dir():
+            raise FoldframeError(f"Cannot write {path}: there is no such folder.")
+
+
+@contextmanager
+def _plain_messages(files: Sequence[str]) -> Iterator[None]:
+    """Nothing but a failed check may exit with 1, as an error or an interruption would."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("always", FoldframeWarning)
+        try:
+            yield
+        except (Exception, KeyboardInterrupt) as error:
+            message = error_with_flags(str(error))
+            if not isinstance(error, FoldframeError):
+                message = shortened(f"{type(error).__name__}: {message}".splitlines()[0], 300)
+            if not any(file.rpartition("=")[2] in message for file in files):
+                message = f"{', '.join(files[:3])}: {message}"
+            click.echo(f"Error: {message}", err=True)
+            sys.exit(COULD_NOT_RUN)
+    for message in dict.fromkeys(str(warning.message) for warning in caught):
+        click.echo(f"Warning: {message}", err=True)
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), "{task.description}", TimeElapsedColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("")
+        yield lambda step: bar.update(task, description=step)

@@ -1,0 +1,106 @@
+"""The command's flags. Each is named after the argument that it becomes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import click
+
+from foldframe.assignments.catalog import AUTO
+from foldframe.keys.key import exact
+
+READING = ("separator", "encoding", "sheet", "memory")
+_Decorator = Callable[[Any], Any]
+
+
+def _length(_context: object, _option: object, text: str | None) -> Any:
+    for number in (int, float):
+        with suppress(TypeError, ValueError):
+            return number(text)  # type: ignore[arg-type]
+    return text
+
+
+def _roles(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write VALUE=ROLE, as in 1=test.")
+    return {value: role for value, _, role in (pair.rpartition("=") for pair in pairs)} or None
+
+
+def _columns(flag: str, text: str) -> _Decorator:
+    def listed(_context: object, _option: object, names: tuple[str, ...]) -> Any:
+        keys = [exact(name[6:]) if name.startswith("exact:") else name for name in names]
+        return keys[0] if len(keys) == 1 else keys or None
+
+    return click.option(
+        flag, metavar="COLUMN", multiple=True, callback=listed, help=f"{text} Repeatable."
+    )
+
+
+def _report(flag: str, text: str) -> _Decorator:
+    return click.option(flag, type=click.Path(dir_okay=False, path_type=Path), help=text)
+
+
+def shared_options(is_audit: bool) -> _Decorator:
+    column: dict[str, Any] = {"metavar": "COLUMN"}
+    length: dict[str, Any] = {"metavar": "LENGTH", "callback": _length}
+    switch: dict[str, Any] = {"default": is_audit, "show_default": True}
+    options: list[_Decorator] = [
+        click.argument("files", metavar="FILE...", nargs=-1, required=True),
+        _columns("--group", "No key may be on two sides; exact:COLUMN minds spelling."),
+        _columns("--stratify", "Every side must have its share of every class."),
+        click.option("--time", **column, help="Each side must end before the next begins."),
+        click.option("--gap", **length, help="It must end this much before, such as 7d."),
+        click.option("--label-end", **column, help="When a row's label is known."),
+        click.option(
+            "--order",
+            type=click.Choice(["forward", "purged"]),
+            default="forward",
+            help="purged allows later training rows that do not overlap.",
+        ),
+        click.option("--embargo", **length, help="With purged, the wait after validation."),
+        _columns("--by", "Judge the order in each series apart."),
+        click.option("--duplicates/--no-duplicates", **switch, help="Look for copied rows."),
+        _columns("--duplicates-on", "Compare rows on these columns."),
+        click.option("--drift/--no-drift", **switch, help="Warn of columns that differ."),
+        _columns("--drift-on", "Look for drift in these columns."),
+        click.option("--tolerance", type=float, help="How far a class may be off, such as 0.1."),
+        _columns("--folds", "The split, if it is not found by itself."),
+        click.option(
+            "--roles",
+            metavar="VALUE=ROLE",
+            multiple=True,
+            callback=_roles,
+            help="What a value of the split means, such as 1=test. Repeatable.",
+        ),
+        click.option("--within", **column, help="The outer split of the inner ones."),
+        _columns("--ignore", "Leave this column out."),
+        click.option("--separator", help="What is between CSV fields. By default, detected."),
+        click.option("--encoding", help="That of text files, such as cp1252. By default, UTF-8."),
+        click.option("--sheet", help="The sheet of a workbook that has several."),
+        click.option("--memory", metavar="SIZE", help="Past this, work on disk. By default, 1GB."),
+        _report("--html", "Write the report as one page."),
+        _report("--json", "Write the report as JSON."),
+        click.option(
+            "--examples/--no-examples",
+            default=True,
+            help="Whether those files may hold values from the table.",
+        ),
+        click.option("--strict", is_flag=True, help="Fail on warnings and suspects too."),
+    ]
+
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def as_arguments(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that are left, as the arguments of `check` or `audit`."""
+    asked = {name: value for name, value in flags.items() if not name.endswith("_on")}
+    chosen = {name: flags[f"{name}_on"] or flags[name] for name in ("duplicates", "drift")}
+    return asked | chosen | {"within": flags["within"] or AUTO}

@@ -1,0 +1,1 @@
+"""Reading a split from its files."""

@@ -1,0 +1,80 @@
+"""`ff.read`: a split's files as one frame."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from foldframe import arguments
+from foldframe.assignments.stack import stack
+from foldframe.backends.duckdb_table import collected
+from foldframe.backends.file_reader import FileReader, connect
+from foldframe.backends.file_types import typed
+from foldframe.errors import FoldframeError, listed, require_extra
+from foldframe.files.sources import FileName, Source, find_sources
+
+MOST_CELLS, _MOST_BYTES = 20_000_000, 200_000_000
+
+
+def read(
+    *files: FileName,
+    separator: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+    memory: str = "1GB",
+) -> Any:
+    """Read one table that holds its split, or one file for each side, as the command does.
+
+    IDs keep every digit, and no date is guessed. It needs the `cli` extra.
+
+    Args:
+        *files: CSV, TSV, JSON Lines, Excel or Parquet; for Parquet, also a folder or a pattern.
+            A side is told from its name, or is given as in `"train=a.csv"`.
+        separator: What is between the fields of a CSV file. By default, it is detected.
+        encoding: That of text files. By default, UTF-8.
+        sheet: The sheet of a workbook that has several.
+        memory: What DuckDB may use before it works on disk.
+
+    Returns:
+        A Polars frame; past 20,000,000 cells or 200 MB of files, a DuckDB relation.
+
+    Raises:
+        FoldframeError: A file is missing or unreadable, or the files are not one split.
+    """
+    for module in ("duckdb", "python_calamine"):
+        require_extra(module, "cli", "Reading files")
+    sources = find_sources(files)
+    kinds = {source.kind for source in sources}
+    if "CSV" not in kinds:
+        arguments.refuse("without a CSV file", separator=separator)
+    if "Excel" not in kinds:
+        arguments.refuse("without a workbook", sheet=sheet)
+    with tempfile.TemporaryDirectory(prefix="foldframe-") as scratch:
+        reader = FileReader(connect(memory), Path(scratch), separator, encoding, sheet)
+        tables = [reader.read(source.label, source.paths, source.kind) for source in sources]
+    _refuse_strangers(sources, tables)
+    texts = [place for place, source in enumerate(sources) if source.kind != "Parquet"]
+    for place, table in zip(texts, typed([tables[place] for place in texts]), strict=True):
+        tables[place] = table
+    size = sum(path.stat().st_size for source in sources for path in source.paths)
+    if size <= _MOST_BYTES and sum(len(t) * len(t.columns) for t in tables) <= MOST_CELLS:
+        tables = [collected(table) for table in tables]
+    if len(tables) == 1:
+        return tables[0]
+    try:
+        return stack({str(s.role): table for s, table in zip(sources, tables, strict=True)})
+    except FoldframeError as error:
+        labels = " and ".join(source.label for source in sources)
+        raise FoldframeError(f"Cannot join {labels}. {error}") from None
+
+
+def _refuse_strangers(sources: Sequence[Source], tables: Sequence[Any]) -> None:
+    first, *others = ({name.lower() for name in table.columns} for table in tables)
+    for source, table, names in zip(sources[1:], tables[1:], others, strict=True):
+        if first.isdisjoint(names):
+            raise FoldframeError(
+                f"{sources[0].label} and {source.label} share no column: one has "
+                f"{listed(tables[0].columns, 4)}, and the other {listed(table.columns, 4)}."
+            )

@@ -1,0 +1,111 @@
+import inspect
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import polars as pl
+import pytest
+from click.testing import CliRunner
+
+import foldframe as ff
+from foldframe.cli.commands import foldframe
+from tests.audit.clinic import clinic
+
+
+@pytest.fixture(autouse=True)
+def split(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    frame = pl.DataFrame(clinic(times=True)).sort("when")
+    frame[:300].write_csv("train.csv")
+    frame[300:].write_csv("test.csv")
+    frame.with_columns(late=(pl.int_range(400) >= 300).cast(pl.Int8)).write_parquet("all.parquet")
+    return ff.stack(train=frame[:300], test=frame[300:])
+
+
+def run(line, **options):
+    return CliRunner().invoke(foldframe, shlex.split(line), **options)
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("check train.csv test.csv --time when --duplicates", 0),
+        ("check train.csv test.csv --time when --gap 2h", 1),
+        ("check train.csv test.csv --group exact:who --group ward", 1),
+        ("check train.csv test.csv --duplicates-on ward --duplicates-on y", 1),
+        ("check all.parquet --folds late --roles 1=test --roles 0=train --time when", 0),
+        ("check test=train.csv train=test.csv --time when", 1),
+        ("audit train.csv test.csv", 0),
+        ("audit train.csv test.csv --strict", 1),
+    ],
+)
+def test_the_exit_status_is_the_verdict(line, status):
+    result = run(line)
+    assert (result.exit_code, result.stderr) == (status, "")
+    assert result.stdout.startswith(("Passed", "Suspect") if status == 0 else ("Failed", "Suspect"))
+
+
+@pytest.mark.parametrize("call", ["check", "audit"])
+def test_every_argument_has_its_flag(call):
+    flags = {option.name for option in foldframe.commands[call].params}
+    assert set(inspect.signature(getattr(ff.CV, call)).parameters) - flags == {"self"}
+    assert f"foldframe {call} train.csv test.csv" in run(f"{call} --help").stdout
+
+
+def test_the_reports_are_the_librarys(split):
+    run("audit train.csv test.csv --target y --json r.json --html r.html --no-examples")
+    report = split.cv.audit(target="y")
+    assert Path("r.json").read_text("utf-8") == report.to_json(examples=False)
+    assert Path("r.html").read_text("utf-8") == report.to_html(examples=False)
+    assert {path.stem for path in Path().iterdir()} == {"train", "test", "all", "r"}
+
+
+def test_remedies_can_be_followed_from_the_shell():
+    lines = [line.strip() for line in run("audit train.csv test.csv").stdout.splitlines()]
+    command = next(line for line in lines if line.startswith("foldframe check"))
+    assert run(command.removeprefix("foldframe")).stdout.startswith("Failed: group")
+    assert any("group (pass --group)" in line for line in lines)
+    names = {}
+    exec(lines[-1], names)
+    mended = eval(next(line for line in lines if line.startswith("df.")), names)
+    assert mended.cv.check(group="who").ok
+
+
+def test_colour_is_for_terminals_only():
+    line = "check train.csv test.csv --group who"
+    assert "\x1b[31m" in run(line, color=True).stdout
+    assert "\x1b" not in run(line).stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("check train.csv gone.csv", "gone.csv: there is no such file"),
+        ("check train.csv all.parquet", "which side all.parquet"),
+        ("check train.csv test.csv --group woh", "--group 'woh' is not"),
+        ("check all.parquet", "all.parquet"),
+        ("check all.parquet --memory lots", "4GB"),
+        ("audit train.csv test.csv --json test.csv", "Will not write"),
+        ("audit --html train.csv test.csv", "Will not write"),
+        ("audit train.csv test.csv --html link.html", "Will not write"),
+        ("audit train.csv test.csv --html r --json r", "both name"),
+        ("audit train.csv test.csv --html gone/r.html", "no such folder"),
+    ],
+)
+def test_bad_input_gives_one_message_and_changes_no_file(line, message):
+    Path("link.html").hardlink_to("test.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    result = run(line)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert message in result.stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_as_a_module_and_without_the_extra():
+    def python(*words):
+        return subprocess.run([sys.executable, *words], capture_output=True, text=True)
+
+    assert python("-m", "foldframe", "--version").stdout == f"foldframe {ff.__version__}\n"
+    hidden = python("-c", "import sys, foldframe.cli as c; sys.modules['click'] = None; c.main()")
+    assert (hidden.returncode, "foldframe[cli]" in hidden.stderr) == (2, True)
