@@ -134,7 +134,7 @@ def test_a_time_is_suspect_only_where_the_sides_interleave(make):
         (suspect,) = shuffled.cv.audit().suspects
         assert (suspect.check, suspect.subject) == ("suspect_time", "when")
         assert follow(suspect.remedy, shuffled).failed == {"time"}
-    for sound in (frame.cv.holdout(time="when"), frame.cv.blocked("when")):
+    for sound in (frame.cv.holdout(time="when"), frame.cv.purged("when")):
         assert finding(sound.cv.audit(), "suspect_time").status == "pass"
 
 

@@ -417,7 +417,7 @@ JOBS = [
         peers.audit,
         prepare=lambda f: f.cv.holdout(),
         prepare_peer=peers.as_pandas,
-        sizes=(SMALL, 100_000, USUAL),
+        sizes=(SMALL, 100_000),
     ),
     Job(
         "plot",

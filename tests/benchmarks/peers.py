@@ -202,7 +202,7 @@ def drift(frame):
 
 def audit(table):
     """Copies, keys that go with other columns, times, giveaways, new levels, balance and drift."""
-    data, is_test = table.drop(columns="set"), table["set"] == "test"
+    data, is_test = table.drop(columns="set"), table["set"].isin(["test", 1])
     train, test = data[~is_test], data[is_test]
     found = [duplicates(table.drop(columns="y")), pd.crosstab(table["set"], table["y"])]
     ranks = data.select_dtypes(["number", "datetime"]).rank(pct=True)

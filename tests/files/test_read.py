@@ -99,6 +99,8 @@ def test_a_late_value_or_the_other_file_decides_a_type_too():
     save("train.csv", "id\n" + "1\n" * 3000)
     save("test.csv", "id\n" + "2\n" * 3000 + "02\n")
     assert set(ff.read("train.csv", "test.csv")["id"]) == {"1", "2", "02"}
+    save("test.csv", "id\n" + "2\n" * 3000 + "2.5\n")
+    assert set(ff.read("train.csv", "test.csv")["id"]) == {1, 2, 2.5}
 
 
 @pytest.mark.parametrize("suffix", ["csv", "jsonl"])
@@ -177,7 +179,7 @@ def test_large_files_stay_in_duckdb_with_the_same_rows(monkeypatch, tmp_path):
     save("train.csv", CSV)
     pl.DataFrame(CLEAN).cast({"id": pl.Float64, "day": pl.String}).write_parquet("test.parquet")
     small = ff.read("train.csv", "test.parquet").cast({"set": pl.String})
-    monkeypatch.setattr(read, "MOST_CELLS", 1)
+    monkeypatch.setattr(read, "MOST_ROWS", 1)
     large = ff.read("train.csv", "test.parquet")
     assert isinstance(large, duckdb.DuckDBPyRelation)
     assert pl.DataFrame(large).sort("set", "id").equals(small.sort("set", "id"))

@@ -9,8 +9,8 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+import polars as pl
 
-from foldframe.arrays import combine, compact, witnesses
 from foldframe.assignments.catalog import columns_in
 from foldframe.assignments.columns import SplitColumn
 from foldframe.assignments.sides import Sides
@@ -18,6 +18,7 @@ from foldframe.audit.calls import as_code
 from foldframe.audit.class_mix import ClassMix, placed_rows
 from foldframe.audit.remedies import MOST_TRIED_ROWS, check_call
 from foldframe.audit.request import Request
+from foldframe.backends.encoding import as_whole_numbers
 from foldframe.describe.summary import time_spans
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Key, KeyPart, columns_of
@@ -64,18 +65,23 @@ def _digest(request: Request) -> str | None:
         columns_in(request.assignments),
     )
     rows = table.summarise([*names, *(column.name for column in columns)])
-    digest, coded = hashlib.sha256(), [rows.parts(column) for column in columns]
-    digest.update(
-        repr([str(name) for name in [*(column.name for column in columns), *names]]).encode()
-    )
-    for reader in (GroupReader(table, Key((KeyPart(name),))) for name in names):
+    digest, numbers = hashlib.sha256(), [pl.Series(rows.parts(column).codes) for column in columns]
+    digest.update(repr([*map(str, [*(column.name for column in columns), *names])]).encode())
+    for name in names:
+        values = rows.series(name)
+        if values.dtype.is_float() and as_whole_numbers(values) is None:
+            # Adding zero gives -0.0 the bits of 0.0.
+            numbers.append((values.cast(pl.Float64) + 0.0).fill_nan(None).fill_null(np.inf))
+            continue
+        reader = GroupReader(table, Key((KeyPart(name),)))
         groups = reader.groups(rows)
         digest.update(reader.texts(rows, groups).fill_null("").str.join("\x1e").item().encode())
-        coded.append(groups)
-    joint = compact(combine(coded))
-    example = witnesses(joint)
-    for numbers in (*(each.codes[example] for each in coded), rows.count(joint)):
-        digest.update(numbers.astype("<i8").tobytes())
+        numbers.append(pl.Series(groups.codes))
+    keys = {str(place): each for place, each in enumerate(numbers)}
+    weights = np.ones(len(rows), np.int64) if rows.weights is None else rows.weights
+    distinct = pl.DataFrame({**keys, "rows": weights}).group_by(*keys).sum().sort(*keys)
+    for each in distinct:
+        digest.update(each.to_numpy().astype("<f8").tobytes())
     return digest.hexdigest()
 
 

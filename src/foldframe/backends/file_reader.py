@@ -126,7 +126,7 @@ class FileReader:
             parallel=False,
             max_line_size=_LONGEST_LINE,
         )
-        return with_header(self._stored(lines))
+        return with_header(self.stored(lines))
 
     def _sniffed(self, path: Path, separator: str | None) -> tuple[str, int]:
         """The separator, and the most fields in a line."""
@@ -154,9 +154,9 @@ class FileReader:
             column: str(dtype) if dtype.id in ("list", "struct") else "VARCHAR"
             for column, dtype in zip(found.columns, found.types, strict=True)
         }
-        return self._stored(self.connection.read_json(name, columns=types, format="auto"))
+        return self.stored(self.connection.read_json(name, columns=types, format="auto"))
 
-    def _stored(self, relation: Any) -> Any:
+    def stored(self, relation: Any) -> Any:
         name = f"file_{uuid.uuid4().hex}"
         relation.create(name)
         return self.connection.table(name)

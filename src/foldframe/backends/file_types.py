@@ -43,6 +43,7 @@ class _Reading:
         return f"NOT ({fits}) AND {text} IS NOT NULL"
 
 
+_Fitting = dict[str, list[_Reading]]
 _PLAIN = _Reading("DOUBLE", rf"(?i)({_WHOLE}(\.\d*)?|[-+]?\.\d+)(e[-+]?\d+)?|[-+]?inf(inity)?")
 _POINT = _Reading("DOUBLE", rf"({_WHOLE}|{_GROUPED % ','})(\.\d+)?", ",")
 _COMMA = _Reading("DOUBLE", rf"({_WHOLE}|{_GROUPED % f'[.{_SPACES}]'})(,\d+)?", f".{_SPACES}", ",")
@@ -59,9 +60,16 @@ _READINGS = (
 
 def typed(relations: Sequence[Any]) -> list[Any]:
     fitting = {name: list(_READINGS) for relation in relations for name in _texts(relation)}
-    # A glance rules out most readings, at no cost.
-    for relation in [*(each.limit(_GLANCE) for each in relations), *relations]:
-        fitting |= _narrowed(relation, fitting)
+    # A glance rules out most readings. The others are tried only if the likeliest then fails.
+    fitting = _narrowed([relation.limit(_GLANCE) for relation in relations], fitting)
+    likeliest = {
+        name: readings[:1]
+        if readings[:1] not in ([_PLAIN], [_POINT]) or _COMMA not in readings
+        else readings
+        for name, readings in fitting.items()
+    }
+    kept = _narrowed(relations, likeliest)
+    fitting = kept | _narrowed(relations, {n: fitting[n][1:] for n in fitting if not kept[n]})
     has_commas = [_COMMA] in fitting.values()
     chosen = {name: _choose(readings, has_commas) for name, readings in fitting.items()}
     for name in (name for name, reading in chosen.items() if reading is None):
@@ -75,12 +83,18 @@ def _texts(relation: Any) -> list[str]:
 
 
 def _bare(name: str) -> str:
-    text = f"trim({quoted(name)}, e' \\t\u00a0')"
-    return f"(CASE WHEN lower({text}) NOT IN ({_NULLS}) THEN {text} END)"
+    text = f"trim({quoted(name)})"
+    return f"(CASE WHEN strlen({text}) > 4 OR lower({text}) NOT IN ({_NULLS}) THEN {text} END)"
 
 
-def _narrowed(relation: Any, fitting: Mapping[str, list[_Reading]]) -> dict[str, list[_Reading]]:
-    names = [name for name in _texts(relation) if fitting[name]]
+def _narrowed(relations: Sequence[Any], fitting: _Fitting) -> _Fitting:
+    for relation in relations:
+        fitting = fitting | _fitting_in(relation, fitting)
+    return fitting
+
+
+def _fitting_in(relation: Any, fitting: _Fitting) -> _Fitting:
+    names = [name for name in _texts(relation) if fitting.get(name)]
     if not names:
         return {}
     bare = relation.project(", ".join(f"{_bare(name)} AS c{i}" for i, name in enumerate(names)))

@@ -15,7 +15,7 @@ from foldframe.backends.file_types import typed
 from foldframe.errors import FoldframeError, listed, require_extra
 from foldframe.files.sources import FileName, Source, find_sources
 
-MOST_CELLS, _MOST_BYTES = 20_000_000, 200_000_000
+MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 5_000_000, 50_000_000, 500_000_000
 
 
 def read(
@@ -38,7 +38,7 @@ def read(
         memory: What DuckDB may use before it works on disk.
 
     Returns:
-        A Polars frame; past 20,000,000 cells or 200 MB of files, a DuckDB relation.
+        A Polars frame; past 5,000,000 rows, 50,000,000 cells or 500 MB, a DuckDB relation.
 
     Raises:
         FoldframeError: A file is missing or unreadable, or the files are not one split.
@@ -57,9 +57,10 @@ def read(
     _refuse_strangers(sources, tables)
     texts = [place for place, source in enumerate(sources) if source.kind != "Parquet"]
     for place, table in zip(texts, typed([tables[place] for place in texts]), strict=True):
-        tables[place] = table
+        tables[place] = reader.stored(table)
     size = sum(path.stat().st_size for source in sources for path in source.paths)
-    if size <= _MOST_BYTES and sum(len(t) * len(t.columns) for t in tables) <= MOST_CELLS:
+    rows, width = sum(map(len, tables)), max(len(table.columns) for table in tables)
+    if size <= _MOST_BYTES and rows <= min(MOST_ROWS, _MOST_CELLS / width):
         tables = [collected(table) for table in tables]
     if len(tables) == 1:
         return tables[0]
