@@ -32,6 +32,7 @@ def run(line, **options):
     [
         ("check train.csv test.csv --time when --duplicates", 0),
         ("check train.csv test.csv --time when --gap 2h", 1),
+        ("check train.csv test.csv --time when --gap 2steps", 1),
         ("check train.csv test.csv --group exact:who --group ward", 1),
         ("check train.csv test.csv --duplicates-on ward --duplicates-on y", 1),
         ("check all.parquet --folds late --roles 1=test --roles 0=train --time when", 0),

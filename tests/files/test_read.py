@@ -95,6 +95,35 @@ def test_ids_keep_every_digit(ids):
         assert ff.read(name)["id"].cast(pl.String).to_list() == [*map(str, ids), None]
 
 
+def test_dotted_codes_are_not_fractions():
+    assert ff.read(save("t.csv", "id\n1.1\n1.10\n"))["id"].to_list() == ["1.1", "1.10"]
+
+
+def test_a_workbook_that_has_rounded_its_ids_warns():
+    pl.DataFrame({"id": [10**17 + 1]}).write_excel("t.xlsx")
+    with pytest.warns(ff.FoldframeWarning, match="15 digits"):
+        ff.read("t.xlsx")
+
+
+def test_quotes_that_are_only_text():
+    save("t.tsv", 'text\ty\n"Hi" he said\t1\n"open\t0\n')
+    with pytest.raises(ff.FoldframeError, match="quote"):
+        ff.read("t.tsv")
+    assert ff.read("t.tsv", quote="")["text"].to_list() == ['"Hi" he said', '"open']
+
+
+def test_sides_may_still_have_their_own_set_column():
+    files = save("train.csv", "x,set\n1,train\n"), save("test.csv", "x,set\n2,test\n")
+    assert as_dict(ff.read(*files)) == {"x": [1, 2], "set": ["train", "test"]}
+    with pytest.raises(ff.FoldframeError, match="'set'"):
+        ff.read("test=train.csv", "train=test.csv")
+
+
+def test_files_without_headers_are_refused():
+    with pytest.raises(ff.FoldframeError, match="header"):
+        ff.read(save("train.csv", "a,b,1\nc,d,0\n"), save("test.csv", "e,f,1\ng,h,0\n"))
+
+
 def test_a_late_value_or_the_other_file_decides_a_type_too():
     save("train.csv", "id\n" + "1\n" * 3000)
     save("test.csv", "id\n" + "2\n" * 3000 + "02\n")
@@ -129,7 +158,7 @@ def test_numbers_that_stay_text_are_named(values, cause):
         ("t.csv", CSV + "1,a,2,2024-01-04,5\n" + ROWS, "no name|Expected Number"),
         ("t.csv", "id,ID\n1,2\n", "'id' 2 times"),
         ("t.csv", CSV.encode("cp1252"), "encoding="),
-        ("t.csv.gz", gzip.compress(CSV.encode())[:-12], "cut short"),
+        ("t.csv.gz", gzip.compress(CSV.encode(), mtime=0)[:-12], "cut short"),
         ("t.parquet", b"PAR1" + bytes(40), "cut short"),
         ("t.jsonl", '{"a": 1}\n{"a": ', "cut short"),
         ("t.xlsx", b"PK\x03\x04", "cut short"),

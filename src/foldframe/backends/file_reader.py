@@ -17,7 +17,7 @@ from typing import Any
 import pandas as pd
 
 from foldframe.backends.file_header import with_header
-from foldframe.errors import FoldframeError, listed, shortened
+from foldframe.errors import FoldframeError, FoldframeWarning, listed, shortened, warn
 
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), "CSV"),
@@ -58,6 +58,7 @@ class FileReader:
     connection: Any = field(repr=False)
     scratch: Path
     separator: str | None
+    quote: str
     encoding: str | None
     sheet: str | None
 
@@ -78,6 +79,7 @@ class FileReader:
         except (duckdb.Error, CalamineError, OSError, EOFError, LookupError, zlib.error) as error:
             told = str(error).replace(str(self.scratch / "copy"), label).strip().splitlines()[:3]
             cause = f"it is cut short, damaged or not {kind} ({shortened(' '.join(told), 240)})."
+            cause += " If a quote is just text in it, pass quote=''." * (kind == "CSV")
         except FoldframeError as error:
             cause = str(error)
         raise FoldframeError(f"Cannot read {label}: {cause}")
@@ -107,7 +109,13 @@ class FileReader:
             names = book.sheet_names
             if self.sheet not in names and (self.sheet is not None or len(names) > 1):
                 raise FoldframeError(f"its sheets are {listed(names)}. Name one as sheet=.")
-            return pd.read_excel(book, self.sheet or 0, header=None, dtype=str, na_filter=False)
+            cells = pd.read_excel(book, self.sheet or 0, header=None, dtype=object, na_filter=False)
+        if cells.map(lambda cell: isinstance(cell, int) and 1e15 <= abs(cell) < 1e25).any(
+            axis=None
+        ):
+            cause = "stores long whole numbers as numbers, of which a workbook keeps 15 digits"
+            warn(FoldframeWarning(f"{path} {cause}. Different IDs may have become equal."))
+        return cells
 
     def _csv(self, path: Path, separator: str | None) -> Any:
         separator, width = self._sniffed(path, separator)
@@ -119,8 +127,8 @@ class FileReader:
             columns={f"c{index}": "VARCHAR" for index in range(width)},
             sep=separator,
             header=False,
-            quotechar='"',
-            escapechar='"',
+            quotechar=self.quote,
+            escapechar=self.quote,
             null_padding=True,
             na_values=_NEVER_NULL,
             parallel=False,
@@ -130,12 +138,10 @@ class FileReader:
 
     def _sniffed(self, path: Path, separator: str | None) -> tuple[str, int]:
         """The separator, and the most fields in a line."""
-        options = (
-            f"null_padding = true, quote = '\"', comment = '', max_line_size = {_LONGEST_LINE}"
-        )
+        options = f"null_padding = true, quote = ?, comment = '', max_line_size = {_LONGEST_LINE}"
         options += ", all_varchar = true" + ", delim = ?" * bool(separator)
         query = f"SELECT Delimiter, len(Columns) FROM sniff_csv(?, {options})"
-        values = [glob.escape(str(path)), *[separator] * bool(separator)]
+        values = [glob.escape(str(path)), self.quote, *[separator] * bool(separator)]
         found, width = self.connection.execute(query, values).fetchall()[0]
         if separator is None and found == "," and width > 1:
             # Where every number has a decimal comma, the sniffer takes the header for a title.

@@ -21,6 +21,13 @@ _WHOLE = r"[-+]?(0|[1-9]\d{0,14})"
 _GROUPED = r"[-+]?[1-9]\d{0,2}(%s\d{3}){1,4}"
 _SPACES = r" \x{a0}\x{202f}"
 
+_DECIMALS = "nullif(strlen(split_part(text, '.', 2)), 0)"
+# No program writes both 1.1 and 1.10 for numbers, so in one file those are two codes.
+_ARE_CODES = (
+    f"(bool_or({_DECIMALS} > 1 AND suffix(text, '0')) "
+    f"AND max({_DECIMALS}) BETWEEN min({_DECIMALS}) + 1 AND 3)"
+)
+
 
 @dataclass(frozen=True)
 class _Reading:
@@ -36,7 +43,7 @@ class _Reading:
             text = (
                 f"replace(regexp_replace({text}, '[{self.dropped}]', '', 'g'), '{self.point}', '.')"
             )
-        return f"TRY_CAST({text} AS {self.type})"
+        return f"TRY_CAST(trim({text}) AS {self.type})"
 
     def misses(self, text: str) -> str:
         fits = f"regexp_full_match({text}, '{self.pattern}') AND {self.cast(text)} IS NOT NULL"
@@ -94,18 +101,22 @@ def _narrowed(relations: Sequence[Any], fitting: _Fitting) -> _Fitting:
 
 
 def _fitting_in(relation: Any, fitting: _Fitting) -> _Fitting:
-    names = [name for name in _texts(relation) if fitting.get(name)]
-    if not names:
-        return {}
-    bare = relation.project(", ".join(f"{_bare(name)} AS c{i}" for i, name in enumerate(names)))
-    tests = (
-        f"[{', '.join(f'bool_or({reading.misses(column)})' for reading in fitting[name])}]"
-        for column, name in zip(bare.columns, names, strict=True)
-    )
-    return {
-        name: [reading for reading, miss in zip(fitting[name], misses, strict=True) if not miss]
-        for name, misses in zip(names, bare.aggregate(", ".join(tests)).fetchall()[0], strict=True)
-    }
+    """Columns with the same readings are tested as one, so that the query stays short."""
+    alike: dict[tuple[_Reading, ...], list[str]] = {}
+    for name in filter(fitting.get, _texts(relation)):
+        alike.setdefault(tuple(fitting[name]), []).append(name)
+    found = {}
+    for readings, names in alike.items():
+        cells = relation.project(
+            f"unnest(range({len(names)})) AS place, unnest([{', '.join(map(quoted, names))}]) AS x"
+        ).project(f"place, {_bare('x')} AS text")
+        tests = (
+            f"bool_or({reading.misses('text')})" + f" OR {_ARE_CODES}" * (reading.type == "DOUBLE")
+            for reading in readings
+        )
+        for place, *misses in cells.aggregate(f"place, {', '.join(tests)}", "place").fetchall():
+            found[names[place]] = [r for r, miss in zip(readings, misses, strict=True) if not miss]
+    return found
 
 
 def _choose(readings: Sequence[_Reading], has_commas: bool) -> _Reading | None:
@@ -131,6 +142,6 @@ def _warn_if_nearly_numbers(relations: Sequence[Any], name: str, is_ambiguous: b
 
 
 def _cast(relation: Any, chosen: Mapping[str, _Reading | None]) -> Any:
-    casts = {n: reading.cast(_bare(n)) for n in _texts(relation) if (reading := chosen[n])}
+    casts = {n: reading.cast(quoted(n)) for n in _texts(relation) if (reading := chosen[n])}
     columns = (f"{casts.get(name, quoted(name))} AS {quoted(name)}" for name in relation.columns)
     return relation.project(", ".join(columns))

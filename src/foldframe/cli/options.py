@@ -11,12 +11,15 @@ import click
 
 from foldframe.assignments.catalog import AUTO
 from foldframe.keys.key import exact
+from foldframe.time.lengths import steps
 
-READING = ("separator", "encoding", "sheet", "memory")
+READING = ("separator", "quote", "encoding", "sheet", "memory")
 _Decorator = Callable[[Any], Any]
 
 
 def _length(_context: object, _option: object, text: str | None) -> Any:
+    if text and text.removesuffix("steps").isdecimal() and text.endswith("steps"):
+        return steps(int(text.removesuffix("steps")))
     for number in (int, float):
         with suppress(TypeError, ValueError):
             return number(text)  # type: ignore[arg-type]
@@ -52,7 +55,7 @@ def shared_options(is_audit: bool) -> _Decorator:
         _columns("--group", "No key may be on two sides; exact:COLUMN minds spelling."),
         _columns("--stratify", "Every side must have its share of every class."),
         click.option("--time", **column, help="Each side must end before the next begins."),
-        click.option("--gap", **length, help="It must end this much before, such as 7d."),
+        click.option("--gap", **length, help="It must end this much before, such as 7d or 3steps."),
         click.option("--label-end", **column, help="When a row's label is known."),
         click.option(
             "--order",
@@ -78,6 +81,7 @@ def shared_options(is_audit: bool) -> _Decorator:
         click.option("--within", **column, help="The outer split of the inner ones."),
         _columns("--ignore", "Leave this column out."),
         click.option("--separator", help="What is between CSV fields. By default, detected."),
+        click.option("--quote", help="What encloses CSV fields, or '' if nothing does."),
         click.option("--encoding", help="That of text files, such as cp1252. By default, UTF-8."),
         click.option("--sheet", help="The sheet of a workbook that has several."),
         click.option("--memory", metavar="SIZE", help="Past this, work on disk. By default, 1GB."),

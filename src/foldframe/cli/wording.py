@@ -13,7 +13,7 @@ import click
 
 _NAMES = (
     "group|stratify|time|gap|label_end|embargo|by|duplicates|drift|tolerance|folds|roles|ignore|"
-    "within|target|separator|encoding|sheet"
+    "within|target|separator|quote|encoding|sheet"
 )
 # Quoted text is matched first, so that a user's own values are passed over.
 _BARE_ARGUMENT = re.compile(
@@ -36,6 +36,7 @@ def with_flags(text: str) -> str:
 def error_with_flags(text: str) -> str:
     """An error also gives arguments with their values."""
     text = re.sub(r"roles=\{('[^']*'|\w+): '(\w+)'\}", r"--roles \1=\2", text)
+    text = re.sub(r"ff\.steps\((\d+)\)", r"\1steps", text)
     valued = rf"\b({_NAMES})=(?:\[('[^']*')\]|('[^']*'))"
     return with_flags(re.sub(valued, lambda m: f"{_flag(m[1], True)} {m[2] or m[3]}", text))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from foldframe import arguments
+from foldframe.assignments.roles import ROLE_WORDS
 from foldframe.assignments.stack import stack
 from foldframe.backends.duckdb_table import collected
 from foldframe.backends.file_reader import FileReader, connect
@@ -21,6 +22,7 @@ MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 5_000_000, 50_000_000, 500_000_000
 def read(
     *files: FileName,
     separator: str | None = None,
+    quote: str = '"',
     encoding: str | None = None,
     sheet: str | None = None,
     memory: str = "1GB",
@@ -33,6 +35,7 @@ def read(
         *files: CSV, TSV, JSON Lines, Excel or Parquet; for Parquet, also a folder or a pattern.
             A side is told from its name, or is given as in `"train=a.csv"`.
         separator: What is between the fields of a CSV file. By default, it is detected.
+        quote: What encloses such a field, or `""` if nothing does.
         encoding: That of text files. By default, UTF-8.
         sheet: The sheet of a workbook that has several.
         memory: What DuckDB may use before it works on disk.
@@ -52,8 +55,9 @@ def read(
     if "Excel" not in kinds:
         arguments.refuse("without a workbook", sheet=sheet)
     with tempfile.TemporaryDirectory(prefix="foldframe-") as scratch:
-        reader = FileReader(connect(memory), Path(scratch), separator, encoding, sheet)
+        reader = FileReader(connect(memory), Path(scratch), separator, quote, encoding, sheet)
         tables = [reader.read(source.label, source.paths, source.kind) for source in sources]
+    tables = [_without_its_role(*each) for each in zip(sources, tables, strict=True)]
     _refuse_strangers(sources, tables)
     texts = [place for place, source in enumerate(sources) if source.kind != "Parquet"]
     for place, table in zip(texts, typed([tables[place] for place in texts]), strict=True):
@@ -71,11 +75,21 @@ def read(
         raise FoldframeError(f"Cannot join {labels}. {error}") from None
 
 
+def _without_its_role(source: Source, table: Any) -> Any:
+    """A side that was saved from one table may still say which it is."""
+    if source.role is None or "set" not in table.columns:
+        return table
+    (word,), *others = table.project('lower(trim("set"::VARCHAR))').distinct().limit(2).fetchall()
+    is_own = not others and ROLE_WORDS.get(word) == ROLE_WORDS[source.role]
+    return table.project('* EXCLUDE ("set")') if is_own else table
+
+
 def _refuse_strangers(sources: Sequence[Source], tables: Sequence[Any]) -> None:
     first, *others = ({name.lower() for name in table.columns} for table in tables)
     for source, table, names in zip(sources[1:], tables[1:], others, strict=True):
-        if first.isdisjoint(names):
+        if 2 * (shared := len(first & names)) < min(len(first), len(names)):
             raise FoldframeError(
-                f"{sources[0].label} and {source.label} share no column: one has "
+                f"{sources[0].label} and {source.label} share "
+                f"{'few columns' if shared else 'no column'}, as if a header were missing: one has "
                 f"{listed(tables[0].columns, 4)}, and the other {listed(table.columns, 4)}."
             )
