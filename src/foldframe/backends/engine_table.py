@@ -354,10 +354,11 @@ class EngineTable(Table):
 
     def replaced(self, rows: RowSummary, name: Hashable, values: pl.Series) -> Any:
         """A new frame in which a column has these values, one for each row of its summary."""
-        joined = self._joined(rows, [name], {_TEXT: values})
-        return EngineTable.restore(
-            self, joined.with_columns(nw.col(_TEXT).alias(self._alias(name)))
-        )
+        joined, new = self._joined(rows, [name], {_TEXT: values}), nw.col(_TEXT)
+        if isinstance(values.dtype, pl.Datetime) and values.dtype.time_zone is None:
+            # Spark gives every datetime that it is handed the session's zone.
+            new = new.cast(nw.Datetime(values.dtype.time_unit))
+        return EngineTable.restore(self, joined.with_columns(new.alias(self._alias(name))))
 
     def union(
         self,
