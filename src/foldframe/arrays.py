@@ -189,3 +189,9 @@ def _reduce_by(reduce: np.ufunc, values: Array, by: Coded, start: Any) -> Array:
 def single(length: int) -> Coded:
     """Every row with the one code 0."""
     return Coded(np.zeros(length, np.int8), 1)
+
+
+def varies(values: Array, by: Coded) -> Array:
+    """For each code, whether its rows have more than one value."""
+    mask: Array = lowest(values, by) < highest(values, by)
+    return mask

@@ -35,7 +35,7 @@ class Sides:
             splits = column.validating.repeat(2)
             roles = np.tile([TRAIN, VALID], len(column.validating))
             return cls(column, splits, roles, np.where(roles == VALID, splits, -1))
-        roles = np.flatnonzero(column.counts[:-1])
+        roles = column.sides
         return cls(column, np.zeros_like(roles), roles, roles)
 
     def choose(self, by_part: Array, elsewhere: Array) -> Array:

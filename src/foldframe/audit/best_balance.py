@@ -26,7 +26,7 @@ def better_imbalance(
     rows: RowSummary, column: SplitColumn, keys: Sequence[Key], groups: Sequence[Key], effort: float
 ) -> tuple[float, float] | None:
     """The search's imbalance and this column's, if the search clearly wins."""
-    parts = column.validating if column.kind == "fold" else np.flatnonzero(column.counts[:-1])
+    parts = column.validating if column.kind == "fold" else column.sides
     if column.kind == "fold":
         rows = rows.where(rows.read(column) < len(parts))
     linked = link([read_groups(rows, key) for key in groups])

@@ -107,6 +107,15 @@ class Request:
     def is_audit(self) -> bool:
         return "target" in self.given
 
+    @property
+    def first_name(self) -> str | None:
+        """The assignment under which a finding about the whole table is listed."""
+        return self.assignments[0].name if self.assignments else None
+
+    def folds_for(self, assignment: Assignment) -> list[str]:
+        """What `check` must be given to look at just this assignment."""
+        return [assignment.name] * (self.given["folds"] is not None or len(self.assignments) > 1)
+
     @cached_property
     def n_rows(self) -> int:
         return (

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, count, highest, limits, lowest, single
+from foldframe.arrays import Array, Coded, count, highest, limits, lowest, single, varies
 from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
 from foldframe.audit.finding import MOST_EXAMPLES, NAMELY, side_names
 from foldframe.backends.rows import RowSummary
@@ -253,7 +253,7 @@ class ColumnInTime:
     def _shares_a_series(self) -> bool:
         placed = self.parts.codes != self.column.nowhere
         parts, series = self.parts.codes[placed], Coded(self.series.codes[placed], self.series.size)
-        return bool((lowest(parts, series) < highest(parts, series)).any())
+        return bool(varies(parts, series).any())
 
     def blindness(self, is_family: bool) -> str | None:
         """Why the order of some side cannot be judged, if it cannot."""

@@ -15,10 +15,10 @@ from foldframe.arrays import (
     count,
     crosstab,
     gather,
-    highest,
     lowest,
     rank,
     stable_order,
+    varies,
 )
 from foldframe.assignments.catalog import Assignment, Catalog, Folds
 from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
@@ -237,7 +237,7 @@ def _leak_strip(
     for column in columns:
         placed = column.is_placed(rows.read)
         parts, keys = rows.read(column)[placed], Coded(groups.codes[placed], groups.size)
-        crosses = lowest(parts, keys) < highest(parts, keys)
+        crosses = varies(parts, keys)
         crosses[-1] &= not groups.has_missing
         leaks |= crosses
         is_leaking |= gather(crosses, groups.codes) & placed

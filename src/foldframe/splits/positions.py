@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Hashable, Iterator
 from itertools import groupby
-from typing import Any, Self, overload
+from typing import Any
 
 import numpy as np
 
 from foldframe.arrays import Array
 from foldframe.assignments.columns import TEST, VALID, SplitColumn
 from foldframe.assignments.nesting import outer_of, outer_splits
+from foldframe.backends.labels import Condition
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.row_order import RowOrder
 from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, counted
-from foldframe.splits.selection import Selection, validation_draws
+from foldframe.splits.pairs import Pairs
+from foldframe.splits.selection import Selection
 
 
-class Splits:
+class Splits(Pairs[Array]):
     """Pairs of `(train, valid)` row positions: iterable, sized, and a scikit-learn `cv=` object.
 
     It holds the assignment's labels, not the frame, and makes each pair when it is asked for.
@@ -30,7 +31,9 @@ class Splits:
     ) -> None:
         rows = RowSummary(table)
         self._splits = selection.splits()
-        self._parts = {column: rows.read(column).copy() for column in selection.columns}
+        self._parts: dict[Any, Array] = {
+            column: rows.read(column).copy() for column in selection.columns
+        }
         self._draws = {
             c.draws: rows.draws(c.draws) for c in selection.columns if c.draws is not None
         }
@@ -59,30 +62,8 @@ class Splits:
         """Whether every split validates on a single row."""
         return all((column.counts[column.validating] == 1).all() for column in self._parts)
 
-    def __len__(self) -> int:
-        return len(self._splits)
-
-    @overload
-    def __getitem__(self, index: int) -> tuple[Array, Array]: ...
-    @overload
-    def __getitem__(self, index: slice) -> Self: ...
-
-    def __getitem__(self, index: int | slice) -> tuple[Array, Array] | Self:
-        if isinstance(index, slice):
-            some = copy.copy(self)
-            some._splits = self._splits[index]
-            return some
-        split = self._splits[index]
-        return (
-            self._positions(split.trains(self._parts.__getitem__), split.column.draws),
-            self._positions(split.validates(self._parts.__getitem__), validation_draws(split)),
-        )
-
-    def __iter__(self) -> Iterator[tuple[Array, Array]]:
-        return (self[index] for index in range(len(self)))
-
-    def _positions(self, mask: Array, draws: Hashable | None) -> Array:
-        positions = mask.nonzero()[0]
+    def _side(self, condition: Condition, draws: Hashable | None) -> Array:
+        positions: Array = condition(self._parts.__getitem__).nonzero()[0]
         return positions if draws is None else positions.repeat(self._draws[draws][positions])
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:

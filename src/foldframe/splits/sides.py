@@ -2,50 +2,33 @@
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Hashable, Iterator
-from typing import Generic, Literal, Self, cast, overload
+from collections.abc import Hashable
+from typing import Literal, cast
 
 from foldframe.assignments.catalog import Catalog, Folds, columns_in
 from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
 from foldframe.assignments.roles import Roles, parse_role
 from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory, open_table
+from foldframe.backends.labels import Condition
 from foldframe.backends.row_order import RowOrder
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, counted, listed
+from foldframe.splits.pairs import Pairs
 from foldframe.splits.positions import Splits
-from foldframe.splits.selection import Selection, validation_draws
+from foldframe.splits.selection import Selection
 
 
-class Frames(Generic[Frame]):
+class Frames(Pairs[Frame]):
     """Pairs of `(train, valid)` frames, each made when it is asked for."""
 
     def __init__(self, table: Table, splits: list[Split]) -> None:
         table.detach()
         self._table, self._splits = table, splits
 
-    def __len__(self) -> int:
-        return len(self._splits)
-
-    @overload
-    def __getitem__(self, index: int) -> tuple[Frame, Frame]: ...
-    @overload
-    def __getitem__(self, index: slice) -> Self: ...
-
-    def __getitem__(self, index: int | slice) -> tuple[Frame, Frame] | Self:
-        if isinstance(index, slice):
-            some = copy.copy(self)
-            some._splits = self._splits[index]
-            return some
-        split = self._splits[index]
-        return (
-            self._table.filter(split.trains, split.column.draws),
-            self._table.filter(split.validates, validation_draws(split)),
-        )
-
-    def __iter__(self) -> Iterator[tuple[Frame, Frame]]:
-        return (self[index] for index in range(len(self)))
+    def _side(self, condition: Condition, draws: Hashable | None) -> Frame:
+        side: Frame = self._table.filter(condition, draws)
+        return side
 
     def __repr__(self) -> str:
         return f"Frames({counted(len(self), 'pair')} of train and valid)"

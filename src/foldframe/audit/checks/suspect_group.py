@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Coded, count, highest, lowest
+from foldframe.arrays import Coded, count, varies
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TRAIN, SplitColumn
 from foldframe.assignments.crossing import Crossing, Crossings
@@ -51,7 +51,7 @@ def run(request: Request) -> Outcome:
         findings += _judge_twins(request, *names)
     if not findings:
         message = f"No {'other ' * bool(named)}column behaves like an entity's ID."
-        first = request.assignments[0].name if request.assignments else None
+        first = request.first_name
         status: Any = (
             "pass" if request.n_rows >= 20 and len(request.suspects.names) > 1 else "skipped"
         )
@@ -108,11 +108,7 @@ def _judge(
         f"{in_splits(assignment, found.splits)}. "
         f"{touched}{_lookup(request, assignment, entity, key)}{request.suspects.note}"
     )
-    folds = (
-        [assignment.name]
-        if request.given["folds"] is not None or len(request.assignments) > 1
-        else []
-    )
+    folds = request.folds_for(assignment)
     folds = folds if not assignment.columns[0].is_among_folds else [str(assignment.columns[0].name)]
     call = Call("check", folds, {"group": key, "roles": request.given["roles"]})
     examples, numbers, _ = examples_of(request.table, key, worst)
@@ -173,9 +169,7 @@ def _judge_twins(request: Request, one: Hashable, other: Hashable) -> Iterator[F
         rows = rows.where(column.is_placed(rows.read))
         ids = encode(pl.concat([group_text(rows.series(name)) for name in (one, other)]))
         parts, coded = np.tile(rows.read(column), 2), ids.coded
-        crosses = (
-            lowest(parts, coded) < highest(parts, coded)
-        ) & ids.values.is_not_null().to_numpy()
+        crosses = varies(parts, coded) & ids.values.is_not_null().to_numpy()
         if crosses.any():
             is_touched = crosses[coded.codes].reshape(2, -1).any(axis=0)
             weights = is_touched * (1 if rows.weights is None else rows.weights)

@@ -26,7 +26,7 @@ def run(request: Request) -> Outcome:
             findings.append(Finding(CHECK, "warn", message, None, str(name), remedy=""))
         findings += [_judge(request, assignment, name) for assignment in request.comparable]
     if not findings:
-        first = request.assignments[0].name if request.assignments else None
+        first = request.first_name
         findings.append(
             Finding(CHECK, "skipped", f"No {'other ' * bool(named)}column holds times.", first)
         )
@@ -71,11 +71,7 @@ def _judge(request: Request, assignment: Assignment, name: Hashable) -> Finding:
             else "the sides only just overlap"
         )
         return Finding(CHECK, "pass", f"{name!r} is a time, and {how}.", *about)
-    folds = (
-        [assignment.name]
-        if request.given["folds"] is not None or len(request.assignments) > 1
-        else []
-    )
+    folds = request.folds_for(assignment)
     call = Call("check", folds, {"time": name, "roles": request.given["roles"]})
     touches = order.message.partition("That touches")[2].partition(" Removing")[0]
     return replace(

@@ -18,7 +18,7 @@ _SHUFFLE = "Keep row numbers and IDs out of the features, and never cut the rows
 
 def run(request: Request) -> Outcome:
     target, findings = request.target, []
-    first = request.assignments[0].name if request.assignments else None
+    first = request.first_name
     if target is None:
         return Outcome([Finding(CHECK, "skipped", "Not asked for.", remedy="Pass target=")])
     note, labels = request.suspects.note, request.suspects.screen.variables[target]

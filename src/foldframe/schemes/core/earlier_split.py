@@ -96,7 +96,7 @@ def _indices(column: SplitColumn, labels: Sequence[int | str]) -> Array:
         f"fold {label}" if isinstance(label, int) else label: i for i, label in enumerate(labels)
     }
     indices = np.full(column.nowhere, -1)
-    for part in np.flatnonzero(column.counts[:-1]).tolist():
+    for part in column.sides.tolist():
         if column.part_name(part) not in places:
             raise FoldframeError(
                 f"keep= has rows in {column.part_name(part)} of {column.name!r}, which this call "
