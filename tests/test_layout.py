@@ -18,7 +18,7 @@ LAYERS = [
     "__main__", "cli", "__init__", "files",
     "accessor", "schemes", "audit", "scoring", "describe", "splits", "display",
     "assignments", "keys", "time", "backends", "planning",
-    "keywords", "arguments", "arrays", "errors",
+    "progress", "keywords", "arguments", "arrays", "errors",
 ]
 # fmt: on
 MAY_IMPORT = {layer: set(LAYERS[place + 1 :]) for place, layer in enumerate(LAYERS)}

@@ -15,6 +15,8 @@ from foldframe.errors import (
 )
 from foldframe.files.read import read
 from foldframe.keys.key import Key, bins, combined, exact, extract
+from foldframe.keys.nearness import near, similar
+from foldframe.keys.tiles import tiles
 from foldframe.scoring.final import final_score
 from foldframe.scoring.scores import Scores
 from foldframe.splits.positions import Splits
@@ -44,10 +46,13 @@ __all__ = [
     "exact",
     "extract",
     "final_score",
+    "near",
     "read",
     "rows",
+    "similar",
     "stack",
     "steps",
+    "tiles",
 ]
 
 _register()

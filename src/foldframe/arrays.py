@@ -191,6 +191,18 @@ def single(length: int) -> Coded:
     return Coded(np.zeros(length, np.int8), 1)
 
 
+def each(length: int) -> Coded:
+    """Every row with a code of its own."""
+    return Coded(np.arange(length), length)
+
+
+def ranges(starts: Array, lengths: Array) -> Array:
+    """The positions in these ranges, one range after another."""
+    positions: Array = (starts - (np.cumsum(lengths) - lengths)).repeat(lengths)
+    positions += np.arange(len(positions))
+    return positions
+
+
 def varies(values: Array, by: Coded) -> Array:
     """For each code, whether its rows have more than one value."""
     mask: Array = lowest(values, by) < highest(values, by)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -54,6 +55,21 @@ class Extraction:
         return f"ff.extract({self.column!r}, {self.pattern!r})"
 
 
+class Derived(ABC):
+    """A key that we work out from a table's columns. It prints as the code that makes it."""
+
+    # Whether a row's key depends on the other rows, so that it means nothing in another frame.
+    is_relative = False
+
+    def bound(self, table: Any) -> Derived:
+        """The same key, holding any long work on this table's rows so that it is done once."""
+        return self
+
+    @abstractmethod
+    def values(self, table: Any) -> Any:
+        """The key as an expression or as values."""
+
+
 def expression_library(given: object) -> str | None:
     """The package whose column expression this is, without importing any."""
     names = {
@@ -67,14 +83,14 @@ def expression_library(given: object) -> str | None:
 
 def is_computed(given: object) -> bool:
     return (
-        isinstance(given, (*VALUES, Extraction))
+        isinstance(given, (*VALUES, Extraction, Derived))
         or callable(given)
         or expression_library(given) is not None
     )
 
 
 def describe(given: Any) -> str:
-    if isinstance(given, Extraction):
+    if isinstance(given, Extraction | Derived):
         return repr(given)
     if isinstance(given, VALUES):
         name = getattr(given, "name", None)

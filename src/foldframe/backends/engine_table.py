@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 from abc import abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from datetime import tzinfo
 from typing import Any
 
@@ -105,6 +105,9 @@ class EngineTable(Table):
         alias = own_name(f"c{len(self._every_alias)}")
         self._load(extended, [*self._every_alias, alias])
         return alias
+
+    def derive(self, names: Sequence[Hashable], formula: Callable[..., nw.Expr]) -> nw.Expr:
+        return formula(*(nw.nth(self._every_alias.index(self._alias(name))) for name in names))
 
     def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
         values = self._with_values(names, {}).select(*map(value_alias, range(len(names))))

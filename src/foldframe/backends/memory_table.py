@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -17,6 +17,7 @@ from foldframe.backends.digest import digest_each
 from foldframe.backends.encoding import Encoded, encode, is_categorical, is_text, without_nan
 from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.labels import Condition, Labels, PartedColumn
+from foldframe.backends.lists import Lists
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import (
     SAMPLED_ROWS,
@@ -110,6 +111,14 @@ class MemoryTable(Table):
     def _extract(self, name: Hashable, pattern: str) -> pl.Series:
         encoded = RowSummary(self).encode(name)
         return encoded.values.cast(pl.String).str.extract(pattern).gather(encoded.codes)
+
+    def derive(self, names: Sequence[Hashable], formula: Callable[..., nw.Expr]) -> pl.Series:
+        columns = (nw.col(value_alias(index)) for index in range(len(names)))
+        return self.fetch(self.query(names, []).select(derived=formula(*columns))).to_series()
+
+    def lists(self, name: Hashable) -> Lists:
+        """A column of lists or arrays."""
+        return Lists.of_series(name, self.series(name))
 
     def row_numbers(self, query: Query, by: str, most: int) -> dict[Any, list[int]]:
         rows = self.fetch(query.select(by, "row")).group_by(by).agg(pl.col("row").sort().head(most))

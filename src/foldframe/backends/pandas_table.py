@@ -15,6 +15,7 @@ from foldframe.backends import pandas_columns
 from foldframe.backends.computed import Computed
 from foldframe.backends.encoding import Encoded
 from foldframe.backends.labels import Labels
+from foldframe.backends.lists import Lists
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.table import SAMPLED_ROWS, nested_error
 from foldframe.errors import FoldframeError
@@ -90,6 +91,10 @@ class PandasTable(MemoryTable):
         except TypeError:
             return True
         return False
+
+    def lists(self, name: Hashable) -> Lists:
+        column = self._column(name)
+        return Lists.of_objects(name, column) if column.dtype == object else super().lists(name)
 
     def _evaluate(self, expression: Any) -> Any:
         # The public way is `assign`, which would hide a wrong length by aligning the result.

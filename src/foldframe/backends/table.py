@@ -21,6 +21,7 @@ from foldframe.arrays import Array
 from foldframe.backends.computed import (
     VALUES,
     Computed,
+    Derived,
     Extraction,
     describe,
     expression_library,
@@ -32,7 +33,15 @@ from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.key_reader import Query as Query
 from foldframe.backends.labels import Condition, Labels, PartedColumn
 from foldframe.backends.rows import RowSummary
-from foldframe.errors import FoldframeError, LimitError, brief, listed, shortened, suggestion
+from foldframe.errors import (
+    FoldframeError,
+    LimitError,
+    NeedsPositionsError,
+    brief,
+    listed,
+    shortened,
+    suggestion,
+)
 
 MOST_SUMMARY_ROWS = 20_000_000
 SAMPLED_ROWS = 16
@@ -134,6 +143,8 @@ class Table(ABC):
             while name in self.computed or self.is_readable(name):
                 name = Computed(f"{name}'", given)
         try:
+            if isinstance(name.source, Derived):
+                name.source = name.source.bound(self)
             self.computed[name] = self._compute(argument, name, self._called(name.source))
         except FoldframeError:
             raise
@@ -148,6 +159,8 @@ class Table(ABC):
             return given
         if isinstance(given, Extraction):
             return self._extract(self.require("ff.extract's column", given.column), given.pattern)
+        if isinstance(given, Derived):
+            return given.values(self)
         twin = copy.copy(self)
         twin.detach()
         return given(twin.native)
@@ -159,6 +172,10 @@ class Table(ABC):
     @abstractmethod
     def _extract(self, name: Hashable, pattern: str) -> Any:
         """The first group of a pattern in a text column, in a form that `_compute` takes."""
+
+    @abstractmethod
+    def derive(self, names: Sequence[Hashable], formula: Callable[..., nw.Expr]) -> Any:
+        """A formula of these columns, in a form that `_compute` takes."""
 
     @abstractmethod
     def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
@@ -213,6 +230,12 @@ class Table(ABC):
     def require_positions(self, call: str) -> None:
         """Refuse a call that needs to tell rows apart by their places, if they have none."""
         return
+
+    def needs_memory_error(self, what: str) -> NeedsPositionsError:
+        return NeedsPositionsError(
+            f"{what} needs a frame in memory, and this is a {self.library}. Bring the columns that "
+            "it reads into memory first. For a map, ff.tiles works on every engine."
+        )
 
     def empty_error(self) -> FoldframeError:
         return FoldframeError("The frame has no rows. Check the steps that filter it.")

@@ -24,7 +24,7 @@ from foldframe.keys.key_text import (
 
 # Key text that widening may change: anything but plain ASCII, double spaces, and times.
 _UNUSUAL = r"[^ -~]|  |^ ?[0-9]{4}-[0-9]{2}-[0-9]{2}[tT ]"
-_INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\p{Cf}\x00-\x08\x0e-\x1f\x7f]"
+INVISIBLE = r"[\p{Default_Ignorable_Code_Point}\p{Cf}\x00-\x08\x0e-\x1f\x7f]"
 _WIDE, _IS_WIDENED = own_name("wide"), own_name("widened")
 
 
@@ -39,7 +39,7 @@ def group_text(values: pl.Series, exact: bool = False) -> pl.Series:
 
 def widen(texts: pl.Series) -> pl.Series:
     """Key text as group text."""
-    texts = texts.str.replace_all(_INVISIBLE, "").str.normalize("NFKC")
+    texts = texts.str.replace_all(INVISIBLE, "").str.normalize("NFKC")
     # Capitals have fewer forms than small letters: ß and ss are both SS.
     texts = texts.str.to_uppercase().str.normalize("NFKC")
     texts = texts.str.replace_all(r"\s+", " ").str.strip_chars()

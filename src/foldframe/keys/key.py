@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foldframe import arguments
-from foldframe.backends.computed import ColumnLike, Extraction
+from foldframe.backends.computed import ColumnLike, Computed, Derived, Extraction
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, brief
 
@@ -40,6 +40,11 @@ class Key:
     @property
     def label(self) -> str:
         return "+".join(map(str, self.columns))
+
+    @property
+    def is_by_nearness(self) -> bool:
+        sources = (c.source if isinstance(c, Computed) else c for c in self.columns)
+        return any(isinstance(source, Derived) and source.is_relative for source in sources)
 
     def __repr__(self) -> str:
         inner = ", ".join(map(repr, self.parts))
@@ -118,6 +123,9 @@ def parse_keys(table: Table, argument: str, given: Any) -> list[Key]:
 
 
 def resolve_keys(table: Table, argument: str, items: Sequence[Any]) -> list[Key]:
+    for key in map(_as_key, items):
+        if argument != "group" and key.is_by_nearness:
+            raise FoldframeError(f"{argument}={key!r} cannot be used: it is for group= and apart=.")
     keys = [
         Key(tuple(replace(part, column=table.resolve(argument, part.column)) for part in key.parts))
         for key in map(_as_key, items)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from foldframe.arrays import Coded, code_type, gather, lowest, pair, rank, tally
+from foldframe.arrays import Array, Coded, code_type, each, gather, lowest, pair, rank, tally
 
 
 def link(keys: Sequence[Coded]) -> Coded:
@@ -17,15 +17,19 @@ def link(keys: Sequence[Coded]) -> Coded:
     return linked
 
 
-def _join(left: Coded, right: Coded) -> Coded:
+def connect(labels: Coded, left: Array, right: Array) -> Coded:
+    """Merge the labels of each pair of items. The result is numbered by its lowest old label."""
     # SciPy is slow to import, and few calls need it.
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
+    pairs = (np.ones(len(left), bool), (labels.codes[left], labels.codes[right]))
+    size, merged = connected_components(coo_array(pairs, (labels.size,) * 2), directed=False)
+    ranks = rank(lowest(np.arange(labels.size), Coded(merged, size))).codes.astype(code_type(size))
+    return Coded(gather(ranks[merged], labels.codes), size)
+
+
+def _join(left: Coded, right: Coded) -> Coded:
     starts, ends = np.divmod(tally(pair(left, right))[0].astype(np.int64), right.size)
-    nodes = left.size + right.size
-    graph = coo_array((np.ones(len(starts), bool), (starts, ends + left.size)), (nodes, nodes))
-    size, components = connected_components(graph, directed=False)
-    of_left = Coded(components[: left.size], size)
-    ranks = rank(lowest(np.arange(left.size), of_left)).codes.astype(code_type(size))
-    return Coded(gather(ranks[of_left.codes], left.codes), size)
+    linked = connect(each(left.size + right.size), starts, ends + left.size)
+    return Coded(gather(linked.codes, left.codes), linked.size)

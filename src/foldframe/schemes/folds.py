@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any, Literal
+
+import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array
@@ -12,11 +15,12 @@ from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.classes import Spread
-from foldframe.keys.key import Keys
-from foldframe.schemes.core.call import SchemeCall
+from foldframe.keys.key import Key, Keys
+from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.earlier_split import EarlierSplit
 from foldframe.schemes.core.group_dealer import GroupDealer
 from foldframe.schemes.core.group_tally import GroupTally, require_groups
+from foldframe.schemes.core.near_cutter import row_dealer
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool, read_pool
 from foldframe.schemes.core.row_dealer import RowDealer
@@ -31,6 +35,7 @@ class FoldSchemes(FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
+        apart: Key | None = None,
         repeats: int = 1,
         shuffle: bool = True,
         balance: Literal["rows", "groups"] = "rows",
@@ -50,6 +55,9 @@ class FoldSchemes(FrameMethods[Frame]):
             group: Rows that share this key stay in one fold. With a list, no key crosses.
             stratify: Give each fold its share of every class. With a list, each is balanced.
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
+            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+                Without `group`, the rows are cut so that few are lost.
+                The folds are then written as `split_0`, `split_1` …
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
@@ -88,12 +96,14 @@ class FoldSchemes(FrameMethods[Frame]):
         if group is None and not by_rows:
             raise FoldframeError("balance='groups' needs group=, the key whose groups to count.")
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(
-            self._frame, "kfold", "fold", options, seed=seed, group=group, stratify=stratify
-        )
+        if apart is not None:
+            arguments.refuse("with apart=, which writes splits rather than folds", keep=keep)
+        keys: dict[str, Any] = {"group": group, "stratify": stratify, "apart": apart}
+        stem = "fold" if apart is None else "split"
+        call = SchemeCall(self._frame, "kfold", stem, options, seed=seed, **keys)
         earlier = None if keep is None else EarlierSplit(call, keep)
         for pool in call.pools():
-            _deal(call, pool, k, repeats, shuffle, by_rows, earlier)
+            _write(call, pool, k, repeats, _deal(call, pool, k, repeats, shuffle, by_rows, earlier))
         return call.finish()
 
     def grouped(
@@ -102,6 +112,7 @@ class FoldSchemes(FrameMethods[Frame]):
         k: int = 5,
         *,
         stratify: Keys = None,
+        apart: Key | None = None,
         repeats: int = 1,
         shuffle: bool = True,
         balance: Literal["rows", "groups"] = "rows",
@@ -121,6 +132,9 @@ class FoldSchemes(FrameMethods[Frame]):
             k: The number of folds.
             stratify: Give each fold its share of every class. With a list, each is balanced.
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
+            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+                Without `group`, the rows are cut so that few are lost.
+                The folds are then written as `split_0`, `split_1` …
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
@@ -159,6 +173,7 @@ class FoldSchemes(FrameMethods[Frame]):
         k: int = 5,
         *,
         group: Keys = None,
+        apart: Key | None = None,
         repeats: int = 1,
         shuffle: bool = True,
         balance: Literal["rows", "groups"] = "rows",
@@ -178,6 +193,9 @@ class FoldSchemes(FrameMethods[Frame]):
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
             k: The number of folds.
             group: Rows that share this key stay in one fold. With a list, no key crosses.
+            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+                Without `group`, the rows are cut so that few are lost.
+                The folds are then written as `split_0`, `split_1` …
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
@@ -269,10 +287,12 @@ class FoldSchemes(FrameMethods[Frame]):
             )
         call.reserve(1 + outer, "Use fewer outer folds.")
         for pool in call.pools():
-            labels = _deal(call, pool, outer)
+            (labels,) = _deal(call, pool, outer)
+            _write(call, pool, outer, 1, [labels])
             for fold in range(outer):
                 rows = pool.rows.where(labels != fold)
-                _deal(call, read_pool(call.inner_name(fold), True, rows, call.named), inner)
+                part = read_pool(call.inner_name(fold), True, rows, call.named)
+                _write(call, part, inner, 1, _deal(call, part, inner))
         return call.finish()
 
 
@@ -284,18 +304,34 @@ def _deal(
     shuffle: bool = True,
     by_rows: bool = True,
     earlier: EarlierSplit | None = None,
-) -> Array:
-    names = call.column_names(pool, repeats, "Use fewer repeats.")
-    spread = Spread(k)
-    dealer = (
-        GroupDealer(GroupTally(call, pool, spread)) if pool.keys else RowDealer(call, pool, spread)
-    )
+) -> Iterator[Array]:
+    """The folds of each repeat."""
+    names, spread = call.column_names(pool, repeats, "Use fewer repeats."), Spread(k)
+    if call.stem == "split" and not pool.is_inner:
+        # The draws go by these names, and the same call without a buffer has the same folds.
+        names = [f"{call.prefix}fold" + f"_{n}" * (repeats > 1) for n in range(repeats)]
+    if not pool.keys:
+        dealer = (row_dealer if shuffle else RowDealer)(call, pool, spread)
+        yield from (dealer.folds(k, name, shuffle=shuffle, repeats=repeats) for name in names)
+        return
+    tally = GroupTally(call, pool, spread)
+    tally.refuse_chained(max(1.25 / k, min(2 / k, 0.5)) if by_rows else 0.5)
+    require_groups(call, pool, k, f"k={k} folds")
+    groups = GroupDealer(tally)
     for name in names:
-        if isinstance(dealer, RowDealer):
-            labels = dealer.folds(k, name, shuffle=shuffle, repeats=repeats)
-        else:
-            require_groups(call, pool, k, f"k={k} folds")
-            kept = earlier.parts(pool, name, range(k)) if earlier else None
-            labels = dealer.folds(k, name, repeats, by_rows, kept)
+        kept = earlier.parts(pool, name, range(k)) if earlier else None
+        yield groups.folds(k, name, repeats, by_rows, kept)
+
+
+def _write(
+    call: SchemeCall[Any], pool: Pool, k: int, repeats: int, partitions: Iterable[Array]
+) -> None:
+    if call.stem == "split":
+        names = call.column_names(pool, k * repeats, "Use fewer folds or repeats.")
+        sides = ((labels == fold).view(np.int8) for labels in partitions for fold in range(k))
+        call.write_sides(pool, zip(names, sides, strict=True), TRAIN_AND_VALID)
+        return
+    for name, labels in zip(
+        call.column_names(pool, repeats, "Use fewer repeats."), partitions, strict=True
+    ):
         call.write(pool, name, labels)
-    return labels

@@ -94,6 +94,11 @@ class HashedScheme(FrameMethods[Frame]):
                 "hash. Use missing='together' or 'skip'."
             )
         (named,) = call.named.group
+        if named.is_by_nearness:
+            raise FoldframeError(
+                f"key={named!r} cannot be hashed: new rows could link old ones and move them. "
+                "For a map, use ff.tiles."
+            )
         reader = GroupReader(call.table, Key(tuple(replace(p, frozen=True) for p in named.parts)))
         _refuse_unstable(call.table, named)
         columns = {

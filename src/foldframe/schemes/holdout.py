@@ -10,14 +10,14 @@ from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.keys.classes import Spread
-from foldframe.keys.key import Keys
+from foldframe.keys.key import Key, Keys
 from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.earlier_split import EarlierSplit
 from foldframe.schemes.core.group_drawer import GroupDrawer
 from foldframe.schemes.core.group_tally import GroupTally
 from foldframe.schemes.core.latest_rows import hold_out_latest
+from foldframe.schemes.core.near_cutter import row_dealer
 from foldframe.schemes.core.options import Missing, Options
-from foldframe.schemes.core.row_dealer import RowDealer
 from foldframe.schemes.core.sizes import held_rows, parse_rows, side_sizes
 from foldframe.schemes.core.time_axis import Size, TimeAxis, allow_rounding, parse_size
 from foldframe.time.lengths import LengthLike, SizeLike, parse_length
@@ -33,6 +33,7 @@ class HoldoutScheme(FrameMethods[Frame]):
         valid: SizeLike | None = None,
         group: Keys = None,
         stratify: Keys = None,
+        apart: Key | None = None,
         time: ColumnLike = None,
         gap: LengthLike | None = None,
         label_end: ColumnLike = None,
@@ -56,6 +57,8 @@ class HoldoutScheme(FrameMethods[Frame]):
             group: Rows that share this key stay on one side, and every group has the same chance.
                 With `time`, later sides keep only the groups that earlier sides have not seen.
             stratify: Give each side its share of every class. Not with `time`.
+            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+                Without `group`, the rows are cut so that few are lost.
             time: Hold out the latest rows by this column, cutting at the nearest timestamp.
             gap: Leave out this much time at the end of each earlier side.
             label_end: The column with the time at which a row's label is known. Rows whose
@@ -92,7 +95,14 @@ class HoldoutScheme(FrameMethods[Frame]):
             arguments.refuse("without time=", gap=gap, label_end=label_end, by=by)
             sizes = {role: parse_rows(role, size) for role, size in held.items()}
             call = SchemeCall(
-                self._frame, "holdout", "set", options, seed=seed, group=group, stratify=stratify
+                self._frame,
+                "holdout",
+                "set",
+                options,
+                seed=seed,
+                group=group,
+                stratify=stratify,
+                apart=apart,
             )
             earlier = None if keep is None else EarlierSplit(call, keep)
             for pool in call.pools():
@@ -102,8 +112,8 @@ class HoldoutScheme(FrameMethods[Frame]):
                     kept = earlier.parts(pool, name, words) if earlier else None
                     labels = GroupDrawer(GroupTally(call, pool, spread)).sides(rows, name, kept)
                 else:
-                    labels = RowDealer(call, pool, spread).sides(rows, name)
-                call.write(pool, name, labels, words)
+                    labels = row_dealer(call, pool, spread).sides(rows, name)
+                call.write_sides(pool, [(name, labels)], words)
             return call.finish()
 
         arguments.refuse(
@@ -115,10 +125,10 @@ class HoldoutScheme(FrameMethods[Frame]):
         tails: dict[str, Size] = {role: parse_size(role, size) for role, size in held.items()}
         pause = parse_length("gap", gap, may_be_zero=True)
         keys: dict[str, Any] = {"time": time, "label_end": label_end, "group": group, "by": by}
-        call = SchemeCall(self._frame, "holdout", "set", options, **keys)
+        call = SchemeCall(self._frame, "holdout", "set", options, apart=apart, **keys)
         allow_rounding(call, [*tails.values(), pause])
         for pool in call.pools():
             (name,), axis = call.column_names(pool), TimeAxis(call, pool)
             axis.refuse_bare_counts(held)
-            call.write(pool, name, hold_out_latest(axis, tails, pause), words)
+            call.write_sides(pool, [(name, hold_out_latest(axis, tails, pause))], words)
         return call.finish()

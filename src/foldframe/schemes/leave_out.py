@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from foldframe import arguments
-from foldframe.arrays import gather
+from foldframe.arrays import Array, gather
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
-from foldframe.keys.key import Keys
+from foldframe.keys.key import Key, Keys
 from foldframe.planning.sampling import count_combinations, sample_combinations
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.group_tally import require_groups
@@ -30,6 +30,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         self,
         group: Keys = None,
         *,
+        apart: Key | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -41,6 +42,8 @@ class LeaveOutSchemes(FrameMethods[Frame]):
 
         Args:
             group: Leave out whole groups. They are numbered in order of their keys.
+            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+                The folds are then written as `split_0`, `split_1` …
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -63,7 +66,10 @@ class LeaveOutSchemes(FrameMethods[Frame]):
             [1, 0, 1]
         """
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(self._frame, "leave_one_out", "fold", options, group=group)
+        stem = "fold" if apart is None else "split"
+        call = SchemeCall(self._frame, "leave_one_out", stem, options, group=group, apart=apart)
+        if apart is not None:
+            return _leave_out(call, 1, None, "Use leave_p_out(1, sample=100), or kfold.")
         for pool in call.pools():
             (name,), units = call.column_names(pool), _units(call, pool, 1)
             labels = pool.groups.codes if pool.keys else np.arange(units, dtype=np.int32)
@@ -75,6 +81,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         p: int,
         *,
         group: Keys = None,
+        apart: Key | None = None,
         sample: int | None = None,
         seed: int = 0,
         prefix: str | None = None,
@@ -89,6 +96,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         Args:
             p: How many rows or groups validate in each split.
             group: Leave out whole groups.
+            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
             sample: Make only this many of the splits, all different, chosen at random.
             seed: Decides which splits `sample` picks.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
@@ -114,26 +122,34 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         """
         p = arguments.whole("p", p, 1)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(self._frame, "leave_p_out", "split", options, seed=seed, group=group)
+        call = SchemeCall(
+            self._frame, "leave_p_out", "split", options, seed=seed, group=group, apart=apart
+        )
         if sample is None:
             arguments.refuse("without sample=, since nothing is drawn", seed=call.seed or None)
-        way_out = "Pass sample=100 for a random hundred of them."
-        for pool in call.pools():
-            units = _units(call, pool, p)
-            choices: Iterable[Any]
-            if sample is None:
-                names = call.column_names(pool, count_splits(call, units, p, way_out), way_out)
-                choices = map(list, combinations(range(units), p))
-            else:
-                wanted = arguments.whole("sample", sample, 1, count_combinations(units, p))
-                names = call.column_names(pool, wanted, "Use a smaller sample.")
-                choices = sample_combinations(units, p, wanted, call.stream(pool.name))
-            for name, chosen in zip(names, choices, strict=True):
-                labels = np.zeros(units, np.int8)
-                labels[chosen] = 1
-                labels = gather(labels, pool.groups.codes) if pool.keys else labels
-                call.write(pool, name, labels, TRAIN_AND_VALID)
-        return call.finish()
+        return _leave_out(call, p, sample, "Pass sample=100 for a random hundred of them.")
+
+
+def _leave_out(call: SchemeCall[Frame], p: int, sample: int | None, way_out: str) -> Frame:
+    for pool in call.pools():
+        units = _units(call, pool, p)
+        choices: Iterable[Any]
+        if sample is None:
+            names = call.column_names(pool, count_splits(call, units, p, way_out), way_out)
+            choices = map(list, combinations(range(units), p))
+        else:
+            wanted = arguments.whole("sample", sample, 1, count_combinations(units, p))
+            names = call.column_names(pool, wanted, "Use a smaller sample.")
+            choices = sample_combinations(units, p, wanted, call.stream(pool.name))
+        sides = (_validating(pool, units, chosen) for chosen in choices)
+        call.write_sides(pool, zip(names, sides, strict=True), TRAIN_AND_VALID)
+    return call.finish()
+
+
+def _validating(pool: Pool, units: int, chosen: Any) -> Array:
+    labels = np.zeros(units, np.int8)
+    labels[chosen] = 1
+    return gather(labels, pool.groups.codes) if pool.keys else labels
 
 
 def count_splits(call: SchemeCall[Any], n: int, p: int, way_out: str) -> int:

@@ -15,14 +15,14 @@ from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.classes import Spread, read_classes
-from foldframe.keys.key import Keys
+from foldframe.keys.key import Key, Keys
 from foldframe.planning.sampling import Urn
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.group_drawer import GroupDrawer
 from foldframe.schemes.core.group_tally import GroupTally
+from foldframe.schemes.core.near_cutter import row_dealer
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool
-from foldframe.schemes.core.row_dealer import RowDealer
 from foldframe.schemes.core.sizes import held_rows, parse_rows, side_sizes
 from foldframe.time.lengths import RowCount
 
@@ -37,6 +37,7 @@ class ResamplingSchemes(FrameMethods[Frame]):
         valid: float | RowCount | tuple[float | RowCount, float | RowCount] = 0.2,
         group: Keys = None,
         stratify: Keys = None,
+        apart: Key | None = None,
         seed: int = 0,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
@@ -53,6 +54,8 @@ class ResamplingSchemes(FrameMethods[Frame]):
             group: Rows that share this key stay on one side. Every group has the same chance, and
                 the splits come in rounds whose validation sides do not overlap.
             stratify: Give each side its share of every class.
+            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+                Without `group`, the rows are cut so that few are lost.
             seed: The same seed gives the same splits, in every library.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
@@ -79,7 +82,14 @@ class ResamplingSchemes(FrameMethods[Frame]):
         n, bounds = arguments.whole("n", n, 1), _parse_range(valid)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(
-            self._frame, "monte_carlo", "split", options, seed=seed, group=group, stratify=stratify
+            self._frame,
+            "monte_carlo",
+            "split",
+            options,
+            seed=seed,
+            group=group,
+            stratify=stratify,
+            apart=apart,
         )
         for pool in call.pools():
             names = call.column_names(pool, n, "Use a smaller n.")
@@ -91,13 +101,16 @@ class ResamplingSchemes(FrameMethods[Frame]):
             dealer = (
                 GroupDrawer(GroupTally(call, pool, spread), splits=n)
                 if pool.keys
-                else RowDealer(call, pool, spread)
+                else row_dealer(call, pool, spread)
             )
-            for name in names:
-                rows = least
-                if low < high:
-                    rows = Fraction(low + call.stream(f"{name}:size").integer(high - low + 1))
-                call.write(pool, name, dealer.sides([rows], name), TRAIN_AND_VALID)
+            sizes = [
+                Fraction(low + call.stream(f"{name}:size").integer(high - low + 1))
+                if low < high
+                else least
+                for name in names
+            ]
+            splits = ((n, dealer.sides([rows], n)) for n, rows in zip(names, sizes, strict=True))
+            call.write_sides(pool, splits, TRAIN_AND_VALID)
         return call.finish()
 
     def bootstrap(

@@ -68,8 +68,7 @@ class EvaluateMethod(FrameMethods[Frame]):
             >>> round(line.cv.evaluate(LinearRegression(), "y", features=["x"]).mean, 6)
             1.0
         """
-        for module in ("sklearn", "tqdm"):
-            require_extra(module, "sklearn", "evaluate")
+        require_extra("sklearn", "sklearn", "evaluate")
         from foldframe.scoring.candidates import parse_candidates
         from foldframe.scoring.experiment import Layout, read_data, run
         from foldframe.scoring.metrics import parse_metrics

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,16 +12,14 @@ from typing import Any
 
 from joblib.parallel import MultiprocessingBackend, get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
-from tqdm import tqdm
 
 from foldframe.errors import FoldframeError
+from foldframe.progress import progress_bar
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.fitting import Data, Fit, fit_and_predict
 from foldframe.scoring.grading import Grader, Grades, UndefinedScore
 from foldframe.scoring.metrics import Metric
 from foldframe.splits.positions import Splits
-
-_QUIET_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -47,15 +44,7 @@ class Runner:
     ) -> None:
         self._data, self._n_jobs, self._pooled = data, n_jobs, pooled
         self._grader = Grader(data)
-        # A notebook is no terminal, but draws the bar. In a log file it would be noise.
-        is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-        self._bar = tqdm(
-            total=fits,
-            unit="fit",
-            delay=_QUIET_SECONDS,
-            leave=False,
-            disable=not (progress and is_watched),
-        )
+        self._bar = progress_bar(fits, "fit", progress)
 
     def close(self) -> None:
         self._bar.close()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_
@@ -23,7 +23,9 @@ from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, warn
 from foldframe.keys.key import columns_of, parse_keys, parse_series
+from foldframe.keys.nearness import parse_apart
 from foldframe.planning.randomness import Stream
+from foldframe.schemes.core.buffer import buffered
 from foldframe.schemes.core.options import Options
 from foldframe.schemes.core.pool import NamedColumns, Pool, read_pool
 
@@ -59,6 +61,7 @@ class SchemeCall(Generic[Frame]):
         by: Any = None,
         time: Any = None,
         label_end: Any = None,
+        apart: Any = None,
         adds_inner: bool = False,
     ) -> None:
         self.scheme, self.stem = scheme, stem
@@ -91,7 +94,9 @@ class SchemeCall(Generic[Frame]):
                 f"held out now. Hold out first, then make folds: drop {folds[0].name!r}, or pass "
                 f"within={folds[0].name!r} for a hold-out inside each training set."
             )
-        self.named = self._name_columns(options.missing, group, stratify, by, time, label_end)
+        self.named = self._name_columns(
+            options.missing, group, stratify, by, time, label_end, apart
+        )
 
     def _make_room(self, catalog: Catalog, stems: Sequence[str], within: Any) -> Catalog:
         taken = [n for stem in stems for n in replacing.in_the_way(catalog, self.prefix, stem)]
@@ -106,7 +111,14 @@ class SchemeCall(Generic[Frame]):
         return Catalog(table, self.roles, ignored, [within])
 
     def _name_columns(
-        self, missing: Any, group: Any, stratify: Any, by: Any, time: Any, label_end: Any
+        self,
+        missing: Any,
+        group: Any,
+        stratify: Any,
+        by: Any,
+        time: Any,
+        label_end: Any,
+        apart: Any,
     ) -> NamedColumns:
         table = self.table
         missing = "error" if missing is None else missing
@@ -115,6 +127,7 @@ class SchemeCall(Generic[Frame]):
             missing != "error"
             and group is None
             and by is None
+            and apart is None
             and (time is None or missing != "skip")
         ):
             raise FoldframeError(
@@ -130,6 +143,7 @@ class SchemeCall(Generic[Frame]):
             None if time is None else table.resolve("time", time),
             None if label_end is None else table.resolve("label_end", label_end),
             missing,
+            parse_apart(table, apart),
         )
 
     @property
@@ -198,6 +212,15 @@ class SchemeCall(Generic[Frame]):
         self, pool: Pool, name: str, codes: Array, roles: tuple[str, ...] | None = None
     ) -> None:
         self._labels[name] = Labels(pool.rows.spread(codes), roles)
+
+    def write_sides(
+        self, pool: Pool, splits: Iterable[tuple[str, Array]], roles: tuple[str, ...]
+    ) -> None:
+        """`write` for splits of the rows into sides, which lose what `apart=` takes from them."""
+        if self.named.apart:
+            splits = buffered(self.named.apart, pool, splits, roles, self.warn)
+        for name, codes in splits:
+            self.write(pool, name, codes, roles)
 
     def warn(self, warning: FoldframeWarning) -> None:
         """Warn once the call has succeeded, and once however many splits are concerned."""

@@ -36,6 +36,11 @@ class EarlierSplit:
                 "known again. Use missing='together' or 'skip'."
             )
         self._keys = call.named.group
+        for key in (key for key in self._keys if key.is_by_nearness):
+            raise FoldframeError(
+                f"keep= cannot be used with group={key!r}: new rows could link old ones. Split "
+                "afresh, or group by ff.tiles or an ID and pass this as apart= to holdout."
+            )
         for name in columns_of(self._keys):
             if isinstance(name, Computed) and isinstance(name.source, VALUES):
                 raise FoldframeError(

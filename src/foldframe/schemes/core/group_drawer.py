@@ -38,6 +38,7 @@ class GroupDrawer:
     def sides(self, held: Sequence[Fraction], name: str, kept: Array | None = None) -> Array:
         """Each row's side: 0 for training, then each of the sides with `held` rows."""
         tally, n_sides = self._tally, len(held) + 1
+        tally.refuse_chained(0.5)
         require_groups(tally.call, tally.pool, n_sides, f"{n_sides} sides")
         if kept is not None:
             require_new_groups(kept, n_sides)

@@ -12,7 +12,7 @@ from foldframe.arrays import Array, Coded, single
 from foldframe.errors import BalanceWarning, FoldframeError, counted
 from foldframe.keys.classes import Spread, read_classes
 from foldframe.keys.groups import shown_key
-from foldframe.keys.key import as_code
+from foldframe.keys.key import Key, as_code
 from foldframe.planning.balance import Goal, count_classes
 from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.pool import Pool
@@ -44,7 +44,15 @@ class GroupTally:
         name = shown_key(self.pool.rows, keys[0], self.groups, group)
         linked = " with the rows linked to it" * (len(keys) > 1)
         share = self.sizes[group] / self.sizes.sum()
+        if keys[0].is_by_nearness:
+            return f"one chain of near rows, which apart= could cut, holds {share:.0%} of the rows"
         return f"{keys[0].label} {name}{linked} holds {share:.0%} of the rows"
+
+    def refuse_chained(self, most: float) -> None:
+        """Refuse a group that near pairs have chained into more than this share of the rows."""
+        keys = self.call.named.group
+        if any(key.is_by_nearness for key in keys) and self.sizes.max() > most * self.sizes.sum():
+            raise chained_error(keys, self.pool)
 
     def warn_if_lopsided(self, labels: Array, shares: Array, kept: Array | None) -> None:
         if self.call.has_warned(BalanceWarning):
@@ -87,11 +95,22 @@ class GroupTally:
         raise AssertionError(index)
 
 
+def chained_error(keys: Sequence[Key], pool: Pool) -> FoldframeError:
+    largest = pool.rows.count(pool.groups).max()
+    return FoldframeError(
+        f"group={as_code(keys)} chains {largest:,} of the {counted(pool.rows.total, 'row')}"
+        f"{pool.where} into one group, which is too large to deal. Pass it as apart= instead, "
+        f"which cuts the chain and leaves out the rows along the cut; or ask for nearer pairs."
+    )
+
+
 def require_groups(call: SchemeCall[Any], pool: Pool, needed: int, wanted: str) -> None:
-    keys: Sequence[object] = call.named.group
+    keys = call.named.group
     found = pool.groups.size
     if found >= needed:
         return
+    if any(key.is_by_nearness for key in keys) and pool.rows.total >= needed:
+        raise chained_error(keys, pool)
     if len(keys) > 1 and min(key.size for key in pool.keys) > found:
         joined = "all rows are linked" if found == 1 else f"the rows form only {found} linked sets"
         inner = ", ".join(map(repr, keys))

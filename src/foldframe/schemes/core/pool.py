@@ -14,6 +14,7 @@ from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, counted
 from foldframe.keys.groups import read_groups
 from foldframe.keys.key import Key, columns_of
+from foldframe.keys.nearness import Neighbourhood
 from foldframe.planning.linking import link
 from foldframe.time.times import Times, read_times
 
@@ -28,6 +29,7 @@ class NamedColumns:
     time: Hashable | None = None
     label_end: Hashable | None = None
     missing: str = "error"
+    apart: Neighbourhood | None = None
 
     @property
     def times(self) -> list[Hashable]:
@@ -49,6 +51,8 @@ class Pool:
     keys: list[Coded] = field(default_factory=list)
     by: Coded | None = None
     times: Times | None = None
+    # Each row's item in the space of `apart=`.
+    items: Coded | None = None
 
     @cached_property
     def groups(self) -> Coded:
@@ -72,6 +76,9 @@ def read_pool(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) 
         raise no_rows_error(name)
     keyed = [("group", key) for key in named.group] + [("by", key) for key in named.by]
     groups = [read_groups(rows, key) for _, key in keyed]
+    if named.apart:
+        keyed.append(("apart", named.apart.key))
+        groups.append(named.apart.items_of(rows))
     times = None if named.time is None else read_times(rows, named.time, named.label_end)
 
     lacking = []
@@ -88,8 +95,9 @@ def read_pool(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) 
         return read_pool(name, is_inner, rows.where(known), named)
 
     keys = [_separated(read, rows) if named.missing == "separate" else read for read in groups]
+    items = keys.pop() if named.apart else None
     by = keys.pop() if named.by else None
-    return Pool(name, is_inner, rows, list(keys), by, times)
+    return Pool(name, is_inner, rows, list(keys), by, times, items)
 
 
 def no_rows_error(name: str) -> FoldframeError:
@@ -106,8 +114,9 @@ def missing_error(named_as: str, noun: str, rows: int) -> FoldframeError:
             ", missing='together' to make them one group, or missing='separate' to make each a "
             "group of its own"
         )
+    forms = "null, NaN, blank or all zero" if "ff.similar(" in named_as else "null, NaN or blank"
     return FoldframeError(
-        f"{named_as} has {counted(rows, 'missing ' + noun)} (null, NaN or blank). Pass {choices}."
+        f"{named_as} has {counted(rows, 'missing ' + noun)} ({forms}). Pass {choices}."
     )
 
 

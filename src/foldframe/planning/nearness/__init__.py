@@ -1,0 +1,19 @@
+"""Which items are near each other: exactly, and without ever listing all the near pairs."""
+
+from foldframe.planning.nearness.cutting import Cutter
+from foldframe.planning.nearness.graph import Graph
+from foldframe.planning.nearness.points import point_space
+from foldframe.planning.nearness.sets import set_space, text_space
+from foldframe.planning.nearness.space import Space, near_rows
+from foldframe.planning.nearness.vectors import vector_space
+
+__all__ = [
+    "Cutter",
+    "Graph",
+    "Space",
+    "near_rows",
+    "point_space",
+    "set_space",
+    "text_space",
+    "vector_space",
+]

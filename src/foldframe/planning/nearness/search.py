@@ -1,0 +1,256 @@
+"""The search for near pairs, a tile at a time: a cheap test that misses none, then an exact one."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from foldframe.arrays import Array, Coded, blocks, each, rank, run_starts
+from foldframe.errors import LimitError
+from foldframe.planning.linking import connect
+from foldframe.planning.nearness.space import Neighbours, Space
+from foldframe.planning.randomness import Stream
+from foldframe.progress import progress_bar
+
+MOST_VERIFIED = 200_000_000
+# A step is about a nanosecond of one core, so this is roughly half an hour.
+MOST_STEPS = 2 * 10**12
+_STEPS_WORTH_A_BAR = 10**9
+# Past so many pairs for each item, and the spare ones, the pairs are not kept.
+_KEPT_EACH, _KEPT_SPARE = 32, 100_000
+_VERIFIED_NUMBERS = 1 << 21
+_TILES_AT_ONCE = 8
+
+Needed = Callable[[Array, Array], Array]
+
+
+class Pairs(NamedTuple):
+    """Near pairs of items, with their distances."""
+
+    left: Array
+    right: Array
+    distances: Array
+
+    @classmethod
+    def of(cls, parts: Iterable[Pairs]) -> Pairs:
+        nothing = cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
+        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+class PairSpace(Space):
+    """Where near pairs are few, one search keeps them all.
+
+    Where they are many, as among texts from one template, it keeps those of a few items. These
+    answer most of any question, and only the pairs that could still change it are then sought.
+    """
+
+    # A tile's rows and columns; the numbers in an item; the cost of the cheap test on all pairs.
+    _tile: tuple[int, int]
+    _width: float
+    _steps: float
+    # A matrix product already uses every core.
+    _threads: int | None = 1
+
+    @abstractmethod
+    def _prepare(self, columns: Array) -> Any:
+        """What `_candidates` needs of some items."""
+
+    @abstractmethod
+    def _candidates(self, rows: Array, prepared: Any, in_order: bool) -> tuple[Array, Array]:
+        """Places in `rows` and among the columns, for at least every near pair.
+
+        With `in_order`, only pairs whose row comes first in `_order` are needed.
+        """
+
+    @abstractmethod
+    def _distances(self, left: Array, right: Array) -> Array:
+        """Infinite for a pair that is not near. No result may depend on the machine."""
+
+    @property
+    def _order(self) -> Array:
+        return np.arange(self.size)
+
+    @cached_property
+    def _shuffled(self) -> Array:
+        return Stream(0, "nearness").permutation(self.size)
+
+    @cached_property
+    def _probe(self) -> tuple[Array, Array, float]:
+        """The candidates among a sample, and how many pairs each of them stands for."""
+        sample = self._shuffled[: 3 * math.isqrt(self.size)]
+        left, right, _ = Pairs.of(Pairs(a, b, a[:0]) for a, b in self._tiles(sample))
+        return left, right, (self.size / max(1, len(sample))) ** 2
+
+    @cached_property
+    def _kept_share(self) -> float:
+        """The share of the items whose pairs can all be kept."""
+        room = _KEPT_EACH * self.size + _KEPT_SPARE
+        if self.size * self.size <= 2 * room:
+            return 1
+        left, right, scale = self._probe
+        pairs = scale * len(Pairs.of(self._verified([(left, right)])).left)
+        return 1 if pairs <= room else room / (2 * pairs)
+
+    @property
+    def _keeps_all(self) -> bool:
+        return self._kept_share == 1
+
+    @property
+    def knows_nearest(self) -> bool:
+        return self._keeps_all
+
+    @cached_property
+    def _kept(self) -> Pairs:
+        if self._keeps_all:
+            tiles = self._tiles(self._order, in_order=True, steps=self._admit(1, np.not_equal))
+            return Pairs.of(self._verified(tiles))
+        leaders = math.ceil(self._kept_share * self.size)
+        steps = self._admit(2 * self._kept_share, np.equal)
+        return Pairs.of(self._verified(self._tiles(self._shuffled, leaders, steps=steps)))
+
+    def _admit(self, share: float, needed: Needed) -> float:
+        """The steps in a search of this share of all pairs, unless it is past a limit."""
+        verified = 0.0
+        if self.size * self.size > 2 * MOST_VERIFIED:
+            left, right, scale = self._probe
+            verified = scale * np.count_nonzero(needed(left, right))
+        if verified > MOST_VERIFIED or share * self._steps > MOST_STEPS:
+            past = (
+                f"about {verified:.0e} pairs must be compared in full, and the limit is "
+                f"{MOST_VERIFIED:.0e}"
+                if verified > MOST_VERIFIED
+                else f"that takes about {share * self._steps:.0e} steps, and the limit is "
+                f"{MOST_STEPS:.0e}"
+            )
+            raise LimitError(
+                f"To find the near pairs among {self.size:,} distinct values, {past}. Ask for "
+                "nearer pairs, strip what the values all share, or use fewer rows."
+            )
+        return share * self._steps + verified * self._width
+
+    def _tiles(
+        self,
+        items: Array,
+        leaders: int | None = None,
+        labels: Array | None = None,
+        in_order: bool = False,
+        steps: float = 0,
+    ) -> Iterator[tuple[Array, Array]]:
+        """The candidates of each item, or only of the first `leaders`, among those after it.
+
+        A tile whose items all have one label, in sorted `labels`, is passed over.
+        """
+        height, width = self._tile
+        plan = {
+            (columns.start, columns.stop): [
+                rows
+                for rows in blocks(min(columns.stop, leaders or columns.stop), height)
+                if labels is None or labels[rows.start] != labels[columns.stop - 1]
+            ]
+            for columns in blocks(len(items), width)
+        }
+
+        def search(start: int, prepared: Any, rows: slice) -> tuple[Array, Array]:
+            row, column = self._candidates(items[rows], prepared, in_order)
+            row, column = row + rows.start, column + start
+            return items[row[row < column]], items[column[row < column]]
+
+        total, is_long = sum(map(len, plan.values())), steps > _STEPS_WORTH_A_BAR
+        with (
+            ThreadPoolExecutor(self._threads) as pool,
+            progress_bar(total, "tile", is_long, "Finding near pairs") as bar,
+        ):
+            for (start, stop), tiles in plan.items():
+                prepared = self._prepare(items[start:stop]) if tiles else None
+                run: Any = map if self._threads == 1 or len(tiles) < 2 else pool.map
+                for batch in blocks(len(tiles), _TILES_AT_ONCE):
+                    yield from run(partial(search, start, prepared), tiles[batch])
+                    bar.update(len(tiles[batch]))
+
+    def _verified(
+        self, tiles: Iterable[tuple[Array, Array]], needed: Needed | None = None
+    ) -> Iterator[Pairs]:
+        for tile in tiles:
+            for block in blocks(len(tile[0]), 1 + int(_VERIFIED_NUMBERS / (8 + self._width))):
+                left, right = tile[0][block], tile[1][block]
+                if needed:
+                    wanted = needed(left, right)
+                    left, right = left[wanted], right[wanted]
+                if len(left):
+                    distances = self._distances(left, right)
+                    is_near = distances < np.inf
+                    yield Pairs(left[is_near], right[is_near], distances[is_near])
+
+    def _others(self, items: Array, labels: Coded, needed: Needed) -> Iterator[Pairs]:
+        """The `needed` pairs among some items. None that is needed has one label at both ends."""
+        if self._keeps_all or labels.size < 2:
+            return iter(())
+        order = np.argsort(labels.codes, kind="stable")
+        shares = np.bincount(labels.codes) / self.size
+        steps = self._admit(float(shares.sum() ** 2 - shares @ shares), needed)
+        tiles = self._tiles(items[order], labels=labels.codes[order], steps=steps)
+        return self._verified(tiles, needed)
+
+    @cached_property
+    def _links(self) -> tuple[Coded, Array]:
+        """The components; and each item's first and last partner beyond what kept pairs join."""
+        first = linked = connect(each(self.size), *self._kept[:2])
+        partners, waiting = np.tile(np.arange(self.size), (2, 1)), list[Pairs]()
+        everyone = np.arange(self.size)
+        for pairs in self._others(everyone, first, lambda a, b: first.codes[a] != first.codes[b]):
+            for own, other in (pairs[:2], pairs[1::-1]):
+                np.minimum.at(partners[0], own, other)
+                np.maximum.at(partners[1], own, other)
+            waiting.append(pairs)
+            if sum(len(part.left) for part in waiting) > self.size or len(waiting) > 100:
+                linked, waiting = connect(linked, *Pairs.of(waiting)[:2]), []
+        return connect(linked, *Pairs.of(waiting)[:2]) if waiting else linked, partners
+
+    def components(self) -> Coded:
+        return self._links[0]
+
+    def outline(self) -> tuple[Coded, Array, Array]:
+        left, right, _ = self._kept
+        if not self._keeps_all:
+            left = np.concatenate((left, np.tile(np.arange(self.size), 2)))
+            right = np.concatenate((right, self._links[1].ravel()))
+        return each(self.size), left, right
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.size, *self._kept[:2])
+
+    def reached(self, sources: Array, wanted: Array) -> Array:
+        lacking = wanted & ~self._neighbours.spread(sources) & np.bitwise_or.reduce(sources)
+        found: Array = wanted & np.bitwise_or.reduce(sources)
+        if not self._keeps_all:
+
+            def needed(left: Array, right: Array) -> Array:
+                mask: Array = (lacking[left] & sources[right] | lacking[right] & sources[left]) > 0
+                return mask
+
+            # An item never lacks a bit that it has, so equal sources have nothing for each other.
+            items = np.flatnonzero(lacking | sources)
+            kinds = np.where(lacking[items] > 0, rank(sources[items]).codes, -1)
+            for left, right, _ in self._others(items, rank(kinds), needed):
+                np.bitwise_and.at(lacking, left, ~sources[right])
+                np.bitwise_and.at(lacking, right, ~sources[left])
+        found &= ~lacking
+        return found
+
+    def nearest(self, asking: Array, among: Array) -> tuple[Array, Array]:
+        kept = self._kept
+        own, other = np.concatenate(kept[:2]), np.concatenate(kept[1::-1])
+        partners, distances = np.arange(self.size), np.where(among, 0, np.inf)
+        useful = np.flatnonzero(among[other] & ~among[own])
+        own, other, gaps = own[useful], other[useful], np.tile(kept.distances, 2)[useful]
+        order = np.lexsort((other, gaps, own))
+        best = order[run_starts(own[order])]
+        partners[own[best]], distances[own[best]] = other[best], gaps[best]
+        return partners[asking], distances[asking]

@@ -1,0 +1,93 @@
+"""What every kind of nearness can answer."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+
+from foldframe.arrays import Array, Coded, blocks, gather, run_starts
+
+_BITS = 64
+
+
+class Space(ABC):
+    """`size` distinct items, in an order that depends on their content alone."""
+
+    size: int
+
+    @abstractmethod
+    def components(self) -> Coded:
+        """The sets of items that chains of near pairs join."""
+
+    @abstractmethod
+    def reached(self, sources: Array, wanted: Array) -> Array:
+        """The bits of `wanted` that an item, or one near it, has in `sources`.
+
+        Each bit is a question of its own, so that one search serves 64 splits.
+        """
+
+    @abstractmethod
+    def nearest(self, asking: Array, among: Array) -> tuple[Array, Array]:
+        """For each of some items, the nearest in a mask and its distance; infinite if not known."""
+
+    @abstractmethod
+    def outline(self) -> tuple[Coded, Array, Array]:
+        """Bunches of items that are all near each other, and the pairs of bunches that touch.
+
+        It guides a cut, so it may be rough.
+        """
+
+    @property
+    @abstractmethod
+    def knows_nearest(self) -> bool:
+        """Whether `nearest` is exact for every item that has a near one."""
+
+
+def near_rows(
+    space: Space, items: Coded, questions: Iterable[tuple[Array, Array]]
+) -> Iterator[Array]:
+    """For each pair of masks over the rows, those of the first that are near one of the second.
+
+    An item past the end of the space is near only itself.
+    """
+    size, questions = max(items.size, space.size), iter(questions)
+    while batch := list(islice(questions, _BITS)):
+        wanted, sources = np.zeros((2, size), np.uint64)
+        for bit, masks in enumerate(batch):
+            for bits, mask in zip((wanted, sources), masks, strict=True):
+                bits[items.codes[np.flatnonzero(mask)]] |= np.uint64(1 << bit)
+        found = wanted & sources
+        if space.size:
+            found[: space.size] = space.reached(sources[: space.size], wanted[: space.size])
+        for bit, (asking, _) in enumerate(batch):
+            yield asking & gather(found & np.uint64(1 << bit) > 0, items.codes)
+
+
+def by_digest(digests: Array, are_equal: Callable[[Array, Array], Array]) -> tuple[Coded, Array]:
+    """Each row's item, numbered in order of digest, and a row of each item."""
+    order = np.argsort(digests)
+    is_new = run_starts(digests[order])
+    again = np.flatnonzero(~is_new)
+    for block in blocks(len(again), 4_096):
+        is_new[again[block]] = ~are_equal(order[again[block]], order[again[block] - 1])
+    items = np.empty(len(order), np.intp)
+    items[order] = np.cumsum(is_new) - 1
+    return Coded(items, int(is_new.sum())), order[is_new]
+
+
+class Neighbours:
+    """For each of `size` items, the others that a list of pairs gives it."""
+
+    def __init__(self, size: int, left: Array, right: Array) -> None:
+        from scipy.sparse import csr_array
+
+        own = np.arange(size, dtype=left.dtype)
+        ends = np.concatenate((own, left, right)), np.concatenate((own, right, left))
+        self._matrix = csr_array((np.ones(len(ends[0]), bool), ends), (size, size))
+
+    def spread(self, bits: Array) -> Array:
+        """Each item's bits, with those of its neighbours."""
+        return np.bitwise_or.reduceat(gather(bits, self._matrix.indices), self._matrix.indptr[:-1])

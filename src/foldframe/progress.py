@@ -1,0 +1,19 @@
+"""The bar that long work shows."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+_QUIET_SECONDS = 2
+
+
+def progress_bar(total: int, unit: str, is_wanted: bool = True, title: str | None = None) -> Any:
+    from tqdm import tqdm
+
+    # A notebook is no terminal, but draws the bar. In a log file it would be noise.
+    is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    is_shown = is_wanted and is_watched
+    return tqdm(
+        desc=title, total=total, unit=unit, delay=_QUIET_SECONDS, leave=False, disable=not is_shown
+    )

@@ -1,0 +1,122 @@
+"""`apart=` without `group=`: puts near rows on one side, so that few are lost between the sides."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from foldframe.arrays import Array, Coded, compact, count, gather, single
+from foldframe.errors import BalanceWarning, FoldframeError, counted
+from foldframe.keys.classes import Spread, read_classes
+from foldframe.planning.balance import (
+    Goal,
+    Lottery,
+    Units,
+    count_classes,
+    draw_sides,
+    level,
+    search,
+    small_enough,
+)
+from foldframe.planning.nearness import Cutter, Graph
+from foldframe.planning.randomness import Stream
+from foldframe.schemes.core.call import SchemeCall
+from foldframe.schemes.core.group_tally import LOPSIDED
+from foldframe.schemes.core.pool import Pool
+from foldframe.schemes.core.repeats import draw_unseen, too_few_partitions
+from foldframe.schemes.core.row_dealer import RowDealer
+from foldframe.schemes.core.sizes import side_sizes
+
+# The cut evens out what the search leaves, so the search may hurry.
+_EFFORT = 0.1
+
+
+class NearCutter:
+    """Has the methods of `RowDealer`. Rows that are all near each other are one node of a graph."""
+
+    def __init__(self, call: SchemeCall[Any], pool: Pool, spread: Spread) -> None:
+        assert call.named.apart is not None
+        assert pool.items is not None
+        self._call, self._pool, self._apart = call, pool, call.named.apart
+        bunches, left, right = self._apart.space.outline()
+        alone = np.arange(max(0, pool.items.size - len(bunches.codes))) + bunches.size
+        size = bunches.size + len(alone)
+        of_row = Coded(gather(np.append(bunches.codes, alone), pool.items.codes), size)
+        sizes, self._nodes = count(of_row.codes, size), compact(of_row)
+        node, in_play = np.cumsum(sizes > 0) - 1, (sizes[left] > 0) & (sizes[right] > 0)
+        keys: list[Coded] = [read_classes(pool.rows, key, spread) for key in call.named.stratify]
+        counts = count_classes(self._nodes, keys or [single(len(pool.rows))], None)
+        self._graph = Graph.of(sizes[sizes > 0], counts, node[left[in_play]], node[right[in_play]])
+        self._cutter: Cutter | None = None
+        self._lottery, self._seen = Lottery(_EFFORT), set[bytes]()
+
+    def _cut(
+        self, sizes: Array, name: str, deal: Callable[[Graph], Array], stream: Stream
+    ) -> Array:
+        if self._nodes.size < len(sizes):
+            raise FoldframeError(
+                f"apart={self._apart!r} leaves only {counted(self._nodes.size, 'set')} of rows "
+                f"that can be parted{self._pool.where}, too few for {len(sizes)} sides. Ask for "
+                "nearer pairs, or for fewer folds."
+            )
+        if self._cutter is None:
+            self._cutter = Cutter(self._graph, sizes.min(), self._call.stream(self._pool.name))
+        labels = self._cutter.parts(sizes, deal, stream)
+        self._warn_if_lopsided(labels, sizes, name)
+        return labels
+
+    def folds(self, k: int, name: str, *, shuffle: bool = True, repeats: int = 1) -> Array:
+        stream, sizes = self._call.stream(name), np.full(k, len(self._pool.rows) / k)
+
+        def deal(graph: Graph) -> Array:
+            goal = Goal(graph.counts, np.ones(k))
+            return level(goal, search(goal, stream, _EFFORT))
+
+        labels = draw_unseen(lambda: self._cut(sizes, name, deal, stream), k, self._seen)
+        if labels is None:
+            units = counted(self._nodes.size, "set of near rows", "sets of near rows")
+            raise too_few_partitions(repeats, len(self._seen), k, units)
+        return gather(labels, self._nodes.codes)
+
+    def sides(self, held: Sequence[Fraction], name: str) -> Array:
+        stream, sizes = self._call.stream(name), side_sizes(len(self._pool.rows), held)
+
+        def deal(graph: Graph) -> Array:
+            """By lot, as groups are, so that a large cluster is as likely to be held out."""
+            allowed = [small_enough(graph.sizes, max(held))] * len(held)
+            total = max(sum(held), Fraction(int(graph.sizes[allowed[0]].sum())))
+            units = Units(graph.counts, np.ones(len(graph.sizes), np.int8))
+            chances = [rows / total for rows in held]
+            drawn = next(draw_sides(self._lottery, units, allowed, chances, stream))
+            labels = sum(side * amounts for side, amounts in enumerate(drawn, 1))
+            if count(np.asarray(labels), len(sizes)).all():
+                return np.asarray(labels, np.int8)
+            return search(Goal(graph.counts, sizes, are_folds=False), stream, _EFFORT)
+
+        return gather(self._cut(sizes, name, deal, stream), self._nodes.codes)
+
+    def _warn_if_lopsided(self, labels: Array, sizes: Array, name: str) -> None:
+        goal = Goal(self._graph.counts, sizes)
+        rows = count(labels, len(sizes), self._graph.sizes)
+        worst = int(np.abs(rows / sizes - 1).argmax())
+        if abs(rows[worst] - sizes[worst]) > max(1, LOPSIDED * sizes[worst]):
+            share = rows[worst] / rows.sum()
+            problem = f"one side has {share:.0%} of the rows, not {goal.shares[worst]:.0%}"
+        elif ((goal.loads(labels) == 0) & (goal.targets >= 2)).any():
+            problem = "some sides lack a class"
+        else:
+            return
+        self._call.warn(
+            BalanceWarning(
+                f"Rows that are all near each other stay together, so {name!r} is lopsided: "
+                f"{problem}. Ask for nearer pairs than {self._apart!r}, or for fewer folds."
+            )
+        )
+
+
+def row_dealer(call: SchemeCall[Any], pool: Pool, spread: Spread) -> RowDealer | NearCutter:
+    """What deals a pool that has no groups."""
+    return (NearCutter if call.named.apart else RowDealer)(call, pool, spread)
