@@ -28,6 +28,7 @@ nav:
   - keys.md
   - holdout.md
   - time.md
+  - nearness.md
   - auditing.md
   - suspects.md
   - command.md

@@ -31,8 +31,8 @@ def test_a_report_is_its_verdict(report):
 
 
 def test_what_did_not_run_is_skipped_and_said(report):
-    assert [f.check for f in report.findings if f.status == "skipped"] == ["balance"]
-    assert "Not checked: balance (pass stratify=)" in str(report)
+    assert [f.check for f in report.findings if f.status == "skipped"] == ["apart", "balance"]
+    assert "Not checked: apart (pass apart=), balance (pass stratify=)" in str(report)
     assert "preprocessing" in str(report)
     assert len(report.rows("time")) == 0
     with pytest.raises(ff.FoldframeError, match="did not run"):

@@ -194,11 +194,6 @@ def chains():
         vectors,
         ff.similar("vector", 0.92, metric="cosine"),
     )
-    yield (
-        "10,000 fingerprints, 0.2",
-        fingerprints(10_000),
-        ff.similar("bits", 0.2, metric="tanimoto"),
-    )
 
 
 def quality():

@@ -2,6 +2,8 @@
 
 import datetime as dt
 
+import foldframe as ff
+
 
 def table(n=240):
     """Made by arithmetic, so that it is the same under every NumPy."""
@@ -30,6 +32,7 @@ KEYED = {
     "leave two groups out": lambda cv: cv.leave_p_out(2, group="item", sample=2),
     "monte carlo by group": lambda cv: cv.monte_carlo(2, valid=(0.2, 0.3), group="g"),
     "bootstrap by group": lambda cv: cv.bootstrap(2, group="g"),
+    "tiles": lambda cv: cv.grouped(ff.tiles(lon="price", lat="item", size="900km"), k=3),
     "crossed": lambda cv: cv.crossed(["g", "item"], k=2),
     "hashed": lambda cv: cv.hashed("g", k=3),
     "expanding": lambda cv: cv.expanding("t", k=2, horizon="2w", gap="3d", label_end="end"),
@@ -49,5 +52,6 @@ SCHEMES = {
     "monte carlo": lambda cv: cv.monte_carlo(3, stratify="y"),
     "bootstrap": lambda cv: cv.bootstrap(3, stratify="y"),
     "rebalanced": lambda cv: cv.grouped("g", k=3).cv.rebalance("y"),
+    "apart": lambda cv: cv.kfold(3, apart=ff.near("price", "item", distance=3)),
     **KEYED,
 }

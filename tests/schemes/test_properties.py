@@ -131,7 +131,7 @@ NONSENSE = [
     {}, {"g": 1}, {1, 2}, np.arange(3), np.float32(0.5), pd.Series([1, 2]), pl.Series([1, 2]),
     pl.col("g"), pd.NA, pd.NaT, dt.timedelta(-1), dt.timedelta.max, dt.date(9999, 1, 1),
     np.timedelta64(1, "M"), ff.steps(0), ff.steps(10**9), ff.bins("g", 2), ff.combined("g", "no"),
-    len, object(),
+    len, object(), ff.similar("g"), ff.near("price", distance=1), ff.tiles("g", "t", size=1),
 ]
 # fmt: on
 SOUND = {
@@ -185,6 +185,9 @@ def test_any_bad_argument_is_a_foldframe_error(make, call):
     [
         ff.cv,
         ff.steps,
+        lambda value: ff.near(lon="x", lat="y", distance=value),
+        lambda value: ff.tiles(lon="x", lat="y", size=value),
+        lambda value: ff.similar("x", value),
         lambda value: ff.bins("x", value),
         lambda value: ff.stack(train=value, test=value),
         lambda value: ff.final_score(value, value, value, value),

@@ -39,6 +39,8 @@ GOLDEN = {
     "rolling": "82d3bb6428f9",
     "blocked": "a1f478a80285",
     "purged": "53c8e4b9c1f5",
+    "apart": "34f0fb3bf05f",
+    "tiles": "dfdfc342ec9c",
 }
 
 

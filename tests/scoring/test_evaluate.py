@@ -15,7 +15,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import foldframe as ff
-from foldframe.scoring import trials
 from tests.support import as_dict, pairs, take, values
 
 FEATURES = ["a", "b"]
@@ -267,7 +266,7 @@ def test_progress_shows_in_a_terminal(frame, monkeypatch, terminal, progress, sh
     screen = io.StringIO()
     screen.isatty = lambda: terminal
     monkeypatch.setattr(sys, "stderr", screen)
-    monkeypatch.setattr(trials, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr("foldframe.progress._QUIET_SECONDS", 0)
     evaluate(frame.cv.kfold(), progress=progress)
     assert ("0/5" in screen.getvalue()) == shown
 

@@ -15,7 +15,7 @@ from foldframe.audit.request import Request
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, LeakageError, LimitError
-from foldframe.keys.key import Keys
+from foldframe.keys.key import Key, Keys
 from foldframe.time.lengths import LengthLike
 
 MOST_AUDITED_COLUMNS = 2_000
@@ -30,6 +30,7 @@ class CheckMethods(FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
+        apart: Key | None = None,
         time: ColumnLike = None,
         gap: LengthLike | None = None,
         label_end: ColumnLike = None,
@@ -49,6 +50,7 @@ class CheckMethods(FrameMethods[Frame]):
             folds: The assignments or columns to audit. By default, all that are found.
             group: No key may be on two sides. With a list, each is checked.
             stratify: Every side must have its share of every class.
+            apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
             time: Each side must end before the next begins.
             gap: It must end at least this much before.
             label_end: The column with the time at which a row's label is known.
@@ -108,6 +110,7 @@ class CheckMethods(FrameMethods[Frame]):
         target: ColumnLike = None,
         group: Keys = None,
         stratify: Keys = None,
+        apart: Key | None = None,
         time: ColumnLike = None,
         gap: LengthLike | None = None,
         label_end: ColumnLike = None,
@@ -123,8 +126,8 @@ class CheckMethods(FrameMethods[Frame]):
     ) -> Report[Frame]:
         """`check`, which also looks for the leaks that you did not name.
 
-        It finds copied rows, columns that behave like an ID or a time and cross the split, and
-        columns that give the target away. The frame need not have a split yet.
+        It finds copied rows and near copies, columns that behave like an ID, a time or a place and
+        cross the split, and columns that give the target away. The frame need not have a split yet.
 
         Args:
             folds: The assignments or columns to audit. By default, all that are found.
@@ -132,6 +135,7 @@ class CheckMethods(FrameMethods[Frame]):
                 `target_leak` check.
             group: No key may be on two sides. With a list, each is checked.
             stratify: Every side must have its share of every class.
+            apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
             time: Each side must end before the next begins.
             gap: It must end at least this much before.
             label_end: The column with the time at which a row's label is known.
@@ -181,6 +185,7 @@ class CheckMethods(FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
+        apart: Key | None = None,
         time: ColumnLike = None,
         gap: LengthLike | None = None,
         label_end: ColumnLike = None,
@@ -201,6 +206,7 @@ class CheckMethods(FrameMethods[Frame]):
             folds: The assignments or columns to audit. By default, all that are found.
             group: No key may be on two sides. With a list, each is checked.
             stratify: Every side must have its share of every class.
+            apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
             time: Each side must end before the next begins.
             gap: It must end at least this much before.
             label_end: The column with the time at which a row's label is known.

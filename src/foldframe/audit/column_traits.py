@@ -23,6 +23,8 @@ _SAVED_INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|rownames|__index_level_\d__")
 _ID_NAME = re.compile(
     r"(?i:(^|[^a-z])(id|uu?id|guid|idx|index|row|serial)([^a-z]|$))|[a-z](Id|ID)$"
 )
+# Four words, or a run of letters in a script that has no spaces.
+_SENTENCE = r"\S\s+\S+\s+\S+\s+\S|([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\S?){8}"
 # A side with fewer rows may have one value throughout by chance.
 _LEAST_CONSTANT = 5
 _LEAST_COUNTED = 8
@@ -170,7 +172,7 @@ class Traits:
             repeats = np.unique(hashes.to_numpy(), return_counts=True)[1].astype(float)
             sample, pairs = self.samples(name)[side], (repeats * (repeats - 1)).sum()
             # Where no value repeats, nothing says how seldom one would, but its kind.
-            if _is_free_text(sample) or (not pairs and sample.dtype.is_float()):
+            if is_free_text(sample) or (not pairs and sample.dtype.is_float()):
                 pairs = 1e-6
             pairs = pairs or 1
             chance *= min(1, pairs / max(1, len(rows) * (len(rows) - 1)))
@@ -180,7 +182,7 @@ class Traits:
         """Whether the column is free text, or holds fractions too fine to agree by chance."""
         sample = max(self.samples(name), key=len)
         if not sample.dtype.is_float():
-            return _is_free_text(sample)
+            return is_free_text(sample)
         fine = sample.filter(sample.cast(pl.Float64).round_sig_figs(6) != sample)
         return fine.n_unique() > len(sample) / 2
 
@@ -225,8 +227,8 @@ def _may_be_ids(sample: pl.Series) -> bool:
     return sample.drop_nulls().n_unique() >= 0.98 * len(sample)
 
 
-def _is_free_text(sample: pl.Series) -> bool:
+def is_free_text(sample: pl.Series) -> bool:
     """Sentences that mostly differ, which nobody writes twice by chance."""
     if sample.dtype != pl.String or sample.n_unique() < 0.5 * len(sample):
         return False
-    return bool(sample.str.contains(r"\S\s+\S+\s+\S+\s+\S").sum() > len(sample) / 2)
+    return bool(sample.str.contains(_SENTENCE).sum() > len(sample) / 2)

@@ -51,6 +51,7 @@ def _checked_columns(request: Request) -> list[Hashable]:
         *request.drift.names,
     ]
     names += [*rule.times, *(rule.by.columns if rule.by else [])] if rule else []
+    names += request.apart.rule.columns if request.apart else []
     names += request.data_columns if request.is_audit else []
     return sorted((n for n in set(names) if not request.table.is_nested(n)), key=str)
 

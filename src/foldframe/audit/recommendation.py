@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from typing import Any
 
 from foldframe.assignments.catalog import columns_in
@@ -16,11 +16,14 @@ from foldframe.audit.checks import failures
 from foldframe.audit.checks.suspect_group import key_of
 from foldframe.audit.remedies import MOST_TRIED_ROWS, chained, unlabelled
 from foldframe.audit.request import Request
-from foldframe.errors import FoldframeError, FoldframeWarning, NeedsPositionsError
+from foldframe.backends.memory_table import MemoryTable
+from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, NeedsPositionsError
 from foldframe.keys.key import Key, as_argument
+from foldframe.keys.nearness import Nearness
 
 # A side that groups leave with less than this share of its rows is not worth recommending.
 _LEAST_SIDE = 0.02
+_LEAST_KEPT = 0.4
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,35 @@ class Recommender:
         suspected = (key_of(self.request, entity) for entity in self.request.suspects.entities)
         return list(dict.fromkeys([*self.request.groups, *suspected]))
 
+    @cached_property
+    def _nearness(self) -> list[tuple[list[Key], Key | None]]:
+        """Keys to add to `group=`, and an `apart=`: all that was found first, then less of it."""
+        closeness, named = self.request.closeness, self.request.given["apart"]
+        if not isinstance(self.request.table, MemoryTable):
+            return [([], named)]
+
+        def known(rule: Nearness) -> Key:
+            return closeness.near(rule).key if closeness.is_whole else rule.key
+
+        copies = []
+        for rule in closeness.contents:
+            with suppress(LimitError):
+                copies += [known(rule)] * bool(closeness.linked_rows(rule))
+        places = [known(place.rule) for place in closeness.places if place.matters]
+        buffers = [named] if named else [*places[:1], None]
+        options = [
+            (keys, apart) for apart in buffers for keys in ([copies, []] if copies else [[]])
+        ]
+        if copies and not named:
+            # Copies that chain into one giant group can still be cut apart.
+            options.insert(-1, ([], copies[0]))
+        return options
+
     def text(self) -> str | None:
         request = self.request
         with warnings.catch_warnings(action="ignore", category=FoldframeWarning):
-            for keys, time in self._aims():
-                for calls in self._chains(keys, time):
+            for (keys, time), (linked, apart) in product(self._aims(), self._nearness):
+                for calls in self._chains([*keys, *linked], time, apart):
                     with suppress(FoldframeError):
                         text = f"df{chained(calls)}"
                         if request.n_rows <= MOST_TRIED_ROWS:
@@ -62,9 +89,12 @@ class Recommender:
                 if not optional or not keys or keys[0] == optional[0]:
                     yield from (([*request.groups, *keys], time) for time in times)
 
-    def _chains(self, keys: Sequence[Key], time: Any) -> Iterator[list[Call]]:
+    def _chains(self, keys: Sequence[Key], time: Any, apart: Key | None) -> Iterator[list[Call]]:
         request, given = self.request, self.request.given
         group, stratify = as_argument(keys), as_argument(request.classes)
+        # Windows take no buffer, so only one that was named is worth a repair afterwards.
+        if time is not None and apart is not None and not request.apart:
+            return
         for missing in (None, "separate", "skip") if time is None else (None, "skip"):
             shared = {"missing": missing, "ignore": given["ignore"]}
             if time is not None:
@@ -83,24 +113,35 @@ class Recommender:
                     for k in (5, 2)
                 ]
             else:
-                options = {"group": group, "stratify": stratify, **shared}
+                options = {"group": group, "stratify": stratify, "apart": apart, **shared}
+                # A target that goes with the place can be balanced only by cutting everywhere.
+                plain = [options | {"stratify": given["stratify"]}] * bool(apart and stratify)
                 shapes = [
-                    [Call("holdout", [0.2], options), Call("kfold", [k], options)] for k in (5, 3)
+                    [Call("holdout", [0.2], each), Call("kfold", [k], each)]
+                    for k in (5, 3)
+                    for each in (options, *plain)
                 ]
                 shapes += [
                     [Call("crossed", [list(keys)], {"k": k, **shared})]
                     for k in (3, 2)
-                    if len(keys) > 1
+                    if len(keys) > 1 and apart is None
                 ]
-            yield from (self._in_place_of_the_old(calls, group, time) for calls in shapes)
+            yield from (self._in_place_of_the_old(calls, group, time, apart) for calls in shapes)
 
-    def _in_place_of_the_old(self, calls: list[Call], group: Any, time: Any) -> list[Call]:
+    def _in_place_of_the_old(
+        self, calls: list[Call], group: Any, time: Any, apart: Key | None
+    ) -> list[Call]:
         request = self.request
         old = [*request.assignments, *request.catalog.all()]
         if unlabelled(request, request.comparable):
             # A side without labels must stay where it is, so it is mended rather than drawn again.
             old = [assignment for assignment in old if not assignment.is_holdout]
-            asked = {"group": group, "time": time, "duplicates": bool(request.duplicates) or None}
+            asked = {
+                "group": group,
+                "apart": apart,
+                "time": time,
+                "duplicates": bool(request.duplicates) or None,
+            }
             told = {name: request.given[name] for name in ("folds", "roles", "ignore")}
             calls = [_Repair("check", [], told | asked), calls[-1]]
         names = list(dict.fromkeys(str(column.name) for column in columns_in(old)))
@@ -133,12 +174,19 @@ class Recommender:
                 column.kind == "fold" and sizes.max() > 0.6 * sizes.sum()
             ):
                 raise FoldframeError("The sides are too uneven.")
+        if any(c.options.get("apart") for c in calls) and any(
+            column.counts[:-1].sum() < _LEAST_KEPT * request.n_rows
+            for column in columns_in(request.assignments)
+        ):
+            raise FoldframeError("The buffer takes too many rows.")
         failed = {finding.check for finding in failures(request)}
-        if failed - {"duplicates"}:
+        if failed - {"duplicates", "apart"}:
             raise FoldframeError("A check that was named still fails.")
         if not failed:
             return ""
-        mending = _Repair("audit", [], {name: given[name] for name in ("target", "ignore")})
+        mending = _Repair(
+            "audit", [], {name: given[name] for name in ("target", "apart", "ignore")}
+        )
         mending.run(self.cv(frame))
         return str(mending)
 

@@ -86,7 +86,9 @@ class Adviser:
         about_time = {
             name: given[name] for name in ("time", "label_end", "by", "gap", "embargo", "order")
         }
-        questions = {"group": {"group": given["group"]}, "time": about_time}
+        questions = {name: {name: given[name]} for name in ("group", "apart")} | {
+            "time": about_time
+        }
         passed = {
             a.name: {
                 n: v
@@ -96,7 +98,13 @@ class Adviser:
             }
             for a in request.assignments
         }
-        if request.groups and len(passed) > 1 and all(passed.values()):
+        if (
+            (request.groups or request.apart)
+            and len(passed) > 1
+            and all(
+                any(named.get(name) is not None for name in questions) for named in passed.values()
+            )
+        ):
             calls = (
                 check_call({**named, "folds": name}, "verify") for name, named in passed.items()
             )
@@ -173,6 +181,8 @@ class Adviser:
             )
         elif request.rule and request.groups:
             advice = "Its groups span too much time. To predict their future, leave group= out."
+        elif "apart" in failed:
+            advice = "Nearly all its rows are near each other. Ask for nearer pairs."
         elif "duplicates" in failed:
             advice = (
                 "Drop the repeats first. If they are separate events, name what tells them apart."

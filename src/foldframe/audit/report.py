@@ -178,9 +178,10 @@ class Report(Generic[Frame]):
     def rows(self, check: str) -> Frame:
         """The rows that offend one check, in the type of the frame that was checked.
 
-        For `group` and `duplicates`, the rows on every side of a key that crosses. For `time`, the
-        fewest whose removal mends the order. For `balance`, the rows of a class on a side where it
-        is off its share. For `structure`, rows used where they are held out. `drift` has none.
+        For `group` and `duplicates`, the rows on every side of a key that crosses. For `apart`,
+        those near another side. For `time`, the fewest whose removal mends the order. For
+        `balance`, the rows of a class on a side where it is off its share. For `structure`, rows
+        used where they are held out. `drift` has none.
         """
         arguments.choice("check", check, [each.name for each in CHECKS])
         source = self._require_source()
@@ -194,8 +195,8 @@ class Report(Generic[Frame]):
     def repair(self, side: str | Sequence[str] = "train") -> Frame:
         """The frame with the fewest rows of one side put on no side, so that no leak remains.
 
-        It mends the `group`, `time` and `duplicates` checks, and leaves the other sides as they
-        are. A fold column becomes `split_…` columns, since a row may leave only some splits.
+        It mends the `group`, `apart`, `time` and `duplicates` checks, and leaves the other sides
+        alone. A fold column becomes `split_…` columns, since a row may leave only some splits.
 
         Args:
             side: The side that loses rows; or a list of sides, to be mended in turn.

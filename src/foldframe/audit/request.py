@@ -11,12 +11,14 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.assignments.catalog import Assignment, Catalog, columns_in
+from foldframe.audit.closeness import Closeness
 from foldframe.audit.suspects import Suspects
 from foldframe.audit.time_order import TimeRule
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Key, KeyPart, as_argument, parse_keys, parse_series, resolve_keys
+from foldframe.keys.nearness import Neighbourhood, parse_apart
 from foldframe.time.lengths import parse_length
 
 
@@ -55,6 +57,7 @@ class Request:
     drift: DataColumns
     # Only `audit` has one. It then stands in for `classes`, whose balance can only warn.
     target: Hashable = None
+    apart: Neighbourhood | None = None
 
     @classmethod
     def of(cls, frame: object, given: Mapping[str, Any], *, is_users: bool = True) -> Request:
@@ -85,6 +88,8 @@ class Request:
             argument: as_argument(c.keys) for argument, c in columns.items() if c and not c.chosen
         }
         given = {**given, **resolved, "ignore": sorted(catalog.ignored, key=str) or None}
+        apart = parse_apart(table, given["apart"])
+        given["apart"] = apart and apart.key
         if rule:
             given |= {"time": rule.time, "label_end": rule.label_end, "by": rule.by}
         if target is not None:
@@ -96,7 +101,17 @@ class Request:
                 columns["duplicates"] = replace(copies, names=others, label=target)
         duplicates, drift = columns.values()
         return cls(
-            given, catalog, assignments, groups, classes, tolerance, rule, duplicates, drift, target
+            given,
+            catalog,
+            assignments,
+            groups,
+            classes,
+            tolerance,
+            rule,
+            duplicates,
+            drift,
+            target,
+            apart,
         )
 
     @property
@@ -135,6 +150,11 @@ class Request:
         names = list(dict.fromkeys([*names, *([] if self.target is None else [self.target])]))
         column = self.comparable[0].columns[0] if self.comparable else None
         return Suspects(self.table, names, self.target, column, self.n_rows)
+
+    @cached_property
+    def closeness(self) -> Closeness:
+        nested = [name for name in self.data_columns if self.table.is_nested(name)]
+        return Closeness(self.suspects, nested, columns_in(self.comparable))
 
     @cached_property
     def comparable(self) -> list[Assignment]:

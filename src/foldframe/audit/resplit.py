@@ -156,6 +156,9 @@ def _scheme(request: Request, assignment: Assignment, style: _Style) -> tuple[Ca
             "missing": style.missing,
         }
         keys["gap"] = None if rule.purged else margin
+    apart = request.given["apart"]
+    if assignment.is_holdout or not rule:
+        keys["apart"] = apart
     if assignment.is_holdout:
         shares = column.counts[[TEST, VALID]] / max(1, column.counts[:-1].sum())
         test, *valid = [float(f"{s:.2g}") for s in shares if 0 < s < 0.99 and column.counts[0]] or [
@@ -172,14 +175,17 @@ def _scheme(request: Request, assignment: Assignment, style: _Style) -> tuple[Ca
         ), "split"
     if column.kind == "role" and not assignment.is_inner:
         return Call(
-            "bootstrap" if column.draws else "monte_carlo", [assignment.n_splits], keys
+            "bootstrap" if column.draws and not apart else "monte_carlo",
+            [assignment.n_splits],
+            keys,
         ), "split"
     if (
         group is not None
         and not assignment.is_inner
         and (column.counts[column.validating] == 1).all()
     ):
-        return Call("leave_one_out", [], {"group": group, "missing": style.missing}), "fold"
+        del keys["stratify"]
+        return Call("leave_one_out", [], keys), "split" if apart else "fold"
     repeats = 1 if style.fewest_splits or assignment.is_inner else len(assignment.columns)
     options = {**keys, "repeats": repeats if repeats > 1 else None}
-    return Call("kfold", [max(2, k // repeats)], options), "fold"
+    return Call("kfold", [max(2, k // repeats)], options), "split" if apart else "fold"

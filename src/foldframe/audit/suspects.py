@@ -50,7 +50,7 @@ class Suspects:
         return self.screen.note if self.names else ""
 
     @cached_property
-    def _others(self) -> list[Variable]:
+    def others(self) -> list[Variable]:
         return (
             [v for v in self.screen.variables.values() if v.name != self.target]
             if self.names
@@ -60,7 +60,7 @@ class Suspects:
     @cached_property
     def times(self) -> list[Variable]:
         """The columns that could say when a row was observed, the finest first."""
-        found = (v for v in self._others if v.codes.size > 1 and _is_time(v))
+        found = (v for v in self.others if v.codes.size > 1 and _is_time(v))
         return sorted(
             found, key=lambda variable: (-variable.codes.size * variable.known, str(variable.name))
         )[:2]
@@ -68,7 +68,7 @@ class Suspects:
     @cached_property
     def entities(self) -> list[Entity]:
         """The keys that behave like IDs, the strongest first."""
-        candidates = [v for v in self._others if v.kind in ("whole", "text") and not _is_time(v)]
+        candidates = [v for v in self.others if v.kind in ("whole", "text") and not _is_time(v)]
         if not candidates:
             return []
         sparse = [v for v in candidates if self.screen.share < 1 and v.codes.size > v.known / 4]
@@ -94,7 +94,7 @@ class Suspects:
     @cached_property
     def twin_columns(self) -> list[tuple[Hashable, Hashable]]:
         """Pairs of columns that draw on one set of many IDs, such as the sides of a pair."""
-        ids = [v for v in self._others if _may_be_twin(v)][:_MOST_PAIRED]
+        ids = [v for v in self.others if _may_be_twin(v)][:_MOST_PAIRED]
         keys = {v.name: group_text(v.values.unique()).drop_nulls().unique() for v in ids}
         pairs = []
         for one, other in combinations(ids, 2):
@@ -112,7 +112,7 @@ class Suspects:
             return []
         # That a patient has one outcome is a reason to group by patient, and is reported as that.
         ids = {name for entity in self.entities for name in (entity.key.name, *entity.other_names)}
-        columns = [variable for variable in self._others if variable.name not in ids]
+        columns = [variable for variable in self.others if variable.name not in ids]
         return find_giveaways(self.screen, self.screen.variables[self.target], columns)[
             :MOST_SUSPECTS
         ]

@@ -10,10 +10,14 @@ from typing import Any
 import click
 
 from foldframe.assignments.catalog import AUTO
-from foldframe.keys.key import exact
+from foldframe.errors import FoldframeError
+from foldframe.keys.key import Key, exact
+from foldframe.keys.nearness import METRICS, near, similar
 from foldframe.time.lengths import steps
 
 READING = ("separator", "quote", "encoding", "sheet", "memory")
+_LIKENESS = ("threshold", "metric", "ngram")
+_NEARNESS = ("similar", "near", "lon", "lat", "distance")
 _Decorator = Callable[[Any], Any]
 
 
@@ -54,6 +58,18 @@ def shared_options(is_audit: bool) -> _Decorator:
         click.argument("files", metavar="FILE...", nargs=-1, required=True),
         _columns("--group", "No key may be on two sides; exact:COLUMN minds spelling."),
         _columns("--stratify", "Every side must have its share of every class."),
+        click.option(
+            "--similar", **column, help="No text or vector may be like one on another side."
+        ),
+        click.option("--threshold", type=float, help="How similar; for text, 0.7 by default."),
+        click.option("--metric", type=click.Choice(METRICS), help="By default, jaccard, for text."),
+        click.option("--ngram", type=int, help="The characters in an n-gram; 5 by default."),
+        click.option("--lon", **column, help="With --lat, no point may be near another side."),
+        click.option("--lat", **column, help="The latitude, in degrees."),
+        click.option(
+            "--near", **column, multiple=True, help="The same for an axis of a plane. Repeatable."
+        ),
+        click.option("--distance", **length, help="How near, such as 10km, or 250 on a plane."),
         click.option("--time", **column, help="Each side must end before the next begins."),
         click.option("--gap", **length, help="It must end this much before, such as 7d or 3steps."),
         click.option("--label-end", **column, help="When a row's label is known."),
@@ -103,8 +119,28 @@ def shared_options(is_audit: bool) -> _Decorator:
     return decorate
 
 
+def _apart(flags: dict[str, Any]) -> Key | None:
+    likeness = {name: flags[name] for name in _LIKENESS if flags[name] is not None}
+    column, axes, lon, lat, distance = (flags[name] for name in _NEARNESS)
+    is_place = bool(axes or lon or lat)
+    if column and not is_place and distance is None:
+        return similar(column, **likeness)
+    if (axes or (lon and lat)) and distance is not None and not (column or likeness):
+        return near(*axes, lon=lon, lat=lat, distance=distance)
+    if column or likeness or is_place or distance is not None:
+        raise FoldframeError(
+            "Give --similar, with any of --threshold, --metric and --ngram; or give --distance, "
+            "with --lon and --lat or with --near."
+        )
+    return None
+
+
 def as_arguments(flags: dict[str, Any]) -> dict[str, Any]:
     """The flags that are left, as the arguments of `check` or `audit`."""
-    asked = {name: value for name, value in flags.items() if not name.endswith("_on")}
+    asked = {
+        name: value
+        for name, value in flags.items()
+        if not name.endswith("_on") and name not in (*_LIKENESS, *_NEARNESS)
+    }
     chosen = {name: flags[f"{name}_on"] or flags[name] for name in ("duplicates", "drift")}
-    return asked | chosen | {"within": flags["within"] or AUTO}
+    return asked | chosen | {"within": flags["within"] or AUTO, "apart": _apart(flags)}

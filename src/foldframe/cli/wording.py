@@ -13,7 +13,7 @@ import click
 
 _NAMES = (
     "group|stratify|time|gap|label_end|embargo|by|duplicates|drift|tolerance|folds|roles|ignore|"
-    "within|target|separator|quote|encoding|sheet"
+    "within|target|apart|lon|lat|distance|threshold|metric|ngram|separator|quote|encoding|sheet"
 )
 # Quoted text is matched first, so that a user's own values are passed over.
 _BARE_ARGUMENT = re.compile(
@@ -42,6 +42,8 @@ def error_with_flags(text: str) -> str:
 
 
 def _flag(name: str, takes_columns: bool) -> str:
+    if name == "apart":
+        return "--similar or --distance"
     return f"--{name.replace('_', '-')}" + "-on" * (takes_columns and name in _SWITCHES)
 
 
@@ -87,9 +89,23 @@ class Shell:
             raise ValueError(code)
         yield from ("foldframe", "check", *self.files)
         given: dict[Any, Any] = dict(zip(["folds"], map(ast.literal_eval, call.args), strict=False))
-        given |= {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
+        for keyword in call.keywords:
+            is_rule = keyword.arg == "apart" and isinstance(keyword.value, ast.Call)
+            given |= (
+                _rule(keyword.value) if is_rule else {keyword.arg: ast.literal_eval(keyword.value)}
+            )
         for name, value in (given | dict(self.reading)).items():
             yield from _flags(name, value)
+
+
+def _rule(call: Any) -> dict[str, Any]:
+    """The flags for `ff.near(…)` or `ff.similar(…)`."""
+    values = list(map(ast.literal_eval, call.args))
+    is_near = call.func.attr == "near"
+    first = (
+        {"near": values} if is_near else dict(zip(("similar", "threshold"), values, strict=False))
+    )
+    return first | {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.keywords}
 
 
 def _flags(name: str, value: Any) -> Iterator[str]:

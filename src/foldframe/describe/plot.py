@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from foldframe import arguments
 from foldframe.arrays import (
     Array,
     Coded,
@@ -28,11 +29,13 @@ from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, open_table
 from foldframe.backends.key_reader import Groups
 from foldframe.backends.rows import RowSummary
+from foldframe.describe.map import coordinates_in, lay_map
 from foldframe.display.chart import Band, Chart, Strip
 from foldframe.errors import FoldframeError, counted, require_extra, shortened
 from foldframe.keys.classes import Classes, read_classes
 from foldframe.keys.groups import read_groups, shown_key
 from foldframe.keys.key import Key, Keys, columns_of, parse_keys
+from foldframe.keys.nearness import parse_apart
 from foldframe.time.times import read_times
 
 if TYPE_CHECKING:
@@ -54,19 +57,21 @@ class PlotMethod(FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
+        apart: Key | None = None,
         time: ColumnLike = None,
         roles: Roles | None = None,
         ignore: Columns = None,
     ) -> Figure:
         """Draw each split as a band of colour, and return the Matplotlib figure.
 
-        Where many rows fall on one spot, the band shows each side's share of them.
-
+        Where many rows fall on one spot, the band shows each side's share of them. Given `ff.tiles`
+        or `ff.near`, and no `time`, it draws a map of each split instead.
         Args:
             folds: The assignments or columns to draw. By default, all that are found.
             group: Put the rows in order of this key, and add a strip of the groups. Another
                 strip marks the rows whose key is on two sides.
             stratify: Add a strip of the classes. Without `group`, put the rows in their order.
+            apart: Draw a map of this `ff.near(…)`, and mark the rows that are near a training row.
             time: Lay the rows along a time axis.
             roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
             ignore: Columns that are not to be taken for assignments.
@@ -84,11 +89,18 @@ class PlotMethod(FrameMethods[Frame]):
             ['fold=0', 'fold=1']
         """
         require_extra("matplotlib", "plot", "plot")
-        from foldframe.display.plots import draw_splits
+        from foldframe.display.plots import draw_map, draw_splits
 
         table = open_table(self._frame)
         groups, targets = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
         times = [] if time is None else [table.resolve("time", time)]
+        near = parse_apart(table, apart)
+        if times:
+            arguments.refuse("with time=, since a map has no axis for it", apart=apart)
+        elif coordinates := coordinates_in(near, groups):
+            arguments.refuse("on a map, whose colours are the sides", stratify=stratify)
+            assignments = Catalog.open(table, roles, ignore, folds).every(folds)
+            return draw_map(lay_map(table, coordinates, assignments, groups, near))
         if not (times or groups):
             table.require_positions("plot without group= or time=")
         assignments = Catalog.open(table, roles, ignore, folds).every(folds)

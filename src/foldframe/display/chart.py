@@ -9,6 +9,7 @@ from typing import Literal
 from foldframe.arrays import Array
 
 SIDES = ("train", "train, drawn again", "valid", "valid, drawn again", "test", "on no side")
+TOO_NEAR = len(SIDES)
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,26 @@ class Strip:
     counts: Array
     legend: Sequence[str]
     kind: Literal["classes", "scale", "groups", "leaks"]
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One split on a map: some rows' places, and each one's index in `SIDES`, or `TOO_NEAR`."""
+
+    name: str
+    x: Array
+    y: Array
+    sides: Array
+
+
+@dataclass(frozen=True)
+class Map:
+    """A panel for each split. `aspect` is how much longer a unit of y is than a unit of x."""
+
+    title: str
+    panels: Sequence[Panel]
+    axis_labels: tuple[str, str]
+    aspect: float
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -16,7 +17,7 @@ Data = Mapping[str, Any]
 
 
 def is_suspicion(check: str) -> bool:
-    return check.startswith("suspect_") or check == "target_leak"
+    return check.startswith("suspect_") or check in ("near_duplicates", "target_leak")
 
 
 def outline(report: Data) -> dict[str, Any]:
@@ -76,10 +77,26 @@ def outline(report: Data) -> dict[str, Any]:
         "recommended": report.get("recommended")
         if verdict.startswith(("Failed", "Suspect")) or not assignments
         else None,
+        "given_up": _given_up(findings, report.get("recommended") or ""),
         "provenance": report.get("provenance"),
         "charts": [*report.get("charts", []), *_drift_chart(findings)],
         "beyond_columns": report["beyond_columns"],
     }
+
+
+def _given_up(findings: list[Data], chain: str) -> str:
+    """A sentence on the suspects that the recommended chain does not keep apart."""
+    suspects = (f for f in findings if f["status"] == "warn" and is_suspicion(f["check"]))
+    subjects = dict.fromkeys(f["subject"] for f in suspects if f["check"] != "target_leak")
+    left = [
+        subject
+        for subject in subjects
+        if not any(
+            re.search(rf"[(\[=' ]{re.escape(name)}[,')\]]", chain)
+            for name in (repr(subject)[1:-1], subject.partition("+")[0])
+        )
+    ]
+    return f"We found no split that also keeps {listed(left, 5)} apart." * bool(left)
 
 
 def _drift_chart(findings: list[Data]) -> list[Data]:

@@ -16,13 +16,14 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from foldframe.arrays import Array
-from foldframe.display.chart import SIDES, Chart, Strip
+from foldframe.display.chart import SIDES, Chart, Map, Strip
 from foldframe.errors import shortened
 
 # From the Okabe–Ito and Paul Tol palettes, which are safe for colour-blind readers.
 _SHADES = ("#8ec4e6", "#0072b2", "#e69f00", "#a04a00", "#332288", "#eeeeee")
 _SIDES = dict(zip(SIDES, _SHADES, strict=True))
 _CLASSES = ["#44aa99", "#882255", "#ddcc77", "#117733", "#cc6677", "#000000", "#bbbbbb"]
+_LEAK = "#d62728"
 _LAYERS = 24
 _THINNEST = 5
 _MOST_LABELS = 30
@@ -93,6 +94,36 @@ def draw_splits(chart: Chart) -> Figure:
     return figure
 
 
+def draw_map(chart: Map) -> Figure:
+    across = min(3, len(chart.panels))
+    down = -(-len(chart.panels) // across)
+    first = chart.panels[0]
+    shape = chart.aspect * (np.ptp(first.y) or 1) / (np.ptp(first.x) or 1)
+    width = 9 / max(1.5, across)
+    height = 1.1 + down * (0.3 + 0.85 * width * float(np.clip(shape, 0.4, 1.2)))
+    figure = NotebookFigure((width * across, height), layout="constrained")
+    grid = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
+    colours = [*_SHADES[:-1], "#777777", _LEAK]
+    for axes, panel in zip(grid, chart.panels, strict=False):
+        size = float(np.clip(12_000 / across / len(panel.x), 1, 16))
+        for side in np.unique(panel.sides):
+            own = panel.sides == side
+            axes.scatter(panel.x[own], panel.y[own], size, colours[side], linewidths=0)
+        axes.set_title(shortened(panel.name), loc="left", fontsize=9, **_AS_TEXT)
+        axes.set_aspect(chart.aspect)
+        axes.tick_params(labelsize=8)
+        axes.locator_params(nbins=4)
+    for axes in grid[len(chart.panels) :]:
+        axes.set_visible(False)
+    grid[(down - 1) * across].set_xlabel(chart.axis_labels[0], **_AS_TEXT)
+    grid[(down - 1) * across].set_ylabel(chart.axis_labels[1], **_AS_TEXT)
+    figure.suptitle(shortened(chart.title, 100), x=0.01, ha="left", fontsize=11, **_AS_TEXT)
+    names = [*SIDES, "validates, but leaks"]
+    used = np.unique(np.concatenate([panel.sides for panel in chart.panels]))
+    _add_legend(figure, [[(names[side], colours[side]) for side in used]])
+    return figure
+
+
 def _widened(counts: Array) -> Array:
     """A validation side too narrow to see is drawn a few pixels wide."""
     valid = SIDES.index("valid")
@@ -118,7 +149,7 @@ def _stacked(counts: Array, colours: Sequence[Any]) -> Array:
 
 def _colours(strip: Strip) -> list[Any]:
     if strip.kind == "leaks":
-        return ["#f5f5f5", "#d62728"]
+        return ["#f5f5f5", _LEAK]
     if strip.kind == "classes":
         return list(_CLASSES[: len(strip.counts)])
     name, low, high = ("viridis", 0.0, 1.0) if strip.kind == "scale" else ("Greys", 0.25, 0.7)

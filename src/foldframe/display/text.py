@@ -30,7 +30,8 @@ def report(data: Data) -> str:
                 lines += [f"{indent}  df.{_printable(call)}"] * bool(is_call)
     lines.append("")
     if page["recommended"]:
-        lines += ["Recommended:", f"  {_printable(page['recommended'])}", ""]
+        lines += ["Recommended:", f"  {_printable(page['recommended'])}"]
+        lines += [*_wrapped(page["given_up"]), ""]
     for note in page["notes"]:
         lines += _wrapped(note)
     if page["skipped"]:

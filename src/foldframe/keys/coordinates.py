@@ -67,10 +67,10 @@ class Coordinates:
             )
         return min(float(found[1]) * _METRES[found[2].lower()], _LARGEST)
 
-    def shown(self, length: float) -> str:
-        if not self.on_globe:
-            return f"{length:.4g}"
-        return f"{length:.3g} m" if length < 999.5 else f"{length / 1000:,.5g} km"
+    def shown(self, length: float, digits: int) -> str:
+        unit = "" if not self.on_globe else " m" if length < 1_000 else " km"
+        length /= 1_000 if unit == " km" else 1
+        return f"{float(f'{length:.{digits}g}'):,g}{unit}"
 
     def resolved(self, table: Table) -> Coordinates:
         labels = ("lon", "lat") if self.on_globe else ["A coordinate"] * len(self.columns)
@@ -80,8 +80,7 @@ class Coordinates:
 
     def numbers(self, table: Table, values: Sequence[nw.Expr]) -> list[nw.Expr]:
         """The resolved columns as floats, given how a query reads them."""
-        schema = table.query(self.columns, []).collect_schema()
-        numbers = []
+        schema, numbers = table.query(self.columns, []).collect_schema(), []
         for index, (name, value) in enumerate(zip(self.columns, values, strict=True)):
             if schema[value_alias(index)] == nw.String:
                 text = value.cast(nw.String).str.strip_chars(PADDING)

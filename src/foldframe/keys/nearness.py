@@ -13,7 +13,7 @@ import polars as pl
 
 from foldframe import arguments
 from foldframe.arrays import Array, gather
-from foldframe.backends.computed import ColumnLike, Derived
+from foldframe.backends.computed import ColumnLike, Computed, Derived
 from foldframe.backends.key_reader import Groups
 from foldframe.backends.lists import Lists
 from foldframe.backends.memory_table import MemoryTable
@@ -46,7 +46,8 @@ def near(
         [0, 0, 1]
     """
     coordinates = Coordinates.parse("ff.near", axes, lon, lat)
-    return Key((KeyPart(Near(coordinates, distance, coordinates.length("distance", distance))),))
+    coordinates.length("distance", distance)
+    return Near(coordinates, distance).key
 
 
 def similar(
@@ -80,13 +81,14 @@ def similar(
     if threshold is not None and not (arguments.is_number(threshold) and 1e-6 <= threshold <= 1):
         raise FoldframeError(f"threshold={brief(threshold)} must be above 0, and at most 1.")
     n = None if ngram is None else arguments.whole("ngram", ngram, 1, 100)
-    return Key((KeyPart(Similar(column, threshold, metric, n)),))
+    return Similar(column, threshold, metric, n).key
 
 
 class Nearness(Derived):
     """A rule for when two rows are near. As a key, it is the groups that near pairs link."""
 
     is_relative = True
+    is_similarity = False
 
     @property
     @abstractmethod
@@ -98,8 +100,16 @@ class Nearness(Derived):
         """The rule with its columns resolved, and what they hold."""
 
     @abstractmethod
-    def shown(self, distance: float) -> str:
+    def shown(self, distance: float, digits: int) -> str:
         """A distance in its space, as a user would measure it."""
+
+    @property
+    def key(self) -> Key:
+        return Key((KeyPart(self),))
+
+    @property
+    def label(self) -> str:
+        return "+".join(map(str, self.columns)) or "<array>"
 
     def bound(self, table: Table) -> Neighbourhood:
         if not isinstance(table, MemoryTable):
@@ -122,11 +132,10 @@ class Nearness(Derived):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Near(Nearness):
-    """`length` is the distance in metres, or in the plane's unit."""
+    """The arguments of `ff.near`."""
 
     coordinates: Coordinates
     distance: str | float
-    length: float
 
     def __repr__(self) -> str:
         return f"ff.near({self.coordinates!r}, distance={as_typed(self.distance)})"
@@ -142,13 +151,14 @@ class Near(Nearness):
         if not is_known.any():
             return rule, None
         axes = axes if is_known.all() else [axis[is_known] for axis in axes]
+        length = self.coordinates.length("distance", self.distance)
         if self.coordinates.on_globe:
-            return rule, (is_known, *point_space(settled(*axes), chord(self.length), in_space))
-        return rule, (is_known, *point_space(axes, self.length))
+            return rule, (is_known, *point_space(settled(*axes), chord(length), in_space))
+        return rule, (is_known, *point_space(axes, length))
 
-    def shown(self, distance: float) -> str:
+    def shown(self, distance: float, digits: int) -> str:
         length = float(arcs(np.array(distance))) if self.coordinates.on_globe else distance
-        return self.coordinates.shown(length)
+        return self.coordinates.shown(length, digits)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -156,9 +166,10 @@ class Similar(Nearness):
     """The arguments of `ff.similar`."""
 
     column: Any
-    threshold: float | None
-    metric: str
-    ngram: int | None
+    threshold: float | None = None
+    metric: str = "jaccard"
+    ngram: int | None = None
+    is_similarity = True
 
     def __repr__(self) -> str:
         given = [as_typed(self.column)] + [as_typed(self.threshold)] * (self.threshold is not None)
@@ -211,8 +222,8 @@ class Similar(Nearness):
         read = contents.read_vectors if self.metric == "cosine" else contents.read_sets
         return rule, read(lists, name, threshold)
 
-    def shown(self, distance: float) -> str:
-        return f"{1 - distance:.3g}"
+    def shown(self, distance: float, digits: int) -> str:
+        return f"{1 - distance:.{digits - 1}g}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -230,6 +241,14 @@ class Neighbourhood(Derived):
     @property
     def key(self) -> Key:
         return Key((KeyPart(self),))
+
+    def row_text(self, table: MemoryTable, row: int) -> str:
+        """A row's values, for a message; its place, where they are too long to show."""
+        names = self.rule.columns
+        if not names or table.is_nested(names[0]):
+            return f"row {row}"
+        values = tuple(table.series(name, np.array([row]))[0] for name in names)
+        return brief(values if len(values) > 1 else values[0], 80)
 
     def values(self, table: Table) -> pl.Series:
         components: Array = np.append(self.space.components().codes, -1)
@@ -252,3 +271,12 @@ def parse_apart(table: Table, given: Any) -> Neighbourhood | None:
             "share a key on one side, use group=."
         )
     return rule if isinstance(rule, Neighbourhood) else rule.bound(table)
+
+
+def derivation(key: Key) -> Any:
+    """What a resolved key of one part is worked out from, if it is no plain column."""
+    return (
+        key.columns[0].source
+        if len(key.parts) == 1 and isinstance(key.columns[0], Computed)
+        else None
+    )

@@ -82,8 +82,9 @@ class Tiles(Derived):
         bands = max(1, round(math.pi * EARTH_RADIUS / self.side))
         band = _floor((lat + 90.0) * (bands / 180)).clip(upper_bound=bands - 1.0)
         around = _floor(((band + 0.5) * (math.pi / bands)).sin() * (2.0 * bands) + 0.5)
-        place = _floor((lon + 540.0) * around * (1 / 360)).cast(nw.Int64) % around.cast(nw.Int64)
-        return place * (lat.abs() < 90).cast(nw.Int64), band
+        turns = lon * (1 / 360) + 0.5
+        east = (turns - (turns + 1e-14).floor()) * (lat.abs() < 90).cast(nw.Float64)
+        return _floor(east.abs() * around), band
 
 
 def _floor(value: nw.Expr) -> nw.Expr:

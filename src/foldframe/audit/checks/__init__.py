@@ -9,12 +9,15 @@ import numpy as np
 
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.checks import (
+    apart,
     balance,
     drift,
     duplicates,
     group,
+    near_duplicates,
     structure,
     suspect_group,
+    suspect_place,
     suspect_time,
     target_leak,
     time,
@@ -50,11 +53,14 @@ class Check:
 CHECKS = (
     Check("structure", structure.run),
     Check("group", group.run, "group=", group.flag),
+    Check("apart", apart.run, "apart=", apart.flag),
     Check("balance", balance.run, "stratify="),
     Check("time", time.run, "time=", time.flag),
     Check("duplicates", duplicates.run, "duplicates=True", duplicates.flag),
+    Check("near_duplicates", near_duplicates.run, is_audits_own=True),
     Check("suspect_group", suspect_group.run, is_audits_own=True),
     Check("suspect_time", suspect_time.run, is_audits_own=True),
+    Check("suspect_place", suspect_place.run, is_audits_own=True),
     Check("target_leak", target_leak.run, is_audits_own=True),
     Check("unseen", unseen.run, is_audits_own=True),
     Check("drift", drift.run, "drift=True"),

@@ -22,9 +22,11 @@ from foldframe.audit.finding import (
 from foldframe.audit.request import Request
 from foldframe.audit.storage import stored_apart
 from foldframe.backends.key_counts import keyed_rows, spellings
+from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.table import Query, Table
 from foldframe.errors import brief, counted
 from foldframe.keys.key import Key, exact
+from foldframe.keys.nearness import Neighbourhood, derivation
 from foldframe.keys.reader import GroupReader
 
 
@@ -125,6 +127,13 @@ def examples_of(
     """The keys with the most rows, as stored; their first rows; whether any has two spellings."""
     wanted, places = crossing.worst(MOST_EXAMPLES)
     stored, rows = spellings(table, GroupReader(table, key), wanted)
+    if isinstance(near := derivation(key), Neighbourhood) and isinstance(table, MemoryTable):
+        texts = (near.row_text(table, own[0]) for own in rows)
+        return (
+            [f"{t} and those linked to it ({p})" for t, p in zip(texts, places, strict=True)],
+            rows,
+            False,
+        )
     pairs = zip(stored, places, strict=True)
     examples = [f"{' = '.join(map(_shown, each))} ({place})" for each, place in pairs]
     return examples, rows, any(len(each) > 1 for each in stored)

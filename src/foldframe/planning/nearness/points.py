@@ -25,10 +25,12 @@ from foldframe.arrays import (
 )
 from foldframe.planning.linking import connect
 from foldframe.planning.nearness.search import PairSpace
-from foldframe.planning.nearness.space import Neighbours, Space
+from foldframe.planning.nearness.space import Space
 
 # Past these, a grid has too many neighbours to a cell, or cells finer than rounding.
 _MOST_AXES, _MOST_CELLS_ACROSS = 3, 1e9
+# Small multiples of these are far from whole turns, so close cells seldom share a slot.
+_TURNS = (0.8191725133961645, 0.6710436067037893, 0.5497004779019703)
 _QUERIES_AT_ONCE = 1 << 18
 _QUERIES_WORTH_THREADS = 2_000
 
@@ -98,8 +100,22 @@ class Grid(_Cloud):
         return left, right
 
     @cached_property
-    def _neighbours(self) -> Neighbours:
-        return Neighbours(self._cells.size, *self._touching)
+    def _slots(self) -> tuple[Array, int, list[int]]:
+        """Each cell's slot on a ring, the ring's length, and the step along each axis."""
+        length = 1 << (32 * self._cells.size).bit_length()
+        steps = [int(length * turn) | 1 for turn in _TURNS[: self._places.shape[1]]]
+        return self._places @ np.array(steps) % length, length, steps
+
+    def _spread(self, bits: Array) -> Array:
+        """Each cell's bits, with those of the cells around it, and of a few that share its slot."""
+        slots, length, steps = self._slots
+        ring = np.zeros(length, np.min_scalar_type(bits.max()))
+        np.bitwise_or.at(ring, slots, bits.astype(ring.dtype))
+        for step in steps:
+            for cells in (1, 2, 1):
+                ring |= np.roll(ring, -cells * step)
+        spread: Array = ring[(slots - 2 * sum(steps)) % length].astype(np.uint64)
+        return spread
 
     def _by_cell(self, bits: Array) -> Array:
         return np.bitwise_or.reduceat(bits[self._members], self._starts)
@@ -107,14 +123,15 @@ class Grid(_Cloud):
     def reached(self, sources: Array, wanted: Array) -> Array:
         codes, in_cell = self._cells.codes, self._by_cell(sources)
         found: Array = wanted & gather(in_cell, codes)
-        unsure = wanted & gather(self._neighbours.spread(in_cell) & ~in_cell, codes)
-        useful = sources & gather(self._neighbours.spread(self._by_cell(unsure)), codes)
+        unsure = wanted & gather(self._spread(in_cell) & ~in_cell, codes)
+        useful = sources & gather(self._spread(self._by_cell(unsure)), codes)
         asking, offering = (self._members[bits[self._members] > 0] for bits in (unsure, useful))
         unsure, useful = unsure[asking], useful[offering]
         for bit in (np.uint64(1 << n) for n in range(int(unsure.max(initial=0)).bit_length())):
             if len(own := asking[unsure & bit > 0]):
-                others = self._points[offering[useful & bit > 0]]
-                found[own[_query(self._points[own], others, self._reach)[0] < np.inf]] |= bit
+                others = self._points.take(offering[useful & bit > 0], axis=0)
+                gaps = _query(self._points.take(own, axis=0), others, self._reach)[0]
+                found[own[gaps < np.inf]] |= bit
         return found
 
     def components(self) -> Coded:

@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from foldframe.arrays import Array, Coded, blocks, each, rank, run_starts
 from foldframe.errors import LimitError
 from foldframe.planning.linking import connect
-from foldframe.planning.nearness.space import Neighbours, Space
+from foldframe.planning.nearness.space import Space
 from foldframe.planning.randomness import Stream
 from foldframe.progress import progress_bar
 
@@ -41,6 +42,11 @@ class Pairs(NamedTuple):
     def of(cls, parts: Iterable[Pairs]) -> Pairs:
         nothing = cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
         return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+def _spans(edges: Array, most: int) -> Iterator[slice]:
+    for start, stop in pairwise(edges.tolist()):
+        yield from (slice(first, min(first + most, stop)) for first in range(start, stop, most))
 
 
 class PairSpace(Space):
@@ -146,14 +152,21 @@ class PairSpace(Space):
 
         A tile whose items all have one label, in sorted `labels`, is passed over.
         """
-        height, width = self._tile
+        (height, width), edges = self._tile, np.array([0, len(items)])
+        if labels is not None:
+            # A label with many items gets tiles of its own.
+            ends = np.append(np.flatnonzero(run_starts(labels)), len(items))
+            large = np.flatnonzero(np.diff(ends) > height // 2)
+            edges = np.unique(np.concatenate((edges, ends[large], ends[large + 1])))
         plan = {
             (columns.start, columns.stop): [
                 rows
-                for rows in blocks(min(columns.stop, leaders or columns.stop), height)
+                for rows in _spans(
+                    np.minimum(edges, min(columns.stop, leaders or len(items))), height
+                )
                 if labels is None or labels[rows.start] != labels[columns.stop - 1]
             ]
-            for columns in blocks(len(items), width)
+            for columns in _spans(edges, width)
         }
 
         def search(start: int, prepared: Any, rows: slice) -> tuple[Array, Array]:
@@ -223,12 +236,18 @@ class PairSpace(Space):
         return each(self.size), left, right
 
     @cached_property
-    def _neighbours(self) -> Neighbours:
-        return Neighbours(self.size, *self._kept[:2])
+    def _neighbours(self) -> Any:
+        """Items × items, with each item as its own neighbour too."""
+        from scipy.sparse import csr_array
+
+        own, (left, right, _) = np.arange(self.size), self._kept
+        ends = np.concatenate((own, left, right)), np.concatenate((own, right, left))
+        return csr_array((np.ones(len(ends[0]), bool), ends), (self.size, self.size))
 
     def reached(self, sources: Array, wanted: Array) -> Array:
-        lacking = wanted & ~self._neighbours.spread(sources) & np.bitwise_or.reduce(sources)
+        matrix = self._neighbours
         found: Array = wanted & np.bitwise_or.reduce(sources)
+        lacking = found & ~np.bitwise_or.reduceat(sources[matrix.indices], matrix.indptr[:-1])
         if not self._keeps_all:
 
             def needed(left: Array, right: Array) -> Array:

@@ -18,6 +18,7 @@ from foldframe.planning.randomness import Stream
 _SHARED = 3
 _STEPS_SPARSE, _STEPS_DENSE = 6, 0.02
 _MOST_DENSE_TOKENS = 16_384
+_TILE = 1_024
 
 
 class _Prefixes(NamedTuple):
@@ -52,8 +53,8 @@ class Sets(PairSpace):
         self._is_dense = dense < sparse and tokens <= _MOST_DENSE_TOKENS
         self._steps = dense if self._is_dense else sparse
         self._threads = 1 if self._is_dense else os.cpu_count()
-        wide = min(max(2, self.size // 8_192), 32) * 1_024
-        self._tile = (1_024, 2_048 if self._is_dense else wide)
+        wide = min(max(2, self.size // 8_192), 32)
+        self._tile = (_TILE, _TILE * (2 if self._is_dense else wide))
 
     def _least(self, share: Fraction, sizes: Array) -> Array:
         least: Array = -(-sizes * share.numerator // share.denominator)

@@ -58,7 +58,9 @@ def near_rows(
         wanted, sources = np.zeros((2, size), np.uint64)
         for bit, masks in enumerate(batch):
             for bits, mask in zip((wanted, sources), masks, strict=True):
-                bits[items.codes[np.flatnonzero(mask)]] |= np.uint64(1 << bit)
+                has = np.zeros(size, bool)
+                has[items.codes.compress(mask)] = True
+                bits |= has * np.uint64(1 << bit)
         found = wanted & sources
         if space.size:
             found[: space.size] = space.reached(sources[: space.size], wanted[: space.size])
@@ -76,18 +78,3 @@ def by_digest(digests: Array, are_equal: Callable[[Array, Array], Array]) -> tup
     items = np.empty(len(order), np.intp)
     items[order] = np.cumsum(is_new) - 1
     return Coded(items, int(is_new.sum())), order[is_new]
-
-
-class Neighbours:
-    """For each of `size` items, the others that a list of pairs gives it."""
-
-    def __init__(self, size: int, left: Array, right: Array) -> None:
-        from scipy.sparse import csr_array
-
-        own = np.arange(size, dtype=left.dtype)
-        ends = np.concatenate((own, left, right)), np.concatenate((own, right, left))
-        self._matrix = csr_array((np.ones(len(ends[0]), bool), ends), (size, size))
-
-    def spread(self, bits: Array) -> Array:
-        """Each item's bits, with those of its neighbours."""
-        return np.bitwise_or.reduceat(gather(bits, self._matrix.indices), self._matrix.indptr[:-1])

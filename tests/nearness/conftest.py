@@ -1,0 +1,20 @@
+import pytest
+
+from foldframe.planning.nearness import points, search, sets, vectors
+
+
+@pytest.fixture(params=["as it is", "in small tiles", "with few pairs kept"])
+def searching(request, monkeypatch):
+    """Takes a small table down the paths of a large one."""
+    if request.param == "as it is":
+        return
+    for space in (points.Scatter, vectors.Vectors):
+        monkeypatch.setattr(space, "_tile", (37, 53))
+    monkeypatch.setattr(sets, "_TILE", 32)
+    monkeypatch.setattr(points, "_QUERIES_AT_ONCE", 5)
+    monkeypatch.setattr(vectors, "_SAMPLED", 40)
+    if request.param == "with few pairs kept":
+        monkeypatch.setattr(search, "_KEPT_EACH", 0)
+        monkeypatch.setattr(search, "_KEPT_SPARE", 10)
+    else:
+        monkeypatch.setattr(sets, "_MOST_DENSE_TOKENS", 0)
