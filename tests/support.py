@@ -26,7 +26,7 @@ def values(frame, name):
     """A column as a list, with None for anything missing."""
     if isinstance(frame, pl.DataFrame):
         return frame.get_column(name).to_list()
-    return [None if pd.isna(value) else value for value in frame[name].tolist()]
+    return [None if pd.isna(value) is True else value for value in frame[name].tolist()]
 
 
 def as_dict(frame):

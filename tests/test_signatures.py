@@ -52,8 +52,10 @@ def test_the_shared_options_are_alike_in_every_scheme(option):
     ],
 )
 def test_a_variant_has_every_option_of_its_original(short, full, own):
-    assert set(parameters(short)) == set(parameters(full)) | own
-    assert described(short).items() >= described(full).items()
+    # A fixed history is its own least history.
+    shared = {name: text for name, text in described(full).items() if name != "initial"}
+    assert set(parameters(short)) == set(shared) | own
+    assert described(short).items() >= shared.items()
     for name, parameter in parameters(short).items():
         if name not in own and parameter.default is not parameter.empty:
             assert parameter.default == parameters(full)[name].default

@@ -14,7 +14,7 @@ from foldframe.errors import (
     MissingExtraError,
 )
 from foldframe.files.read import read
-from foldframe.keys.key import Key, bins, combined, exact, extract
+from foldframe.keys.key import Key, bins, combined, either, exact, extract
 from foldframe.keys.nearness import near, similar
 from foldframe.keys.tiles import tiles
 from foldframe.scoring.final import final_score
@@ -43,6 +43,7 @@ __all__ = [
     "bins",
     "combined",
     "cv",
+    "either",
     "exact",
     "extract",
     "final_score",

@@ -5,9 +5,9 @@ import subprocess
 import sys
 import warnings
 
-from tests.benchmarks import audit, balance, command, engines, fairness, nearness, speed
+from tests.benchmarks import audit, balance, command, engines, fairness, multilabel, nearness, speed
 
-PARTS = ("speed", "balance", "fairness", "nearness", "audit", "engines", "command")
+PARTS = ("speed", "balance", "fairness", "multilabel", "nearness", "audit", "engines", "command")
 IMPORT_TIME = """
 import time, pandas, polars
 started = time.perf_counter()
@@ -33,6 +33,8 @@ def main():
         balance.run(options.quick)
     if "fairness" in parts:
         fairness.run(options.quick)
+    if "multilabel" in parts:
+        multilabel.run()
     if "nearness" in parts:
         nearness.run(options.only)
     if "audit" in parts:

@@ -212,7 +212,7 @@ def test_lists_of_columns_take_selectors(make, selector):
         )
     assert (
         finding(folds.cv.check(duplicates=True, ignore=selector), "duplicates").counts["columns"]
-        == 4
+        == 6
     )
     with pytest.raises(ff.FoldframeError, match="selects no column"):
         folds.cv.check(duplicates=cs.binary())

@@ -103,7 +103,7 @@ def test_a_giant_component_points_to_apart(make):
         (lambda cv, rule: cv.stratified(rule), "for group= and apart="),
         (lambda cv, rule: cv.hashed(rule), "cannot be hashed"),
         (lambda cv, rule: cv.grouped(rule, keep=cv.grouped(rule)), "new rows could link"),
-        (lambda cv, rule: cv.grouped("x", apart=rule, keep=cv.grouped("x")), "splits rather than"),
+        (lambda cv, rule: cv.grouped("x", apart=rule, keep=cv.grouped("x")), "no column 'split_0'"),
         (lambda cv, rule: cv.grouped("x", apart=ff.near("x", distance=99)), "would take all"),
         (lambda cv, rule: cv.kfold(apart=ff.near("x", distance=999)), "only 1 set of rows"),
     ],

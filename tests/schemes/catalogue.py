@@ -2,6 +2,8 @@
 
 import datetime as dt
 
+import narwhals as nw
+
 import foldframe as ff
 
 
@@ -17,6 +19,8 @@ def table(n=240):
         "y": [int((row * 13) % 17 < 6) for row in rows],
         "price": [(row * 37) % 101 + 0.5 for row in rows],
         "t": days,
+        "other": [f"p{row * 11 % 37}" for row in rows],
+        "extra": [row % 7 == 3 for row in rows],
         "end": [day + dt.timedelta(row % 3) for day, row in zip(days, rows, strict=True)],
     }
 
@@ -33,6 +37,15 @@ KEYED = {
     "monte carlo by group": lambda cv: cv.monte_carlo(2, valid=(0.2, 0.3), group="g"),
     "bootstrap by group": lambda cv: cv.bootstrap(2, group="g"),
     "tiles": lambda cv: cv.grouped(ff.tiles(lon="price", lat="item", size="900km"), k=3),
+    "holdout at dates": lambda cv: cv.holdout(time="t", cutoffs=["2024-02-20", "2024-03-10"]),
+    "groups of each series": lambda cv: cv.holdout(1, by="site", group=ff.combined("site", "g")),
+    "a smaller training side": lambda cv: cv.holdout(0.2, train=0.3, group="g", stratify="y"),
+    "as many as fit": lambda cv: cv.expanding("t", initial="5w", horizon="2w", train_only="extra"),
+    "weighted groups": lambda cv: cv.grouped("g", k=3, stratify="y", weight="price"),
+    "followers": lambda cv: cv.grouped("g", k=3, train_only="extra"),
+    "unordered pairs": lambda cv: cv.grouped(ff.combined("g", "other", ordered=False), k=3),
+    "hashed pairs": lambda cv: cv.hashed(ff.combined("site", "item", ordered=False), k=3),
+    "crossed pairs": lambda cv: cv.crossed(ff.either("g", "other"), k=2),
     "crossed": lambda cv: cv.crossed(["g", "item"], k=2),
     "hashed": lambda cv: cv.hashed("g", k=3),
     "expanding": lambda cv: cv.expanding("t", k=2, horizon="2w", gap="3d", label_end="end"),
@@ -53,5 +66,8 @@ SCHEMES = {
     "bootstrap": lambda cv: cv.bootstrap(3, stratify="y"),
     "rebalanced": lambda cv: cv.grouped("g", k=3).cv.rebalance("y"),
     "apart": lambda cv: cv.kfold(3, apart=ff.near("price", "item", distance=3)),
+    "rows of each series": lambda cv: cv.holdout(0.2, valid=1, by="g", stratify="y"),
+    "weighted rows": lambda cv: cv.monte_carlo(2, weight="price"),
+    "many labels": lambda cv: cv.stratified(["y", "extra", nw.col("site") > 1], k=3),
     **KEYED,
 }

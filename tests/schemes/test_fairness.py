@@ -92,8 +92,8 @@ def test_new_groups_beside_kept_ones_are_drawn_evenly(make):
     assert [found[5:25].mean(), found[25:].mean()] == pytest.approx([0.2, 0.2], abs=0.035)
 
 
-def test_rows_with_rare_labels_are_held_out_as_often_as_the_others(make):
-    labels = {"common": [0, 1] * 30} | {f"rare{n}": np.arange(60) // 2 == n for n in range(8)}
+def test_rows_with_rare_classes_are_held_out_as_often_as_the_others(make):
+    labels = {"common": [0, 1] * 30, "rare": [f"c{min(row // 2, 8)}" for row in range(60)]}
     drawn = make(labels).cv.monte_carlo(200, valid=0.3, stratify=list(labels))
     valid = np.array(splits_of(drawn)) == "valid"
     assert set(valid.sum(axis=1)) == {18}

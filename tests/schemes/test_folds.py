@@ -228,7 +228,7 @@ def test_nested_equals_two_kfolds(make):
         ({"group": "hospitl"}, "Did you mean 'hospital'"),
         ({"group": []}, "empty"),
         ({"group": "nested"}, "lists"),
-        ({"stratify": "nested"}, "lists"),
+        ({"stratify": ff.bins("nested")}, "lists"),
         ({"group": ff.bins("x", 2)}, "only for stratify"),
         ({"stratify": ff.bins("hospital", 2)}, "needs numbers"),
         ({"balance": "groups"}, "needs group="),

@@ -18,11 +18,15 @@ from tests import oracles
 from tests.schemes.catalogue import table
 from tests.support import added, as_dict, quietly, values
 
-GROUPS = st.sampled_from(["g", ["g", "twin"], ff.combined("site", "g"), ff.exact("g")])
-TARGETS = st.sampled_from(["y", "price", ["y", "site"], ff.bins("price", 3)])
+PAIR = ff.combined("site", "item", ordered=False)
+EITHER = ff.either("twin", "mate")
+GROUPS = st.sampled_from(["g", ["g", "twin"], ff.combined("site", "g"), ff.exact("g"), PAIR])
+TARGETS = st.sampled_from(["y", "price", ["y", "site"], ff.bins("price", 3), "tags"])
 DAYS = st.sampled_from(["2d", dt.timedelta(3), "1w", ff.steps(2)])
 K, SEED, SHARE = st.integers(2, 4), st.integers(0, 9), st.sampled_from([0.2, 0.35, 4])
 DRAWN = {"group": GROUPS, "stratify": TARGETS, "seed": SEED}
+EXTRA = {"train_only": st.just("extra")}
+WEIGHED = {"weight": st.just("price"), **EXTRA, **DRAWN}
 TIME, LABEL_END = {"time": st.just("t")}, {"label_end": st.just("end")}
 FORWARD = {"gap": DAYS, "by": st.just("site"), "group": st.just("twin"), **LABEL_END}
 WINDOWS = {"horizon": DAYS | st.just("rest"), "step": DAYS, **FORWARD}
@@ -31,6 +35,26 @@ WINDOWS = {"horizon": DAYS | st.just("rest"), "step": DAYS, **FORWARD}
 CALLS = {
     "holdout": ("holdout", {"test": SHARE}, {"valid": SHARE, **DRAWN}),
     "holdout by time": ("holdout", {"test": SHARE | DAYS, **TIME}, {"valid": DAYS, **FORWARD}),
+    "smaller training side": ("holdout", {"test": SHARE, "train": SHARE}, WEIGHED),
+    "holdout of each": (
+        "holdout",
+        {"test": SHARE, "by": st.just("item")},
+        {"valid": SHARE, "train": SHARE, **WEIGHED, "group": st.just(ff.combined("item", "g"))},
+    ),
+    "holdout at a date": (
+        "holdout",
+        {"cutoffs": st.just("2024-03-20"), **TIME},
+        {"train": DAYS, **FORWARD, **EXTRA},
+    ),
+    "weighted folds": ("kfold", {"k": K, "weight": st.just("price")}, WEIGHED),
+    "followers": ("nested", {"outer": K, "inner": st.just(2), **EXTRA}, WEIGHED),
+    "linked pairs": ("monte_carlo", {"n": K, "group": st.just(EITHER)}, WEIGHED),
+    "crossed pairs": ("crossed", {"groups": st.just(EITHER), "k": st.just(2)}, {"seed": SEED}),
+    "as many as fit": (
+        "expanding",
+        {"initial": st.just("3w"), "horizon": DAYS, **TIME},
+        FORWARD | EXTRA,
+    ),
     "kfold": ("kfold", {"k": K}, {"repeats": st.just(2), **DRAWN}),
     "grouped": ("grouped", {"group": GROUPS, "k": K}, {"balance": st.just("groups"), **DRAWN}),
     "stratified": ("stratified", {"stratify": TARGETS}, {"shuffle": st.booleans()}),
@@ -63,12 +87,17 @@ def generated(seed):
         "t": [start + dt.timedelta(int(day)) for day in days],
         "end": [start + dt.timedelta(int(day)) for day in days + rng.integers(0, 2, n)],
         "old_set": rng.choice(["train", "test"], n, p=[0.85, 0.15]).tolist(),
+        "mate": (groups * 100 + rng.integers(0, 8, n)).tolist(),
+        "extra": (rng.random(n) < 0.2).tolist(),
+        "tags": [[tag for tag in "pqrs" if rng.random() < 0.4] for _ in range(n)],
     }
 
 
 def promised(call, arguments):
     """The checks that a scheme's result must pass."""
     checks = {name: arguments.get(name) for name in ("time", "gap", "label_end", "by", "embargo")}
+    checks["by"] = checks["time"] and checks["by"]
+    checks["train_only"] = arguments.get("train_only")
     checks["group"] = arguments.get("group") or arguments.get("groups") or arguments.get("key")
     return checks | {"order": "purged" if call == "purged" else "forward", "drift": "site"}
 
@@ -131,11 +160,17 @@ NONSENSE = [
     {}, {"g": 1}, {1, 2}, np.arange(3), np.float32(0.5), pd.Series([1, 2]), pl.Series([1, 2]),
     pl.col("g"), pd.NA, pd.NaT, dt.timedelta(-1), dt.timedelta.max, dt.date(9999, 1, 1),
     np.timedelta64(1, "M"), ff.steps(0), ff.steps(10**9), ff.bins("g", 2), ff.combined("g", "no"),
+    ff.either("g", "t"), ff.combined("g", "y", ordered=False), "extra",
     len, object(), ff.similar("g"), ff.near("price", distance=1), ff.tiles("g", "t", size=1),
 ]
 # fmt: on
 SOUND = {
-    "holdout": [{"group": "g"}, {"time": "t"}],
+    "holdout": [
+        {"group": "g"},
+        {"time": "t"},
+        {"by": "site"},
+        {"time": "t", "cutoffs": "2024-01-08"},
+    ],
     "kfold": [{}, {"group": "site", "k": 2}],
     "nested": [{"outer": 2, "inner": 2}],
     "leave_one_out": [{}],

@@ -41,6 +41,18 @@ GOLDEN = {
     "purged": "53c8e4b9c1f5",
     "apart": "34f0fb3bf05f",
     "tiles": "dfdfc342ec9c",
+    "rows of each series": "b6a34bf1ca4a",
+    "weighted rows": "c58d4ea4dda5",
+    "holdout at dates": "bff6eac99450",
+    "groups of each series": "34dc7109ec5d",
+    "a smaller training side": "5fa251ed251f",
+    "as many as fit": "2f380bcac89c",
+    "weighted groups": "673d9bb28fe7",
+    "followers": "7be04bf10953",
+    "unordered pairs": "ec4911d3a272",
+    "hashed pairs": "3b79c36879b5",
+    "crossed pairs": "d70f5acac8d4",
+    "many labels": "0397b7815538",
 }
 
 

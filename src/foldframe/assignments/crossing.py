@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 
 import narwhals as nw
 import numpy as np
@@ -11,8 +11,8 @@ import polars as pl
 
 from foldframe.arrays import Array, count
 from foldframe.assignments.columns import SplitColumn
-from foldframe.backends.key_counts import KeyCounts, count_keys, is_known
-from foldframe.backends.table import Table
+from foldframe.backends.key_counts import KeyCounts, count_by_part, count_keys, is_known, keyed_rows
+from foldframe.backends.table import Query, Table, own_name, part_alias
 from foldframe.keys.key import Key
 from foldframe.keys.reader import GroupReader
 
@@ -51,7 +51,26 @@ class Crossing:
 
     @classmethod
     def of_key(cls, table: Table, key: Key, column: SplitColumn) -> Crossing:
-        return cls.measure(column, count_keys(table, GroupReader(table, key), column))
+        if not key.is_either:
+            return cls.measure(column, count_keys(table, GroupReader(table, key), column))
+        table.refuse_nested(key.columns)
+        query, (aliases,) = keyed_rows(table, [GroupReader(table, key)], [column])
+        counts = _count_ids(table, query, aliases, 0, column)
+        # A row has several keys, and must count once.
+        flagged = _with_shared(query, counts, aliases, "shared").select(
+            nw.col("shared").cast(nw.Int64),
+            part=part_alias(0),
+            missing=(~is_known(aliases, nulls_match=False)).cast(nw.Int64),
+        )
+        totals = flagged.group_by("part").agg(nw.col("shared", "missing").sum().cast(nw.Int64))
+        found = table.fetch(totals.filter(nw.col("part") != column.nowhere))
+        by_part = count(found["part"].to_numpy(), column.nowhere + 1, found["shared"].to_numpy())
+        return replace(
+            cls.measure(column, counts),
+            shared_rows_by_part=by_part,
+            shared_rows=int(by_part.sum()),
+            missing_rows=int(found["missing"].sum()),
+        )
 
     def faulty_splits(self) -> list[str]:
         if not self.shared:
@@ -81,6 +100,38 @@ class Crossing:
                 where = f"{parts} {'folds' if self.column.kind == 'fold' else 'sides'}"
             places.append(f"{int(rows):,} rows, in {where}")
         return top.select(aliases), places
+
+
+def _count_ids(
+    table: Table, query: Query, aliases: Sequence[str], index: int, column: SplitColumn
+) -> KeyCounts:
+    """The counts for columns that hold IDs of one kind, as if they were one below the other."""
+    name = own_name("id")
+    stacked = nw.concat(query.select(nw.col(a).alias(name), part_alias(index)) for a in aliases)
+    counts = table.keep(count_by_part(table, stacked, [name], index, column))
+    return KeyCounts(table, counts, [name], nulls_match=False)
+
+
+def _with_shared(query: Query, counts: KeyCounts, aliases: Sequence[str], flag: str) -> Query:
+    table, (name,) = counts.table, counts.aliases
+    parts = counts.query.drop_nulls(name).group_by(name).agg(nw.len().alias("parts"))
+    shared = table.fetch_summary(parts.filter(nw.col("parts") > 1).select(name), "IDs")[name]
+    marks = {alias: f"{alias}_shared" for alias in aliases}
+    for alias, mark in marks.items():
+        plan = pl.DataFrame({alias: shared, mark: np.ones(len(shared), bool)})
+        query = table.look_up(query, plan, [alias])
+    is_shared = nw.any_horizontal((~nw.col(m).is_null() for m in marks.values()), ignore_nulls=True)
+    return query.with_columns(is_shared.alias(flag)).drop(*marks.values())
+
+
+def with_shared_ids(
+    table: Table, query: Query, aliases: Sequence[str], index: int, column: SplitColumn
+) -> tuple[Query, str]:
+    """The query, and its new column: whether any of a row's IDs is on two sides."""
+    flag = f"{aliases[0]}_crosses{index}"
+    return _with_shared(
+        query, _count_ids(table, query, aliases, index, column), aliases, flag
+    ), flag
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, crosstab
+from foldframe.arrays import Array, count
 from foldframe.assignments.columns import TRAIN, VALID, SplitColumn
 from foldframe.backends.rows import RowSummary
-from foldframe.keys.classes import Spread
+from foldframe.keys.classes import Classes, Spread
+from foldframe.planning.balance.goal import dense
 
 
 def spread_of(column: SplitColumn) -> Spread:
@@ -48,9 +49,13 @@ class Sides:
     def totals(self, by_part: Array) -> Array:
         return self.choose(by_part, by_part[:-1].sum(axis=0) - by_part)
 
-    def class_counts(self, rows: RowSummary, classes: Coded) -> Array:
-        """Sides × classes: the rows, with their draws."""
-        return self.totals(crosstab(rows.parts(self.column), classes, self.weights(rows)))
+    def class_counts(self, rows: RowSummary, classes: Classes) -> tuple[Array, Array]:
+        """Sides × classes: the rows, with their draws; and each side's rows in all."""
+        parts, weights = rows.parts(self.column), self.weights(rows)
+        found = self.totals(dense(classes.totals_by(parts, weights)))
+        if classes.tags is None:
+            return found, found.sum(axis=1)
+        return found, self.totals(count(parts.codes, parts.size, weights))
 
     def weights(self, rows: RowSummary) -> Array | None:
         """How often each row counts, given the column's draws."""

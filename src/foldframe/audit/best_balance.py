@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from foldframe.arrays import Array, crosstab
+from foldframe.arrays import Array
 from foldframe.assignments.columns import SplitColumn
 from foldframe.assignments.sides import spread_of
-from foldframe.backends.rows import RowSummary
-from foldframe.keys.classes import read_classes
+from foldframe.audit.request import Request
+from foldframe.keys.classes import class_counts, read_classes
 from foldframe.keys.groups import read_groups
-from foldframe.keys.key import Key
-from foldframe.planning.balance import MOST_PARTS, Goal, count_classes, search
+from foldframe.planning.balance import MOST_PARTS, Goal, search
+from foldframe.planning.balance.goal import dense
 from foldframe.planning.linking import link
 from foldframe.planning.randomness import Stream
 
@@ -23,9 +22,11 @@ _CLEARLY_BETTER = 0.9
 
 
 def better_imbalance(
-    rows: RowSummary, column: SplitColumn, keys: Sequence[Key], groups: Sequence[Key], effort: float
+    request: Request, column: SplitColumn, effort: float
 ) -> tuple[float, float] | None:
     """The search's imbalance and this column's, if the search clearly wins."""
+    keys, groups = request.classes, request.groups
+    rows = request.counting.rows(request.table, column, [*keys, *groups])
     parts = column.validating if column.kind == "fold" else column.sides
     if column.kind == "fold":
         rows = rows.where(rows.read(column) < len(parts))
@@ -34,8 +35,9 @@ def better_imbalance(
     if is_drawn or not 2 <= len(parts) < min(linked.size, MOST_PARTS):
         return None
     classes = [read_classes(rows, key, spread_of(column)) for key in keys]
-    counts = count_classes(linked, classes, rows.weights)
-    loads = np.hstack([crosstab(rows.parts(column), key, rows.weights) for key in classes])[parts]
+    weights = request.counting.weighed(rows).weights
+    counts = class_counts(linked, classes, weights)
+    loads = dense(class_counts(rows.parts(column), classes, weights))[parts]
     results = []
     for shares in _likely_shares(column, parts):
         goal = Goal(counts, shares, are_folds=column.kind == "fold")

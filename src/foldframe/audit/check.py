@@ -31,6 +31,8 @@ class CheckMethods(FrameMethods[Frame]):
         group: Keys = None,
         stratify: Keys = None,
         apart: Key | None = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         time: ColumnLike = None,
         gap: LengthLike | None = None,
         label_end: ColumnLike = None,
@@ -51,6 +53,8 @@ class CheckMethods(FrameMethods[Frame]):
             group: No key may be on two sides. With a list, each is checked.
             stratify: Every side must have its share of every class.
             apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
+            weight: Class shares are sums of this column, not counts of rows.
+            train_only: No row where this is true may validate. They do not count towards balance.
             time: Each side must end before the next begins.
             gap: It must end at least this much before.
             label_end: The column with the time at which a row's label is known.
@@ -86,7 +90,8 @@ class CheckMethods(FrameMethods[Frame]):
 
     def _report(self, request: Request) -> Report[Frame]:
         optional = [check for check in CHECKS if check.asked_by]
-        if not (request.is_audit or any(check.is_asked(request) for check in optional)):
+        is_asked = request.is_audit or request.counting.train_only is not None
+        if not (is_asked or any(check.is_asked(request) for check in optional)):
             raise FoldframeError(
                 "There is nothing to check for. Name at least one of "
                 f"{', '.join(str(check.asked_by) for check in optional)}."
@@ -111,6 +116,8 @@ class CheckMethods(FrameMethods[Frame]):
         group: Keys = None,
         stratify: Keys = None,
         apart: Key | None = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         time: ColumnLike = None,
         gap: LengthLike | None = None,
         label_end: ColumnLike = None,
@@ -136,6 +143,8 @@ class CheckMethods(FrameMethods[Frame]):
             group: No key may be on two sides. With a list, each is checked.
             stratify: Every side must have its share of every class.
             apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
+            weight: Class shares are sums of this column, not counts of rows.
+            train_only: No row where this is true may validate. They do not count towards balance.
             time: Each side must end before the next begins.
             gap: It must end at least this much before.
             label_end: The column with the time at which a row's label is known.
@@ -186,6 +195,8 @@ class CheckMethods(FrameMethods[Frame]):
         group: Keys = None,
         stratify: Keys = None,
         apart: Key | None = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         time: ColumnLike = None,
         gap: LengthLike | None = None,
         label_end: ColumnLike = None,
@@ -207,6 +218,8 @@ class CheckMethods(FrameMethods[Frame]):
             group: No key may be on two sides. With a list, each is checked.
             stratify: Every side must have its share of every class.
             apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
+            weight: Class shares are sums of this column, not counts of rows.
+            train_only: No row where this is true may validate. They do not count towards balance.
             time: Each side must end before the next begins.
             gap: It must end at least this much before.
             label_end: The column with the time at which a row's label is known.

@@ -8,9 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from foldframe.arrays import Array, count
+from foldframe.arrays import Array, count, each, single
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TRAIN, SplitColumn
+from foldframe.assignments.counting import Counting
 from foldframe.assignments.sides import Sides, spread_of
 from foldframe.audit.finding import NAMELY, Finding
 from foldframe.backends.rows import RowSummary
@@ -18,24 +19,24 @@ from foldframe.backends.table import Table
 from foldframe.errors import LimitError, counted, listed
 from foldframe.keys.classes import Classes, read_classes
 from foldframe.keys.groups import read_groups
-from foldframe.keys.key import Key, columns_of
+from foldframe.keys.key import Key
+from foldframe.planning.balance.goal import dense
 from foldframe.planning.chance import chance_among_groups, chance_among_rows
 from foldframe.planning.linking import link
 
 MOST_COUNTS = 50_000_000
 _NOISE = 1e-9
+_PLAIN = Counting()
 # If any count is beyond chance, it is among those that are furthest off.
 _MOST_TESTED = 20
 
 
-def placed_rows(table: Table, column: SplitColumn, keys: Sequence[Key]) -> RowSummary:
-    rows = table.summarise([*column.names, *columns_of(keys)])
-    return rows.where(column.is_placed(rows.read)) if column.counts[-1] else rows
-
-
 @dataclass(frozen=True)
 class ClassMix:
-    """`found` and `expected` are sides × classes, and `is_off` is where they differ too much."""
+    """`found` and `expected` are sides × classes, and `is_off` is where they differ too much.
+
+    With weights, they count rows of the mean weight.
+    """
 
     key: Key
     sides: Sides
@@ -43,9 +44,25 @@ class ClassMix:
     found: Array
     expected: Array
     is_off: Array
+    side_rows: Array
+    rows: RowSummary
+    counting: Counting
 
     @classmethod
-    def of(cls, rows: RowSummary, column: SplitColumn, key: Key, tolerance: float) -> ClassMix:
+    def of(
+        cls,
+        table: Table,
+        column: SplitColumn,
+        key: Key,
+        tolerance: float = 1,
+        counting: Counting = _PLAIN,
+    ) -> ClassMix:
+        return cls.among(counting.rows(table, column, [key]), column, key, tolerance, counting)
+
+    @classmethod
+    def among(
+        cls, rows: RowSummary, column: SplitColumn, key: Key, tolerance: float, counting: Counting
+    ) -> ClassMix:
         classes, sides = read_classes(rows, key, spread_of(column)), Sides.of(column)
         if classes.size * column.nowhere > MOST_COUNTS:
             raise LimitError(
@@ -53,13 +70,18 @@ class ClassMix:
                 f"{len(column.validating):,} folds. The limit for the two multiplied is "
                 f"{MOST_COUNTS:,}."
             )
-        found = sides.class_counts(rows, classes)
-        expected = found.sum(axis=1, keepdims=True) * (classes.totals / classes.totals.sum())
+        weighed, totals = counting.weighed(rows), classes.totals
+        found, side_rows = sides.class_counts(weighed, classes)
+        if weighed is not rows:
+            mean = weighed.total / rows.total
+            totals = dense(classes.totals_by(single(len(rows)), weighed.weights))[0] / mean
+            found, side_rows = found / mean, side_rows / mean
+        expected = side_rows[:, None] * (totals / rows.total)
         is_off = np.abs(found - expected) > np.maximum(1, tolerance * expected) + _NOISE
         is_off |= (found == 0) & (expected >= 2 - _NOISE)
         if column.draws is not None and column.kind != "fold":
             is_off[sides.roles != TRAIN] = False
-        return cls(key, sides, classes, found, expected, is_off)
+        return cls(key, sides, classes, found, expected, is_off, side_rows, rows, counting)
 
     @property
     def column(self) -> SplitColumn:
@@ -97,7 +119,8 @@ class ClassMix:
             return []
         own = self.sides.parts >= 0
         known = np.ones(len(self.column.counts))
-        known[self.sides.parts[own]] = self.found[own][:, self._labelled].sum(axis=1)
+        lacking = self.found[own][:, ~self._labelled].sum(axis=1)
+        known[self.sides.parts[own]] = self.side_rows[own] - lacking > _NOISE
         return self.column.sides_without(known)
 
     def untrained(self) -> Array:
@@ -116,12 +139,14 @@ class ClassMix:
             if self.column.kind == "fold" or len(self.found) == 2
             else len(self.found)
         )
-        return sides * (1 if self.classes.size == 2 else self.classes.size)
+        return sides * (
+            1 if self.classes.size == 2 and self.classes.tags is None else self.classes.size
+        )
 
     def least_chance(self, table: Table, groups: Sequence[Key]) -> float:
         """How often a plain random split, of groups if any, gives the least likely count."""
-        totals, side_rows = self.classes.totals, self.found.sum(axis=1)
-        total, excess = int(totals.sum()), self.found - self.expected
+        totals, side_rows = self.classes.totals, self.side_rows
+        total, excess = self.rows.total, self.found - self.expected
         shares = np.clip(side_rows / total, _NOISE, 1 - _NOISE)
         if self.column.draws is not None:
             # Draws with replacement vary as much as those from a far larger table.
@@ -130,23 +155,33 @@ class ClassMix:
         variances = self.expected[side, code] * (1 - shares[side]) * (1 - totals[code] / total)
         order = np.argsort(-np.abs(excess[side, code]) / np.sqrt(variances + 1), kind="stable")
         side, code = side[order[:_MOST_TESTED]], code[order[:_MOST_TESTED]]
-        if not groups:
+        if not groups and self.counting.weight is None:
             return float(
                 chance_among_rows(
                     self.found[side, code], side_rows[side], totals[code], total
                 ).min()
             )
-        rows = placed_rows(table, self.column, [self.key, *groups])
-        linked = link([read_groups(rows, key) for key in groups])
-        classes, sizes = read_classes(rows, self.key, spread_of(self.column)), rows.count(linked)
-        weights = 1 if rows.weights is None else rows.weights
+        rows = self.counting.rows(table, self.column, [self.key, *groups])
+        classes, weighed = (
+            read_classes(rows, self.key, spread_of(self.column)),
+            self.counting.weighed(rows),
+        )
+        linked = link([read_groups(rows, key) for key in groups]) if groups else each(len(rows))
+        # Without groups, a row of an engine's summary stands for so many that were drawn apart.
+        copies = 1 if groups or rows.weights is None else rows.weights
+        weights, mean = (
+            1 if weighed.weights is None else weighed.weights,
+            weighed.total / rows.total,
+        )
+        sizes = weighed.count(linked) / copies / mean
         in_class = {
-            c: count(linked.codes, linked.size, (classes.codes == c) * weights) for c in set(code)
+            c: count(linked.codes, linked.size, classes.rows_in(int(c)) * weights) / copies / mean
+            for c in set(code)
         }
         # A group's number of draws has variance 1: twice the deviation of being in or out by half.
         scale = 1 if self.column.draws is None else 0.5
         return min(
-            chance_among_groups(excess[s, c] * scale, shares[s], in_class[c], sizes)
+            chance_among_groups(excess[s, c] * scale, shares[s], in_class[c], sizes, copies)
             for s, c in zip(side, code, strict=True)
         )
 

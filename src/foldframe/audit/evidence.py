@@ -15,7 +15,7 @@ from foldframe.assignments.catalog import columns_in
 from foldframe.assignments.columns import SplitColumn
 from foldframe.assignments.sides import Sides
 from foldframe.audit.calls import as_code
-from foldframe.audit.class_mix import ClassMix, placed_rows
+from foldframe.audit.class_mix import ClassMix
 from foldframe.audit.remedies import MOST_TRIED_ROWS, check_call
 from foldframe.audit.request import Request
 from foldframe.backends.encoding import as_whole_numbers
@@ -49,6 +49,7 @@ def _checked_columns(request: Request) -> list[Hashable]:
         *columns_of(request.groups, request.classes),
         *request.duplicates.names,
         *request.drift.names,
+        *request.counting.columns,
     ]
     names += [*rule.times, *(rule.by.columns if rule.by else [])] if rule else []
     names += request.apart.rule.columns if request.apart else []
@@ -109,14 +110,14 @@ def _shown_sides(sides: Sides) -> Iterator[int]:
 
 
 def _class_shares(request: Request, column: SplitColumn, key: Key) -> dict[str, Any]:
-    mix = ClassMix.of(placed_rows(request.table, column, [key]), column, key, 1)
+    mix = ClassMix.of(request.table, column, key, counting=request.counting)
     common = np.sort(np.argsort(-mix.classes.totals, kind="stable")[:_MOST_CLASSES])
     legend = [mix.classes.name(code) for code in common] + ["other"] * (
         len(common) < mix.classes.size
     )
     bars = []
     for side in _shown_sides(mix.sides):
-        ends = np.append(mix.found[side, common].cumsum() / mix.found[side].sum(), 1)[
+        ends = np.append(mix.found[side, common].cumsum() / (mix.found[side].sum() or 1), 1)[
             : len(legend)
         ].round(4)
         spans = [[float(start), float(end)] for start, end in zip([0, *ends], ends, strict=False)]

@@ -13,12 +13,12 @@ from typing import Any
 from foldframe.assignments.catalog import columns_in
 from foldframe.audit.calls import Call
 from foldframe.audit.checks import failures
-from foldframe.audit.checks.suspect_group import key_of
+from foldframe.audit.checks.suspect_group import key_of, twin_keys
 from foldframe.audit.remedies import MOST_TRIED_ROWS, chained, unlabelled
 from foldframe.audit.request import Request
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, NeedsPositionsError
-from foldframe.keys.key import Key, as_argument
+from foldframe.keys.key import Key, as_argument, columns_of
 from foldframe.keys.nearness import Nearness
 
 # A side that groups leave with less than this share of its rows is not worth recommending.
@@ -36,7 +36,9 @@ class Recommender:
     @cached_property
     def _keys(self) -> list[Key]:
         suspected = (key_of(self.request, entity) for entity in self.request.suspects.entities)
-        return list(dict.fromkeys([*self.request.groups, *suspected]))
+        twins = twin_keys(self.request)
+        alone = (key for key in suspected if key.columns[0] not in columns_of(twins))
+        return list(dict.fromkeys([*self.request.groups, *twins, *alone]))
 
     @cached_property
     def _nearness(self) -> list[tuple[list[Key], Key | None]]:
@@ -102,6 +104,7 @@ class Recommender:
                     "gap": given["gap"],
                     "label_end": given["label_end"],
                     "by": given["by"],
+                    "train_only": given["train_only"],
                     "group": group,
                     **shared,
                 }
@@ -114,6 +117,7 @@ class Recommender:
                 ]
             else:
                 options = {"group": group, "stratify": stratify, "apart": apart, **shared}
+                options |= {name: given[name] for name in ("weight", "train_only")}
                 # A target that goes with the place can be balanced only by cutting everywhere.
                 plain = [options | {"stratify": given["stratify"]}] * bool(apart and stratify)
                 shapes = [
@@ -122,9 +126,9 @@ class Recommender:
                     for each in (options, *plain)
                 ]
                 shapes += [
-                    [Call("crossed", [list(keys)], {"k": k, **shared})]
+                    [Call("crossed", [group], {"k": k, **shared})]
                     for k in (3, 2)
-                    if len(keys) > 1 and apart is None
+                    if (len(keys) > 1 or any(key.is_either for key in keys)) and apart is None
                 ]
             yield from (self._in_place_of_the_old(calls, group, time, apart) for calls in shapes)
 
@@ -166,6 +170,7 @@ class Recommender:
             "roles": None,
             "stratify": None,
             "tolerance": None,
+            "weight": None,
         }
         request = Request.of(frame, given, is_users=False)
         for column in columns_in(request.assignments):

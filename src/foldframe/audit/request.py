@@ -11,6 +11,7 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.assignments.catalog import Assignment, Catalog, columns_in
+from foldframe.assignments.counting import Counting
 from foldframe.audit.closeness import Closeness
 from foldframe.audit.suspects import Suspects
 from foldframe.audit.time_order import TimeRule
@@ -56,8 +57,9 @@ class Request:
     duplicates: DataColumns
     drift: DataColumns
     # Only `audit` has one. It then stands in for `classes`, whose balance can only warn.
-    target: Hashable = None
-    apart: Neighbourhood | None = None
+    target: Hashable
+    apart: Neighbourhood | None
+    counting: Counting
 
     @classmethod
     def of(cls, frame: object, given: Mapping[str, Any], *, is_users: bool = True) -> Request:
@@ -75,7 +77,7 @@ class Request:
             Catalog.open(table, *reading, *named) if is_users else Catalog(table, *reading, named)
         )
         is_audit, target = "target" in given, given.get("target")
-        target = None if target is None else table.resolve("target", target)
+        target = table.resolve_any("target", target)
         table.refuse_nested([] if target is None else [target])
         has_split = not is_audit or given["folds"] is not None or catalog.all()
         assignments = catalog.every(given["folds"]) if has_split else []
@@ -90,6 +92,10 @@ class Request:
         given = {**given, **resolved, "ignore": sorted(catalog.ignored, key=str) or None}
         apart = parse_apart(table, given["apart"])
         given["apart"] = apart and apart.key
+        counting = Counting.parse(table, given["weight"], given["train_only"])
+        if not classes and target is None:
+            arguments.refuse("without stratify=, whose shares it weighs", weight=given["weight"])
+        given |= vars(counting)
         if rule:
             given |= {"time": rule.time, "label_end": rule.label_end, "by": rule.by}
         if target is not None:
@@ -112,6 +118,7 @@ class Request:
             drift,
             target,
             apart,
+            counting,
         )
 
     @property
@@ -182,7 +189,7 @@ def _time_rule(table: Table, given: Mapping[str, Any]) -> TimeRule | None:
     return TimeRule(
         table,
         table.resolve("time", time),
-        None if label_end is None else table.resolve("label_end", label_end),
+        table.resolve_any("label_end", label_end),
         parse_series(table, given["by"]),
         parse_length(margin, given[margin], may_be_zero=True),
         purged,

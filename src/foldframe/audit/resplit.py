@@ -35,6 +35,7 @@ class _Style:
     is_purged: bool
     fewest_splits: bool
     missing: str | None
+    is_crossed: bool = False
 
 
 def resplits(request: Request, faulty: Sequence[Assignment]) -> Iterator[Resplit]:
@@ -66,6 +67,12 @@ def resplits(request: Request, faulty: Sequence[Assignment]) -> Iterator[Resplit
     )
     for fewest, is_purged, (groups, missing) in product((False, True), orders, keys):
         yield _chain(request, redone, dropped, _Style(groups, is_purged, fewest, missing))
+    if not rule and any(key.is_either for key in request.groups):
+        # Pairs mostly link all the rows, and only leaving some out can part them.
+        for fewest, missing in product((False, True), (None, "skip")):
+            yield _chain(
+                request, redone[-1:], dropped, _Style(request.groups, False, fewest, missing, True)
+            )
 
 
 def _chain(
@@ -117,7 +124,11 @@ def _chain(
     calls[0] = replace(calls[0], options={**calls[0].options, "overwrite": overwrite})
     if given["folds"] is not None:
         given["folds"] = list(
-            dict.fromkeys(new_names.get(a.name) or _address(a) for a in request.assignments)
+            dict.fromkeys(
+                new_names.get(a.name) or _address(a)
+                for a in request.assignments
+                if a.name in new_names or a.columns[0].name not in gone
+            )
         )
     return Resplit(calls, given | shared)
 
@@ -159,6 +170,11 @@ def _scheme(request: Request, assignment: Assignment, style: _Style) -> tuple[Ca
     apart = request.given["apart"]
     if assignment.is_holdout or not rule:
         keys["apart"] = apart
+    keys["weight"] = None if rule and not assignment.is_holdout else request.counting.weight
+    keys["train_only"] = request.counting.train_only
+    stem = "fold" if apart is None and keys["train_only"] is None else "split"
+    if style.is_crossed and not rule:
+        return Call("crossed", [group], {"k": min(max(k, 2), 3), "missing": style.missing}), "split"
     if assignment.is_holdout:
         shares = column.counts[[TEST, VALID]] / max(1, column.counts[:-1].sum())
         test, *valid = [float(f"{s:.2g}") for s in shares if 0 < s < 0.99 and column.counts[0]] or [
@@ -175,7 +191,9 @@ def _scheme(request: Request, assignment: Assignment, style: _Style) -> tuple[Ca
         ), "split"
     if column.kind == "role" and not assignment.is_inner:
         return Call(
-            "bootstrap" if column.draws and not apart else "monte_carlo",
+            "bootstrap"
+            if column.draws and stem == "fold" and not keys["weight"]
+            else "monte_carlo",
             [assignment.n_splits],
             keys,
         ), "split"
@@ -184,8 +202,8 @@ def _scheme(request: Request, assignment: Assignment, style: _Style) -> tuple[Ca
         and not assignment.is_inner
         and (column.counts[column.validating] == 1).all()
     ):
-        del keys["stratify"]
-        return Call("leave_one_out", [], keys), "split" if apart else "fold"
+        del keys["stratify"], keys["weight"]
+        return Call("leave_one_out", [], keys), stem
     repeats = 1 if style.fewest_splits or assignment.is_inner else len(assignment.columns)
     options = {**keys, "repeats": repeats if repeats > 1 else None}
-    return Call("kfold", [max(2, k // repeats)], options), "split" if apart else "fold"
+    return Call("kfold", [max(2, k // repeats)], options), stem

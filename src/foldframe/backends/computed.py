@@ -70,6 +70,19 @@ class Derived(ABC):
         """The key as an expression or as values."""
 
 
+@dataclass(frozen=True, eq=False)
+class Items(Derived):
+    """A list column, as text that any engine can group by."""
+
+    column: Hashable
+
+    def __repr__(self) -> str:
+        return repr(self.column)
+
+    def values(self, table: Any) -> Any:
+        return table.joined_items(table.resolve("stratify", self.column))
+
+
 def expression_library(given: object) -> str | None:
     """The package whose column expression this is, without importing any."""
     names = {

@@ -9,7 +9,7 @@ import narwhals as nw
 import polars as pl
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
-from foldframe.backends.table import SAMPLING_STEPS, Query
+from foldframe.backends.table import ITEM_MARK, SAMPLING_STEPS, Query
 
 # Arrow has no integers this wide, so they travel as text.
 _WIDE: dict[str, Any] = {"hugeint": pl.Int128, "uhugeint": pl.UInt128}
@@ -42,6 +42,14 @@ class DuckDBTable(EngineTable):
         return duckdb.FunctionExpression(
             "regexp_extract", text, *map(duckdb.ConstantExpression, (pattern, 1))
         )
+
+    def joined_items(self, name: Hashable) -> Any:
+        import duckdb
+
+        column = quoted(self._extended.columns[self._every_alias.index(self._alias(name))])
+        mark = f"chr({ord(ITEM_MARK)})"
+        joined = f"coalesce(array_to_string({column}::VARCHAR[], {mark}), '')"
+        return duckdb.SQLExpression(f"CASE WHEN {column} IS NOT NULL THEN {mark} || {joined} END")
 
     def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
         test = f"hash({', '.join(aliases)}) % {SAMPLING_STEPS} < {share * SAMPLING_STEPS}"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import count
 from operator import or_
 from typing import Any
 
@@ -121,12 +123,10 @@ def keyed_rows(
 ) -> tuple[Query, list[list[str]]]:
     """A query of every row, and for each key the columns that hold it."""
     if isinstance(table, MemoryTable):
-        read = [key.groups(RowSummary(table)) for key in keys]
-        codes = {
-            value_alias(i): _with_missing(groups.codes, groups) for i, groups in enumerate(read)
-        }
-        frame = table.query([], columns).to_native().with_columns(**codes)
-        return nw.from_native(frame), [[alias] for alias in codes]
+        read, free = [key.codes(RowSummary(table)) for key in keys], map(value_alias, count())
+        each = [{next(free): _with_missing(ids.codes, ids) for ids in own} for own in read]
+        frame = table.query([], columns).to_native().with_columns(**dict(ChainMap(*each)))
+        return nw.from_native(frame), [list(own) for own in each]
     names = [name for key in keys for name in key.columns]
     query, free = _query(table, names, columns), map(value_alias, range(len(names)))
     aliases = [[next(free) for _ in key.columns] for key in keys]

@@ -37,6 +37,9 @@ class KeyReader(Protocol):
     def groups(self, rows: RowSummary) -> Groups:
         """The key of rows in memory."""
 
+    def codes(self, rows: RowSummary) -> list[Groups]:
+        """The same as one column; or as several, where each holds a key of one kind."""
+
     def texts(self, rows: RowSummary, groups: Groups) -> pl.Series:
         """The text of each of those groups."""
 

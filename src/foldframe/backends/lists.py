@@ -24,6 +24,7 @@ class Lists:
 
     values: pl.Series
     lengths: Array
+    is_null: Array
 
     @classmethod
     def of_series(cls, name: Hashable, series: pl.Series) -> Lists:
@@ -34,7 +35,11 @@ class Lists:
         each = series.list if series.dtype == pl.List else series.arr
         lengths = each.len().fill_null(0).to_numpy().astype(np.int64)
         filled = series if lengths.all() else series.filter(lengths > 0)
-        return cls(filled.explode(), lengths)
+        return cls(
+            filled.explode() if len(filled) else pl.Series(dtype=series.dtype.inner),
+            lengths,
+            series.is_null().to_numpy(),
+        )
 
     @classmethod
     def of_objects(cls, name: Hashable, column: pd.Series[Any]) -> Lists:
@@ -53,12 +58,22 @@ class Lists:
             raise _unfit_error(name) from None
         if len(flat) and type(flat.iloc[0]) in _CONTAINERS:
             raise _unfit_error(name)
-        return cls(to_polars(flat), lengths)
+        return cls(to_polars(flat), lengths, ~is_known)
 
     @classmethod
     def of_matrix(cls, matrix: Array) -> Lists:
         flat = pd.Series(matrix.ravel(), copy=False)
-        return cls(to_polars(flat), np.full(len(matrix), matrix.shape[1]))
+        return cls(
+            to_polars(flat), np.full(len(matrix), matrix.shape[1]), np.zeros(len(matrix), bool)
+        )
+
+    def as_texts(self) -> pl.Series:
+        """The column again, as lists of text."""
+        items = pl.DataFrame({"row": self.owners(), "text": self.values.cast(pl.String)})
+        lists = items.set_sorted("row").group_by("row", maintain_order=True).agg("text")["text"]
+        lists = pl.concat([lists, pl.Series([[], None], dtype=lists.dtype)])
+        places = np.cumsum(self.lengths > 0) - 1
+        return lists.gather(np.where(self.lengths > 0, places, len(lists) - 2 + self.is_null))
 
     def owners(self) -> Array:
         """The row of each value."""

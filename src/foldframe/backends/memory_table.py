@@ -20,6 +20,7 @@ from foldframe.backends.labels import Condition, Labels, PartedColumn
 from foldframe.backends.lists import Lists
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import (
+    ITEM_MARK,
     SAMPLED_ROWS,
     Query,
     Table,
@@ -116,6 +117,9 @@ class MemoryTable(Table):
         columns = (nw.col(value_alias(index)) for index in range(len(names)))
         return self.fetch(self.query(names, []).select(derived=formula(*columns))).to_series()
 
+    def joined_items(self, name: Hashable) -> pl.Series:
+        return ITEM_MARK + self.lists(name).as_texts().list.join(ITEM_MARK)
+
     def lists(self, name: Hashable) -> Lists:
         """A column of lists or arrays."""
         return Lists.of_series(name, self.series(name))
@@ -155,6 +159,9 @@ class MemoryTable(Table):
         """The line that turns a text column into datetimes of this layout, or else into numbers."""
         how = f"str.to_datetime({layout!r})" if layout else "cast(pl.Float64, strict=False)"
         return f"df.with_columns(pl.col({name!r}).{how})"
+
+    def code_to_rank(self, name: Hashable) -> str:
+        return f"pl.col({name!r}).rank('ordinal')"
 
     def period(self, name: Hashable) -> Any:
         """The frequency of a column of periods."""

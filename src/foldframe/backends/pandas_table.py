@@ -140,6 +140,9 @@ class PandasTable(MemoryTable):
         call, how = ("datetime", f"format={layout!r}") if layout else ("numeric", "errors='coerce'")
         return f"df[{name!r}] = pd.to_{call}(df[{name!r}], {how})"
 
+    def code_to_rank(self, name: Hashable) -> str:
+        return f"df[{name!r}].rank(method='first')"
+
     def period(self, name: Hashable) -> Any:
         dtype = self._column(name).dtype
         return dtype.freq if isinstance(dtype, pd.PeriodDtype) else None

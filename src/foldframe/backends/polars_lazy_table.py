@@ -10,7 +10,7 @@ import polars as pl
 
 from foldframe.backends.digest import digest_batch
 from foldframe.backends.engine_table import UNSEEN_KEY, EngineTable
-from foldframe.backends.table import Query
+from foldframe.backends.table import ITEM_MARK, Query
 from foldframe.errors import FoldframeError
 
 _BATCH = 4_000_000
@@ -35,6 +35,10 @@ class PolarsLazyTable(EngineTable):
 
     def _extract(self, name: Hashable, pattern: str) -> pl.Expr:
         return pl.nth(self.names.index(name)).cast(pl.String).str.extract(pattern)
+
+    def joined_items(self, name: Hashable) -> pl.Expr:
+        items = pl.nth(self._every_alias.index(self._alias(name))).cast(pl.List(pl.String))
+        return ITEM_MARK + items.list.join(ITEM_MARK)
 
     def _with_ticks(
         self, native: pl.LazyFrame, source: str, target: str, grain: int

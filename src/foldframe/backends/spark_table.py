@@ -15,7 +15,7 @@ import polars as pl
 from pyspark.sql import functions, types
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
-from foldframe.backends.table import SAMPLING_STEPS, Query, own_name
+from foldframe.backends.table import ITEM_MARK, SAMPLING_STEPS, Query, own_name
 from foldframe.errors import FoldframeError
 
 _MOST_BROADCAST_ROWS = 2_000_000
@@ -47,6 +47,11 @@ class SparkTable(EngineTable):
 
     def _extract(self, name: Hashable, pattern: str) -> Any:
         return functions.regexp_extract(_column(str(name)).cast("string"), pattern, 1)
+
+    def joined_items(self, name: Hashable) -> Any:
+        column = _column(self._extended.columns[self._every_alias.index(self._alias(name))])
+        joined = functions.array_join(column.cast("array<string>"), ITEM_MARK)
+        return functions.concat(functions.lit(ITEM_MARK), joined)
 
     def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
         chance = functions.pmod(functions.xxhash64(*aliases), functions.lit(SAMPLING_STEPS))

@@ -23,6 +23,7 @@ from foldframe.backends.computed import (
     Computed,
     Derived,
     Extraction,
+    Items,
     describe,
     expression_library,
     is_computed,
@@ -46,6 +47,7 @@ from foldframe.errors import (
 MOST_SUMMARY_ROWS = 20_000_000
 SAMPLED_ROWS = 16
 SAMPLING_STEPS = 10**9
+ITEM_MARK = "\x1e"
 
 
 def own_name(purpose: str) -> str:
@@ -137,7 +139,8 @@ class Table(ABC):
             name = Computed(describe(given), given)
             for other in self.computed:
                 if isinstance(other, Computed) and (
-                    other.source is given or (isinstance(given, Extraction) and other == name)
+                    other.source is given
+                    or (isinstance(given, Extraction | Items) and other == name)
                 ):
                     return other
             while name in self.computed or self.is_readable(name):
@@ -152,6 +155,10 @@ class Table(ABC):
             cause = shortened(" ".join(f"{type(error).__name__}: {error}".split()), 300)
             raise FoldframeError(f"{argument}={name!r} could not be computed. {cause}") from error
         return name
+
+    def resolve_any(self, argument: str, given: Any) -> Hashable | None:
+        """`resolve`, for an argument that may be None."""
+        return None if given is None else self.resolve(argument, given)
 
     def _called(self, given: Any) -> Any:
         """What a function gives for the frame, which it may not change."""
@@ -172,6 +179,10 @@ class Table(ABC):
     @abstractmethod
     def _extract(self, name: Hashable, pattern: str) -> Any:
         """The first group of a pattern in a text column, in a form that `_compute` takes."""
+
+    @abstractmethod
+    def joined_items(self, name: Hashable) -> Any:
+        """A list column as text with `ITEM_MARK` before each item, as `_compute` takes it."""
 
     @abstractmethod
     def derive(self, names: Sequence[Hashable], formula: Callable[..., nw.Expr]) -> Any:
@@ -230,6 +241,10 @@ class Table(ABC):
     def require_positions(self, call: str) -> None:
         """Refuse a call that needs to tell rows apart by their places, if they have none."""
         return
+
+    def code_to_rank(self, name: Hashable) -> str:
+        """The expression that numbers the rows in order of a column, with no ties."""
+        return f"nw.col({name!r}).rank('ordinal'), stored as a column"
 
     def needs_memory_error(self, what: str) -> NeedsPositionsError:
         return NeedsPositionsError(

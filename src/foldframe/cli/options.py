@@ -11,7 +11,7 @@ import click
 
 from foldframe.assignments.catalog import AUTO
 from foldframe.errors import FoldframeError
-from foldframe.keys.key import Key, exact
+from foldframe.keys.key import Key, combined, either, exact
 from foldframe.keys.nearness import METRICS, near, similar
 from foldframe.time.lengths import steps
 
@@ -36,9 +36,17 @@ def _roles(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[st
     return {value: role for value, _, role in (pair.rpartition("=") for pair in pairs)} or None
 
 
+def _key(text: str) -> Any:
+    kind, _, rest = text.partition(":")
+    if kind in ("either", "pair") and "," in rest:
+        names = rest.split(",")
+        return either(*names) if kind == "either" else combined(*names, ordered=False)
+    return exact(rest) if kind == "exact" and rest else text
+
+
 def _columns(flag: str, text: str) -> _Decorator:
     def listed(_context: object, _option: object, names: tuple[str, ...]) -> Any:
-        keys = [exact(name[6:]) if name.startswith("exact:") else name for name in names]
+        keys = list(map(_key, names))
         return keys[0] if len(keys) == 1 else keys or None
 
     return click.option(
@@ -56,7 +64,9 @@ def shared_options(is_audit: bool) -> _Decorator:
     switch: dict[str, Any] = {"default": is_audit, "show_default": True}
     options: list[_Decorator] = [
         click.argument("files", metavar="FILE...", nargs=-1, required=True),
-        _columns("--group", "No key may be on two sides; exact:COLUMN minds spelling."),
+        _columns(
+            "--group", "No key may be on two sides. Also exact:COLUMN, either:A,B and pair:A,B."
+        ),
         _columns("--stratify", "Every side must have its share of every class."),
         click.option(
             "--similar", **column, help="No text or vector may be like one on another side."
@@ -70,6 +80,8 @@ def shared_options(is_audit: bool) -> _Decorator:
             "--near", **column, multiple=True, help="The same for an axis of a plane. Repeatable."
         ),
         click.option("--distance", **length, help="How near, such as 10km, or 250 on a plane."),
+        click.option("--weight", **column, help="Class shares are sums of this column."),
+        click.option("--train-only", **column, help="Rows where this is true may not validate."),
         click.option("--time", **column, help="Each side must end before the next begins."),
         click.option("--gap", **length, help="It must end this much before, such as 7d or 3steps."),
         click.option("--label-end", **column, help="When a row's label is known."),

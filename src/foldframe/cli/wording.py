@@ -13,7 +13,8 @@ import click
 
 _NAMES = (
     "group|stratify|time|gap|label_end|embargo|by|duplicates|drift|tolerance|folds|roles|ignore|"
-    "within|target|apart|lon|lat|distance|threshold|metric|ngram|separator|quote|encoding|sheet"
+    "within|target|weight|train_only|"
+    "apart|lon|lat|distance|threshold|metric|ngram|separator|quote|encoding|sheet"
 )
 # Quoted text is matched first, so that a user's own values are passed over.
 _BARE_ARGUMENT = re.compile(
@@ -21,6 +22,7 @@ _BARE_ARGUMENT = re.compile(
 )
 _SWITCHES = ("duplicates", "drift")
 _EXACT = re.compile(r"ff\.exact\(('[^']*')\)")
+_EITHER = re.compile(r"ff\.either\('([^',]*)', '([^',]*)'\)")
 _STATUS = re.compile(r"^  (pass|WARN|FAIL)(?=  )|\A(Passed|Suspect|Failed)", re.MULTILINE)
 _COLOURS = {"p": "green", "w": "yellow", "s": "yellow", "f": "red"}
 
@@ -30,6 +32,7 @@ def with_flags(text: str) -> str:
         takes_columns = found[2] in _SWITCHES and not found[0].endswith("True")
         return found[1] or _flag(found[2], takes_columns)
 
+    text = re.sub(f"group={_EITHER.pattern}", r"--group either:\1,\2", text)
     return _BARE_ARGUMENT.sub(flag, _EXACT.sub(r"exact:\1", text))
 
 
@@ -90,6 +93,9 @@ class Shell:
         yield from ("foldframe", "check", *self.files)
         given: dict[Any, Any] = dict(zip(["folds"], map(ast.literal_eval, call.args), strict=False))
         for keyword in call.keywords:
+            if either := _EITHER.fullmatch(ast.unparse(keyword.value)):
+                given[keyword.arg] = either.expand(r"either:\1,\2")
+                continue
             is_rule = keyword.arg == "apart" and isinstance(keyword.value, ast.Call)
             given |= (
                 _rule(keyword.value) if is_rule else {keyword.arg: ast.literal_eval(keyword.value)}

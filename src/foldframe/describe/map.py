@@ -97,7 +97,7 @@ def _sides(
     validates = placed & ~trains
     for key in groups:
         coded = read_groups(rows, key)
-        sides[validates & ~unseen(validates, trains & ~coded.missing, [coded])] = TOO_NEAR
+        sides[validates & ~unseen(validates, trains & ~coded.missing, [[coded]])] = TOO_NEAR
     if apart:
         (is_near,) = near_rows(apart.space, apart.items_of(rows), [(validates, trains)])
         sides[is_near] = TOO_NEAR

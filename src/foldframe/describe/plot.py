@@ -33,7 +33,7 @@ from foldframe.describe.map import coordinates_in, lay_map
 from foldframe.display.chart import Band, Chart, Strip
 from foldframe.errors import FoldframeError, counted, require_extra, shortened
 from foldframe.keys.classes import Classes, read_classes
-from foldframe.keys.groups import read_groups, shown_key
+from foldframe.keys.groups import id_names, read_groups, read_ids, shown_key
 from foldframe.keys.key import Key, Keys, columns_of, parse_keys
 from foldframe.keys.nearness import parse_apart
 from foldframe.time.times import read_times
@@ -245,17 +245,22 @@ def _leak_strip(
     rows: RowSummary, line: _Line, key: Key, groups: Groups, columns: Sequence[SplitColumn]
 ) -> list[Strip]:
     """Marks the rows whose key is on two sides of a split, if any is."""
-    leaks, is_leaking = np.zeros(groups.size, bool), np.zeros(len(rows), bool)
+    ids = read_ids(rows, key.parts) if key.is_either else groups
+    each = len(ids.codes) // len(rows)
+    leaks, is_leaking = np.zeros(ids.size, bool), np.zeros(len(rows), bool)
     for column in columns:
-        placed = column.is_placed(rows.read)
-        parts, keys = rows.read(column)[placed], Coded(groups.codes[placed], groups.size)
-        crosses = varies(parts, keys)
-        crosses[-1] &= not groups.has_missing
+        parts = np.tile(rows.read(column), each)
+        placed = parts != column.nowhere
+        crosses = varies(parts[placed], Coded(ids.codes[placed], ids.size))
+        crosses[-1] &= not ids.has_missing
         leaks |= crosses
-        is_leaking |= gather(crosses, groups.codes) & placed
+        is_leaking |= (gather(crosses, ids.codes) & placed).reshape(each, -1).any(axis=0)
     if not leaks.any():
         return []
-    worst = shortened(shown_key(rows, key, groups, (rows.count(groups) * leaks).argmax()))
+    if key.is_either:
+        worst = shortened(repr(id_names(rows, key.parts)[int(leaks.argmax())]))
+    else:
+        worst = shortened(shown_key(rows, key, groups, (rows.count(groups) * leaks).argmax()))
     leaking = counted(int(leaks.sum()), "key")
     legend = f"{leaking} of {shortened(key.label)} on two sides, such as {worst}"
     return [Strip("leaks", line.count(rows, Coded(is_leaking.view(np.int8), 2)), [legend], "leaks")]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import polars as pl
 from foldframe.arrays import Coded, count, highest, limits, lowest, single
 from foldframe.assignments.catalog import Catalog, Folds, columns_in
 from foldframe.assignments.columns import ROLES
+from foldframe.assignments.counting import Counting
 from foldframe.assignments.crossing import Crossing
 from foldframe.assignments.roles import Roles
 from foldframe.assignments.sides import Sides, spread_of
@@ -18,6 +20,7 @@ from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, open_table
 from foldframe.backends.table import Table
 from foldframe.errors import LimitError
+from foldframe.keys.amounts import read_flags, read_weights
 from foldframe.keys.classes import Spread, read_classes
 from foldframe.keys.key import Key, Keys, parse_keys
 from foldframe.planning.overlap import highest_elsewhere, lowest_elsewhere
@@ -36,6 +39,8 @@ class SummaryMethod(FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         time: ColumnLike = None,
         roles: Roles | None = None,
         ignore: Columns = None,
@@ -49,6 +54,8 @@ class SummaryMethod(FrameMethods[Frame]):
             folds: The assignment, or a list of columns.
             group: Add the number of `groups`; with a list, a column for each key.
             stratify: Add each class's share of the side, in columns such as `died=1`.
+            weight: Add the side's `weight`, the sum of this column, and give every share by it.
+            train_only: Add the side's `train_only` rows, and leave them out of every share.
             time: Add the side's `first` and `last` time.
             roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
             ignore: Columns that are not to be taken for assignments.
@@ -74,13 +81,17 @@ class SummaryMethod(FrameMethods[Frame]):
         """
         table = open_table(self._frame)
         groups, classes = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
-        time = None if time is None else table.resolve("time", time)
+        time = table.resolve_any("time", time)
         columns = columns_in(Catalog.open(table, roles, ignore, folds).choose(folds))
-        frames, zone = [], None
+        frames, zone, counting = [], None, Counting.parse(table, weight, train_only)
         for sides in map(Sides.of, columns):
-            data = _sizes(table, sides) | _groups(table, sides, groups)
+            data = (
+                _sizes(table, sides)
+                | _amounts(table, sides, counting)
+                | _groups(table, sides, groups)
+            )
             for key in classes:
-                data |= _classes(table, sides, key, spread_of(columns[0]))
+                data |= _classes(table, sides, key, spread_of(columns[0]), counting)
             if time is not None:
                 clock, *ends = time_spans(table, sides, time)
                 data["first"], data["last"] = map(clock.restore, ends)
@@ -104,6 +115,24 @@ def _sizes(table: Table, sides: Sides) -> dict[str, Any]:
     }
 
 
+def _amounts(table: Table, sides: Sides, counting: Counting) -> dict[str, Any]:
+    if not counting.columns:
+        return {}
+    column, data = sides.column, dict[str, Any]()
+    rows = Counting().among(table.summarise([*column.names, *counting.columns]), column)
+    parts, copies = rows.read(column), sides.weights(rows)
+    amounts = np.ones(len(rows), np.int64) if copies is None else copies
+    is_extra = np.zeros(len(rows), bool)
+    if counting.train_only is not None:
+        is_extra = read_flags(rows, counting.train_only)
+        data["train_only"] = sides.totals(count(parts, column.nowhere + 1, amounts * is_extra))
+    if counting.weight is not None:
+        amounts = amounts * read_weights(rows, counting.weight).amounts
+        data["weight"] = sides.totals(np.bincount(parts, amounts, column.nowhere + 1))
+    by_part = np.bincount(parts, amounts * ~is_extra, column.nowhere + 1)
+    return data | {"share": sides.totals(by_part) / (by_part.sum() or 1)}
+
+
 def _groups(table: Table, sides: Sides, keys: Sequence[Key]) -> dict[str, Any]:
     data = {}
     for key in keys:
@@ -114,16 +143,23 @@ def _groups(table: Table, sides: Sides, keys: Sequence[Key]) -> dict[str, Any]:
     return data
 
 
-def _classes(table: Table, sides: Sides, key: Key, spread: Spread) -> dict[str, Any]:
-    rows = table.summarise([*sides.column.names, *key.columns])
+def _classes(
+    table: Table, sides: Sides, key: Key, spread: Spread, counting: Counting
+) -> dict[str, Any]:
+    rows = table.summarise([*sides.column.names, *key.columns, *counting.columns])
     classes = read_classes(rows, key, spread)
     if classes.size > MOST_CLASSES:
         raise LimitError(
             f"stratify={key!r} has {classes.size:,} classes, and summary shows at most "
             f"{MOST_CLASSES:,}. Merge them, or use check(stratify=...)."
         )
-    found = sides.class_counts(rows, classes)
-    shares = found / np.maximum(1, found.sum(axis=1, keepdims=True))
+    if counting.columns:
+        # Every split must name the same classes, so rows that do not count only lose their weight.
+        counted = counting.weighed(counting.among(rows, sides.column))
+        weights = np.ones(len(counted), np.int64) if counted.weights is None else counted.weights
+        rows = replace(rows, weights=counted.spread(weights).clip(0))
+    found, sizes = sides.class_counts(rows, classes)
+    shares = found / np.maximum(1, sizes[:, None])
     data: dict[str, Any] = {}
     for code in range(classes.size):
         name = f"{key.label}={classes.name(code)}"

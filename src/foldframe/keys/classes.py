@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,9 +14,12 @@ from foldframe.arrays import (
     Coded,
     code_type,
     combine,
+    crosstab,
     distinct,
+    rank,
     recode,
     run_starts,
+    single,
     witnesses,
 )
 from foldframe.backends.encoding import Encoded, as_whole_numbers, is_text, without_nan
@@ -24,6 +28,8 @@ from foldframe.backends.saved_text import as_numbers
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Key, KeyPart
 from foldframe.keys.key_text import plain_text
+from foldframe.keys.tags import as_lists, tag_matrix
+from foldframe.planning.balance.goal import DENSE_CELLS, Counts, count_classes
 
 USUAL_K = 5
 
@@ -59,6 +65,24 @@ class Classes(Coded):
     numbers: Array | None = None
     # Which classes stand for a missing label, in any of the key's columns.
     is_missing: Array | None = None
+    # For multilabel tags, a sparse matrix of rows × tags. A row's code is then just one of them.
+    tags: Any = None
+
+    def totals_by(self, units: Coded, weights: Array | None) -> Any:
+        """Units × classes: the rows, or their weights. Sparse, for tags."""
+        if self.tags is None:
+            return crosstab(units, self, weights)
+        from scipy.sparse import csr_array
+
+        n = len(self.codes)
+        amounts = np.ones(n, np.int64) if weights is None else weights
+        return csr_array((amounts, (units.codes, np.arange(n))), (units.size, n)) @ self.tags
+
+    def rows_in(self, code: int) -> Array:
+        mask: Array = (
+            self.codes == code if self.tags is None else self.tags[:, [code]].toarray()[:, 0] > 0
+        )
+        return mask
 
 
 def read_classes(rows: RowSummary, key: Key, spread: Spread) -> Classes:
@@ -71,6 +95,8 @@ def _read_key(rows: RowSummary, key: Key, spread: Spread) -> Classes:
     parts = [_read_part(rows, part, spread) for part in key.parts]
     if len(parts) == 1:
         return parts[0]
+    if any(part.tags is not None for part in parts):
+        raise FoldframeError(f"stratify={key!r} cannot combine tags. List the columns instead.")
     joint = combine(parts)
 
     def name(code: int) -> str:
@@ -94,6 +120,8 @@ def _read_part(rows: RowSummary, part: KeyPart, spread: Spread) -> Classes:
     encoded = rows.encode(part.column)
     counts = rows.count(encoded.coded)
     values = without_nan(encoded.values)
+    if (lists := as_lists(values)) is not None:
+        return _tagged(rows, part, lists, encoded.codes, counts)
     if not part.exact and _is_measured(rows, part, values, counts, spread):
         return _binned(rows, _numbers(rows, part), usual_bins, chosen=True)
     return _labelled(Encoded(encoded.codes, values), counts)
@@ -103,11 +131,11 @@ def _is_measured(
     rows: RowSummary, part: KeyPart, values: pl.Series, counts: Array, spread: Spread
 ) -> bool:
     """Whether the values are quantities to cut into bins, rather than names of classes."""
-    counts = counts * values.is_not_null().to_numpy()
-    if values.dtype.is_numeric():
+    counts = counts * values.is_not_null().to_numpy() if values.has_nulls() else counts
+    if values.dtype.is_float() or values.dtype.is_decimal():
         if as_whole_numbers(values.filter(counts > 0)) is None:
             return True
-    elif values.dtype != pl.String:
+    elif values.dtype != pl.String and not values.dtype.is_integer():
         return False
     if spread.suits_classes(counts, rows.total):
         return False
@@ -123,9 +151,12 @@ def _is_measured(
 
 def _labelled(encoded: Encoded, counts: Array) -> Classes:
     used = np.flatnonzero(counts)
-    values = encoded.values.gather(used)
-    ranks = values.rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1
-    ranks[ranks < 0] = ranks.max() + 1
+    values = encoded.values if len(used) == len(counts) else encoded.values.gather(used)
+    if values.dtype in (pl.Int8, pl.Int32, pl.Int64, pl.UInt8) and not values.has_nulls():
+        ranks = rank(values.to_numpy()).codes
+    else:
+        ranks = values.rank("dense").fill_null(0).to_numpy().astype(np.intp) - 1
+        ranks[ranks < 0] = ranks.max() + 1
     size = int(ranks.max()) + 1
     renumbered = np.zeros(len(counts), code_type(size))
     renumbered[used] = ranks
@@ -139,6 +170,48 @@ def _labelled(encoded: Encoded, counts: Array) -> Classes:
     return Classes(
         codes, size, totals, name, is_missing=_last(size) if values.has_nulls() else None
     )
+
+
+def _tagged(
+    rows: RowSummary, part: KeyPart, lists: pl.Series, kinds: Array, counts: Array
+) -> Classes:
+    matrix, names = tag_matrix(lists, counts > 0)
+    if not names:
+        raise FoldframeError(f"stratify={part!r} has no tags: every list is empty.")
+    totals = counts @ matrix
+    # A row counts as its rarest tag where it must count as one; without any, as the commonest.
+    order, is_tagged = np.argsort(totals, kind="stable"), np.diff(matrix.indptr) > 0
+    rarest = np.full(len(lists), len(names) - 1)
+    ranks = np.argsort(order)[matrix.indices]
+    rarest[is_tagged] = np.minimum.reduceat(ranks, matrix.indptr[:-1][is_tagged])
+    return Classes(
+        order[rarest][kinds],
+        len(names),
+        totals,
+        lambda code: names[code] or "null",
+        is_missing=_last(len(names)) if names[-1] is None else None,
+        tags=matrix[kinds.astype(np.intp)],
+    )
+
+
+def class_counts(groups: Coded, keys: Sequence[Classes], weights: Array | None) -> Counts:
+    """Each group's rows in each class, with the classes of several keys side by side.
+
+    Tags do not add up to the rows, so those are then one more class, the last.
+    """
+    everyone = [single(len(groups.codes))]
+    if all(key.tags is None for key in keys):
+        return count_classes(groups, keys or everyone, weights)
+    from scipy.sparse import csr_array, hstack
+
+    each = [
+        count_classes(groups, [key], weights)
+        if key.tags is None
+        else key.totals_by(groups, weights)
+        for key in keys
+    ]
+    counts = hstack([*map(csr_array, [*each, count_classes(groups, everyone, weights)])], "csr")
+    return counts.toarray() if counts.shape[0] * counts.shape[1] <= DENSE_CELLS else counts
 
 
 def _last(size: int) -> Array:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import combinations
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import polars as pl
 
@@ -18,13 +20,15 @@ from foldframe.arrays import (
     rank,
     witnesses,
 )
-from foldframe.backends.encoding import as_whole_numbers
+from foldframe.backends.encoding import Encoded, as_whole_numbers
 from foldframe.backends.key_reader import Groups
 from foldframe.backends.rows import RowSummary
+from foldframe.backends.table import value_alias
 from foldframe.errors import brief
 from foldframe.keys.group_text import group_text
 from foldframe.keys.key import Key, KeyPart
-from foldframe.keys.key_text import SEPARATOR, key_text
+from foldframe.keys.key_text import SEPARATOR, AnyFrame, key_text
+from foldframe.planning.linking import link_ids
 
 
 def read_groups(rows: RowSummary, key: Key) -> Groups:
@@ -35,7 +39,13 @@ def read_groups(rows: RowSummary, key: Key) -> Groups:
 
 
 def _read_key(rows: RowSummary, key: Key) -> Groups:
+    if key.is_either:
+        return _linked(read_ids(rows, key.parts), len(rows))
     parts = [_read_part(rows, part) for part in key.parts]
+    for start, stop in key.unordered:
+        ids = read_ids(rows, key.parts[start:stop])
+        sorted_ids = np.sort(ids.codes.reshape(stop - start, -1), axis=0)
+        parts[start:stop] = [Groups(codes, ids.size, ids.has_missing) for codes in sorted_ids]
     if len(parts) == 1:
         return parts[0]
     joint = combine(parts)
@@ -46,9 +56,48 @@ def _read_key(rows: RowSummary, key: Key) -> Groups:
     return Groups(joint.codes, joint.size, True)
 
 
+def _id_texts(rows: RowSummary, parts: Sequence[KeyPart]) -> Encoded:
+    """The key texts of several columns, one below the other."""
+    each = [rows.encode(part.column) for part in parts]
+    starts = np.cumsum([0, *(len(encoded.values) for encoded in each)])
+    return Encoded(
+        np.concatenate([e.codes + start for e, start in zip(each, starts, strict=False)]),
+        pl.concat(text_of(e.values, part) for e, part in zip(each, parts, strict=True)),
+    )
+
+
+def read_ids(rows: RowSummary, parts: Sequence[KeyPart]) -> Groups:
+    """Columns of one kind, one below the other, as a single key."""
+
+    def read() -> Groups:
+        texts = _id_texts(rows, parts)
+        return _in_use(texts, _ranked(texts.values, are_texts=True))
+
+    return read() if rows.positions is not None else rows.remember(("ids", tuple(parts)), read)
+
+
+def id_names(rows: RowSummary, parts: Sequence[KeyPart]) -> pl.Series:
+    """The key text of each code that `read_ids` gives."""
+    texts = _id_texts(rows, parts)
+    return texts.values.gather(texts.codes[witnesses(read_ids(rows, parts))])
+
+
+def _linked(ids: Groups, rows: int) -> Groups:
+    """The sets of rows that shared IDs link. A row is missing only if all its IDs are."""
+    codes = ids.codes.reshape(-1, rows)
+    first = codes.min(axis=0)
+    codes = np.where(ids.missing.reshape(-1, rows), first, codes)
+    linked = compact(link_ids([Coded(column, ids.size) for column in codes]))
+    return Groups(linked.codes, linked.size, ids.has_missing and first.max() == ids.size - 1)
+
+
 def _read_part(rows: RowSummary, part: KeyPart) -> Groups:
     encoded = rows.encode(part.column)
     ranks = rows.remember(("ranks", part), lambda: rank_keys(encoded.values, part))
+    return _in_use(encoded, ranks)
+
+
+def _in_use(encoded: Encoded, ranks: Coded) -> Groups:
     used = np.zeros(ranks.size + 1, bool)
     if encoded.all_used:
         used[ranks.codes] = True
@@ -66,12 +115,15 @@ def text_of(values: pl.Series, part: KeyPart) -> pl.Series:
 def rank_keys(values: pl.Series, part: KeyPart) -> Coded:
     """The rank of each value's key text; `size` itself where the key is missing."""
     numbers = as_whole_numbers(values)
-    keys = text_of(values, part) if numbers is None else numbers
+    return _ranked(text_of(values, part) if numbers is None else numbers, numbers is None)
+
+
+def _ranked(keys: pl.Series, are_texts: bool) -> Coded:
     present = keys.drop_nulls() if keys.has_nulls() else keys
-    ranked = _rank_texts(present) if numbers is None else rank(present.to_numpy())
+    ranked = _rank_texts(present) if are_texts else rank(present.to_numpy())
     if len(present) == len(keys):
         return ranked
-    codes = np.full(len(values), ranked.size)
+    codes = np.full(len(keys), ranked.size)
     codes[keys.is_not_null().to_numpy()] = ranked.codes
     return Coded(codes, ranked.size)
 
@@ -94,9 +146,24 @@ def stored_keys(rows: RowSummary, key: Key, groups: Coded) -> list[pl.Series]:
     return [encoded.values.gather(encoded.codes[example]) for encoded in columns]
 
 
-def joined(texts: Iterable[pl.Series]) -> pl.Series:
+def joined(key: Key, texts: Iterable[pl.Series]) -> pl.Series:
     """The key text of a key of several parts; null if any is missing."""
-    return pl.select(pl.concat_str(texts, separator=SEPARATOR)).to_series()
+    frame = pl.DataFrame({value_alias(index): text for index, text in enumerate(texts)})
+    parts = in_order(nw.from_native(frame, eager_only=True), key, frame.columns)
+    return parts.select(nw.concat_str(frame.columns, separator=SEPARATOR)).to_polars().to_series()
+
+
+def in_order(frame: AnyFrame, key: Key, aliases: Sequence[str]) -> AnyFrame:
+    """Sort each unordered run of a key's columns, in every row."""
+    for start, stop in key.unordered:
+        for low, high in combinations(aliases[start:stop], 2):
+            is_sorted = nw.when(nw.col(low) <= nw.col(high))
+            swapped = {
+                low: is_sorted.then(low).otherwise(high),
+                high: is_sorted.then(high).otherwise(low),
+            }
+            frame = frame.with_columns(**swapped)
+    return frame
 
 
 def shown_key(rows: RowSummary, key: Key, groups: Coded, code: Any) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foldframe import arguments
-from foldframe.backends.computed import ColumnLike, Computed, Derived, Extraction
+from foldframe.backends.computed import ColumnLike, Computed, Derived, Extraction, Items
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, brief
 
@@ -32,6 +32,10 @@ class Key:
     """One key, made of one column or several. It prints as the code that makes it."""
 
     parts: tuple[KeyPart, ...]
+    # The runs of parts, as (start, stop), whose values may come in any order.
+    unordered: tuple[tuple[int, int], ...] = ()
+    # Whether the parts are not one key, but columns that each hold a key of one kind.
+    is_either: bool = False
 
     @property
     def columns(self) -> list[Hashable]:
@@ -39,7 +43,12 @@ class Key:
 
     @property
     def label(self) -> str:
-        return "+".join(map(str, self.columns))
+        sources = (getattr(column, "source", None) for column in self.columns)
+        names = (
+            s.column if isinstance(s, Items) else c
+            for s, c in zip(sources, self.columns, strict=True)
+        )
+        return "+".join(map(str, names))
 
     @property
     def is_by_nearness(self) -> bool:
@@ -47,17 +56,28 @@ class Key:
         return any(isinstance(source, Derived) and source.is_relative for source in sources)
 
     def __repr__(self) -> str:
-        inner = ", ".join(map(repr, self.parts))
-        return inner if len(self.parts) == 1 else f"ff.combined({inner})"
+        shown = list(map(repr, self.parts))
+        if self.is_either:
+            return f"ff.either({', '.join(shown)})"
+        for start, stop in reversed(self.unordered):
+            shown[start:stop] = [f"ff.combined({', '.join(shown[start:stop])}, ordered=False)"]
+        return shown[0] if len(shown) == 1 else f"ff.combined({', '.join(shown)})"
+
+    def with_parts(self, **changes: Any) -> Key:
+        return replace(self, parts=tuple(replace(part, **changes) for part in self.parts))
 
 
 Keys = ColumnLike | Key | Sequence[ColumnLike | Key]
 
 
-def combined(*columns: ColumnLike | Key) -> Key:
+def combined(*columns: ColumnLike | Key, ordered: bool = True) -> Key:
     """One key made of several columns, such as an ID that restarts at each site.
 
     A plain list means something else: that each column is a key of its own.
+
+    Args:
+        *columns: The parts of the key.
+        ordered: False makes a pair the same key whichever way round it is.
 
     Examples:
         >>> visits = pl.DataFrame({"site": [1, 1, 2, 2], "id": [7, 8, 7, 8]})
@@ -66,7 +86,37 @@ def combined(*columns: ColumnLike | Key) -> Key:
     """
     if not columns:
         raise FoldframeError("ff.combined() needs columns, as in ff.combined('site', 'id').")
-    return Key(tuple(part for column in columns for part in _as_key(column).parts))
+    if not arguments.flag("ordered", ordered):
+        return Key(_of_one_kind("ff.combined(ordered=False)", columns), ((0, len(columns)),))
+    parts, unordered = list[KeyPart](), list[tuple[int, int]]()
+    for key in map(_as_key, columns):
+        if key.is_either:
+            raise FoldframeError(f"{key!r} cannot be part of a key, as it has two in each row.")
+        unordered += [(start + len(parts), stop + len(parts)) for start, stop in key.unordered]
+        parts += key.parts
+    return Key(tuple(parts), tuple(unordered))
+
+
+def either(*columns: ColumnLike | Key) -> Key:
+    """Columns that hold IDs of one kind, such as the two drugs of a pair.
+
+    A key in any of them is the same key. It is for `group=`, `crossed` and `check`.
+
+    Examples:
+        >>> pairs = pl.DataFrame({"a": ["p", "q", "x"], "b": ["q", "r", "y"]})
+        >>> pairs.cv.leave_one_out(ff.either("a", "b"))["fold"].to_list()
+        [0, 0, 1]
+    """
+    return Key(_of_one_kind("ff.either", columns), is_either=True)
+
+
+def _of_one_kind(call: str, columns: Sequence[Any]) -> tuple[KeyPart, ...]:
+    keys = list(map(_as_key, columns))
+    if len(keys) < 2 or any(len(key.parts) > 1 or key.is_by_nearness for key in keys):
+        raise FoldframeError(f"{call} needs two or more single columns, but got {brief(columns)}.")
+    if len({key.parts[0].exact for key in keys}) > 1:
+        raise FoldframeError(f"{call} compares its columns alike. Put ff.exact around all of it.")
+    return tuple(key.parts[0] for key in keys)
 
 
 def bins(column: ColumnLike, n: int = 10) -> Key:
@@ -93,7 +143,7 @@ def exact(column: ColumnLike | Key) -> Key:
         >>> tags.cv.leave_one_out(ff.exact("tag"))["fold"].to_list()
         [1, 0, 2]
     """
-    return Key(tuple(replace(part, exact=True) for part in _as_key(column).parts))
+    return _as_key(column).with_parts(exact=True)
 
 
 def extract(column: Hashable, pattern: str) -> Key:
@@ -124,12 +174,19 @@ def parse_keys(table: Table, argument: str, given: Any) -> list[Key]:
 
 def resolve_keys(table: Table, argument: str, items: Sequence[Any]) -> list[Key]:
     for key in map(_as_key, items):
-        if argument != "group" and key.is_by_nearness:
-            raise FoldframeError(f"{argument}={key!r} cannot be used: it is for group= and apart=.")
-    keys = [
-        Key(tuple(replace(part, column=table.resolve(argument, part.column)) for part in key.parts))
-        for key in map(_as_key, items)
-    ]
+        is_for_groups = key.is_by_nearness or key.is_either or (key.unordered and argument != "by")
+        if argument != "group" and is_for_groups:
+            uses = "group= and apart=" if key.is_by_nearness else "group="
+            raise FoldframeError(f"{argument}={key!r} cannot be used: it is for {uses}.")
+
+    def resolved(part: KeyPart) -> KeyPart:
+        name = table.resolve(argument, part.column)
+        if argument == "stratify" and table.is_nested(name):
+            table.refuse_nested([name] * bool(part.bins))
+            name = table.resolve(argument, Items(name))
+        return replace(part, column=name)
+
+    keys = [replace(key, parts=tuple(map(resolved, key.parts))) for key in map(_as_key, items)]
     for key in keys:
         if argument != "stratify" and any(part.bins for part in key.parts):
             raise FoldframeError(
@@ -142,7 +199,7 @@ def resolve_keys(table: Table, argument: str, items: Sequence[Any]) -> list[Key]
 def parse_series(table: Table, by: Any) -> Key | None:
     """`by=`, in which a list makes one key, as in a group-by."""
     keys = parse_keys(table, "by", by)
-    return Key(tuple(part for key in keys for part in key.parts)) if keys else None
+    return combined(*keys) if keys else None
 
 
 def columns_of(*key_lists: Sequence[Key]) -> list[Hashable]:

@@ -22,7 +22,7 @@ def match_keys(key: Key, earlier: list[pl.Series], now: list[pl.Series], may_lac
     placed rows without a key.
     """
     pairs = [_comparable(*each) for each in zip(key.parts, earlier, now, strict=True)]
-    old, new = (joined(texts) for texts in zip(*pairs, strict=True))
+    old, new = (joined(key, texts) for texts in zip(*pairs, strict=True))
     for texts, other in ((old, new), (new, old)):
         repeated = texts.drop_nulls().filter(texts.drop_nulls().is_duplicated())
         if repeated.is_in(other.implode()).any():

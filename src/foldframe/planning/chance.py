@@ -17,19 +17,25 @@ def chance_among_rows(found: Array, side_rows: Array, class_rows: Array, total: 
     return chances
 
 
-def chance_among_groups(excess: float, share: float, in_class: Array, sizes: Array) -> float:
+def chance_among_groups(
+    excess: float, share: float, in_class: Array, sizes: Array, copies: Array | int = 1
+) -> float:
     """The same for a side that draws each group with probability `share`: Chernoff's bound.
 
     `excess` is the class's rows on the side, less those that the side's size would give it. The
-    bound holds however skewed the groups are, as a normal approximation does not.
+    bound holds however skewed the groups are, as a normal approximation does not. There are
+    so many `copies` of each group.
     """
-    surplus = (in_class - sizes * (in_class.sum() / sizes.sum())) * np.sign(excess)
-    variance = share * (1 - share) * float(surplus @ surplus)
+    surplus = (in_class - sizes * ((in_class * copies).sum() / (sizes * copies).sum())) * np.sign(
+        excess
+    )
+    variance = share * (1 - share) * float((surplus * copies) @ surplus)
     if variance <= 0:
         return 0.0
     tilts = abs(excess) / variance * 2.0 ** np.arange(-6, 4, 0.5)
     logs = [
-        np.logaddexp(np.log1p(-share), np.log(share) + tilt * surplus).sum() - tilt * abs(excess)
+        (copies * np.logaddexp(np.log1p(-share), np.log(share) + tilt * surplus)).sum()
+        - tilt * abs(excess)
         for tilt in tilts
     ]
     return 2 * float(np.exp(min(0, *logs)))

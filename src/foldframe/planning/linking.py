@@ -17,6 +17,15 @@ def link(keys: Sequence[Coded]) -> Coded:
     return linked
 
 
+def link_ids(columns: Sequence[Coded]) -> Coded:
+    """The connected sets of rows, where the columns share one set of codes."""
+    first, *others = columns
+    linked = each(first.size)
+    for other in others:
+        linked = connect(linked, first.codes, other.codes)
+    return Coded(gather(linked.codes, first.codes), linked.size)
+
+
 def connect(labels: Coded, left: Array, right: Array) -> Coded:
     """Merge the labels of each pair of items. The result is numbered by its lowest old label."""
     # SciPy is slow to import, and few calls need it.

@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, count, gather, stable_order
+from foldframe.arrays import Array, Coded, count, gather, ranges, stable_order
 from foldframe.planning.randomness import Stream
 
 _HEAD_START = 0.97
@@ -78,3 +78,11 @@ def sample_combinations(n: int, p: int, wanted: int, stream: Stream) -> Iterator
         if (chosen[1:] != chosen[:-1]).all() and chosen.tobytes() not in seen:
             seen.add(chosen.tobytes())
             yield chosen
+
+
+def pick_evenly(sizes: Array, wanted: Array, stream: Stream) -> Array:
+    """Places in runs of these sizes: so many of each run, at even steps from a random start."""
+    runs, starts = np.arange(len(sizes)).repeat(wanted), stream.below(sizes, len(sizes))
+    steps = (ranges(0 * wanted, wanted) * sizes[runs] + starts[runs]) // wanted[runs]
+    places: Array = (np.cumsum(sizes) - sizes)[runs] + steps
+    return places

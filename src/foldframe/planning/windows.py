@@ -56,10 +56,12 @@ class Ruler:
         return side if series.all() else side & gather(series, self._series.codes)
 
 
-def unseen(side: Array, earlier: Array, keys: Sequence[Coded]) -> Array:
-    """The rows of a side that share no key with the earlier rows."""
-    for key in keys:
-        side = side & gather(~_present(key, earlier), key.codes)
+def unseen(side: Array, earlier: Array, keys: Sequence[Sequence[Coded]]) -> Array:
+    """The rows of a side that share no key with the earlier rows. Each key is some columns."""
+    for columns in keys:
+        is_new = ~np.logical_or.reduce([_present(column, earlier) for column in columns])
+        for column in columns:
+            side = side & gather(is_new, column.codes)
     return side
 
 

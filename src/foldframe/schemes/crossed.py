@@ -44,7 +44,7 @@ class CrossedScheme(FrameMethods[Frame]):
         fold i, and trains on those with none there. Rows that bridge the two are on no side.
 
         Args:
-            groups: Two or more keys.
+            groups: Two or more keys, or an `ff.either` of columns that hold IDs of one kind.
             k: The number of splits.
             seed: The same seed gives the same splits, in every library.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
@@ -73,14 +73,14 @@ class CrossedScheme(FrameMethods[Frame]):
         k = arguments.whole("k", k, 2)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(self._frame, "crossed", "split", options, seed=seed, group=groups)
-        if len(call.named.group) < 2:
+        if len(call.named.group) < 2 and not any(key.is_either for key in call.named.group):
             raise FoldframeError(
                 f"groups={brief(groups)} must list two or more keys, as in ['rater', 'item']. "
-                "For one key, use grouped."
+                "For pairs of one kind, give ff.either('a', 'b'). For one key, use grouped."
             )
         for pool in call.pools():
             names = call.column_names(pool, k, "Use a smaller k.")
-            for key, coded in zip(call.named.group, pool.keys, strict=True):
+            for key, (coded, *_) in zip(call.named.group, pool.ids, strict=True):
                 if coded.size < k:
                     raise FoldframeError(
                         f"k={k} splits need {k} values of each key, but {key!r} has only "
@@ -92,11 +92,12 @@ class CrossedScheme(FrameMethods[Frame]):
 
 
 def _cross(pool: Pool, k: int, stream: Stream) -> list[Array]:
-    goals = [Goal(pool.rows.count(key)[:, None], np.ones(k)) for key in pool.keys]
+    sizes = (np.sum([pool.rows.count(column) for column in own], axis=0) for own in pool.ids)
+    goals = [Goal(rows[:, None], np.ones(k)) for rows in sizes]
     # In a sparse table, a deal can leave a split without rows whose keys all meet.
     for _ in range(_ATTEMPTS):
-        pairs = zip(goals, pool.keys, strict=True)
-        folds = [gather(search(goal, stream), key.codes) for goal, key in pairs]
+        dealt = zip((search(goal, stream) for goal in goals), pool.ids, strict=True)
+        folds = [gather(labels, column.codes) for labels, own in dealt for column in own]
         splits = []
         for fold in range(k):
             hits = [labels == fold for labels in folds]

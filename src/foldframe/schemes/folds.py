@@ -11,19 +11,19 @@ from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
-from foldframe.backends.computed import Columns
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.classes import Spread
 from foldframe.keys.key import Key, Keys
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
+from foldframe.schemes.core.dealers import row_dealer
 from foldframe.schemes.core.earlier_split import EarlierSplit
+from foldframe.schemes.core.followers import followed
 from foldframe.schemes.core.group_dealer import GroupDealer
 from foldframe.schemes.core.group_tally import GroupTally, require_groups
-from foldframe.schemes.core.near_cutter import row_dealer
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool, read_pool
-from foldframe.schemes.core.row_dealer import RowDealer
 
 
 class FoldSchemes(FrameMethods[Frame]):
@@ -36,6 +36,8 @@ class FoldSchemes(FrameMethods[Frame]):
         group: Keys = None,
         stratify: Keys = None,
         apart: Key | None = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         repeats: int = 1,
         shuffle: bool = True,
         balance: Literal["rows", "groups"] = "rows",
@@ -50,6 +52,8 @@ class FoldSchemes(FrameMethods[Frame]):
     ) -> Frame:
         """Add a column `fold` of 0 … k-1. Each fold validates once, while the others train.
 
+        With `apart` or `train_only`, a row may be on no side of some splits, so the folds are
+        written as `split_0`, `split_1` …
         Args:
             k: The number of folds.
             group: Rows that share this key stay in one fold. With a list, no key crosses.
@@ -57,7 +61,9 @@ class FoldSchemes(FrameMethods[Frame]):
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
             apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
                 Without `group`, the rows are cut so that few are lost.
-                The folds are then written as `split_0`, `split_1` …
+            weight: Sizes and class shares are sums of this column, not counts of rows.
+            train_only: Rows where this is true, such as augmented copies, never validate. They
+                train where their group does, and are otherwise on no side.
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
@@ -90,16 +96,18 @@ class FoldSchemes(FrameMethods[Frame]):
             arguments.refuse(
                 "with shuffle=False, which cuts the rows in their given order. Leave one out",
                 group=group,
+                weight=weight,
                 repeats=None if repeats == 1 else repeats,
                 seed=arguments.whole("seed", seed, 0) or None,
             )
+        if not by_rows:
+            arguments.refuse("with balance='groups', which counts groups", weight=weight)
         if group is None and not by_rows:
             raise FoldframeError("balance='groups' needs group=, the key whose groups to count.")
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        if apart is not None:
-            arguments.refuse("with apart=, which writes splits rather than folds", keep=keep)
         keys: dict[str, Any] = {"group": group, "stratify": stratify, "apart": apart}
-        stem = "fold" if apart is None else "split"
+        keys |= {"weight": weight, "train_only": train_only}
+        stem = "fold" if apart is None and train_only is None else "split"
         call = SchemeCall(self._frame, "kfold", stem, options, seed=seed, **keys)
         earlier = None if keep is None else EarlierSplit(call, keep)
         for pool in call.pools():
@@ -113,6 +121,8 @@ class FoldSchemes(FrameMethods[Frame]):
         *,
         stratify: Keys = None,
         apart: Key | None = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         repeats: int = 1,
         shuffle: bool = True,
         balance: Literal["rows", "groups"] = "rows",
@@ -134,7 +144,9 @@ class FoldSchemes(FrameMethods[Frame]):
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
             apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
                 Without `group`, the rows are cut so that few are lost.
-                The folds are then written as `split_0`, `split_1` …
+            weight: Sizes and class shares are sums of this column, not counts of rows.
+            train_only: Rows where this is true, such as augmented copies, never validate. They
+                train where their group does, and are otherwise on no side.
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
@@ -174,6 +186,8 @@ class FoldSchemes(FrameMethods[Frame]):
         *,
         group: Keys = None,
         apart: Key | None = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         repeats: int = 1,
         shuffle: bool = True,
         balance: Literal["rows", "groups"] = "rows",
@@ -195,7 +209,9 @@ class FoldSchemes(FrameMethods[Frame]):
             group: Rows that share this key stay in one fold. With a list, no key crosses.
             apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
                 Without `group`, the rows are cut so that few are lost.
-                The folds are then written as `split_0`, `split_1` …
+            weight: Sizes and class shares are sums of this column, not counts of rows.
+            train_only: Rows where this is true, such as augmented copies, never validate. They
+                train where their group does, and are otherwise on no side.
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
@@ -234,6 +250,8 @@ class FoldSchemes(FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         seed: int = 0,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
@@ -252,6 +270,9 @@ class FoldSchemes(FrameMethods[Frame]):
             group: Rows that share this key stay in one fold. With a list, no key crosses.
             stratify: Give each fold its share of every class. With a list, each is balanced.
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
+            weight: Sizes and class shares are sums of this column, not counts of rows.
+            train_only: Rows where this is true, such as augmented copies, never validate. They
+                train where their group does, and are otherwise on no side.
             seed: The same seed gives the same folds, in every library.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
@@ -275,11 +296,10 @@ class FoldSchemes(FrameMethods[Frame]):
             ['x', 'fold', 'inner_0', 'inner_1', 'inner_2']
         """
         outer, inner = arguments.whole("outer", outer, 2), arguments.whole("inner", inner, 2)
-        keys = {"group": group, "stratify": stratify}
+        keys = {"group": group, "stratify": stratify, "weight": weight, "train_only": train_only}
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(
-            self._frame, "nested", "fold", options, seed=seed, adds_inner=True, **keys
-        )
+        stem = "fold" if train_only is None else "split"
+        call = SchemeCall(self._frame, "nested", stem, options, seed=seed, adds_inner=True, **keys)
         if call.is_inner:
             raise FoldframeError(
                 "nested makes its own outer folds, so within= can only name a hold-out. "
@@ -289,8 +309,12 @@ class FoldSchemes(FrameMethods[Frame]):
         for pool in call.pools():
             (labels,) = _deal(call, pool, outer)
             _write(call, pool, outer, 1, [labels])
-            for fold in range(outer):
-                rows = pool.rows.where(labels != fold)
+            splits: Iterable[tuple[str, Array]] = (
+                ("", (labels == n).view(np.int8)) for n in range(outer)
+            )
+            whole = pool.whole[0] if pool.whole else pool
+            for fold, (_, sides) in enumerate(followed(pool, splits) if pool.whole else splits):
+                rows = whole.rows.where(sides == 0)
                 part = read_pool(call.inner_name(fold), True, rows, call.named)
                 _write(call, part, inner, 1, _deal(call, part, inner))
         return call.finish()
@@ -310,16 +334,19 @@ def _deal(
     if call.stem == "split" and not pool.is_inner:
         # The draws go by these names, and the same call without a buffer has the same folds.
         names = [f"{call.prefix}fold" + f"_{n}" * (repeats > 1) for n in range(repeats)]
-    if not pool.keys:
-        dealer = (row_dealer if shuffle else RowDealer)(call, pool, spread)
+    if dealer := row_dealer(call, pool, spread, may_cut=shuffle):
         yield from (dealer.folds(k, name, shuffle=shuffle, repeats=repeats) for name in names)
         return
     tally = GroupTally(call, pool, spread)
     tally.refuse_chained(max(1.25 / k, min(2 / k, 0.5)) if by_rows else 0.5)
     require_groups(call, pool, k, f"k={k} folds")
     groups = GroupDealer(tally)
-    for name in names:
-        kept = earlier.parts(pool, name, range(k)) if earlier else None
+    for repeat, name in enumerate(names):
+        kept = None
+        if earlier and call.stem == "split":
+            kept = earlier.folds(pool, call.column_names(pool, k * repeats)[repeat * k :][:k])
+        elif earlier:
+            kept = earlier.parts(pool, name, range(k))
         yield groups.folds(k, name, repeats, by_rows, kept)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array
-from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.catalog import AUTO, Auto, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
@@ -19,7 +19,7 @@ from foldframe.planning.windows import label_sides
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.time_axis import TimeAxis, allow_rounding
-from foldframe.schemes.core.window_plan import USUAL_WINDOWS, WindowPlan, lay, unfit_error
+from foldframe.schemes.core.window_plan import WindowPlan, fitting, lay, unfit_error
 from foldframe.time.lengths import LengthLike, PointLike, parse_length
 
 
@@ -29,8 +29,9 @@ class ForwardSchemes(FrameMethods[Frame]):
     def expanding(
         self,
         time: ColumnLike,
-        k: int = USUAL_WINDOWS,
+        k: int | Auto | None = AUTO,
         *,
+        initial: LengthLike | None = None,
         horizon: LengthLike | None = None,
         step: LengthLike | None = None,
         gap: LengthLike | None = None,
@@ -39,6 +40,7 @@ class ForwardSchemes(FrameMethods[Frame]):
         label_end: ColumnLike = None,
         group: Keys = None,
         by: Keys = None,
+        train_only: ColumnLike = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -54,7 +56,9 @@ class ForwardSchemes(FrameMethods[Frame]):
 
         Args:
             time: The column that orders the rows.
-            k: The number of windows. They are laid back from `end`.
+            k: The number of windows. They are laid back from `end`. None gives as many as fit.
+                By default it is 5, unless other arguments decide.
+            initial: The least history to train on. Without `k`, as many windows as fit follow it.
             horizon: The length of a validation window, or `"rest"` for all that follows its
                 cutoff. By default, the distinct timestamps divided by `k + 1`.
             step: How far apart the cutoffs are. By default, the horizon.
@@ -65,6 +69,7 @@ class ForwardSchemes(FrameMethods[Frame]):
                 whose label reaches the gap or the window are left out.
             group: Validate only on groups that the split's training rows have not seen.
             by: Lay the windows for each series apart.
+            train_only: Rows where this is true, such as augmented copies, never validate.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -97,16 +102,29 @@ class ForwardSchemes(FrameMethods[Frame]):
             └─────┴─────────┴─────────┘
         """
         plan = WindowPlan.parse(
-            k, None, horizon=horizon, step=step, gap=gap, end=end, cutoffs=cutoffs
+            k,
+            parse_length("initial", initial),
+            grows=True,
+            horizon=horizon,
+            step=step,
+            gap=gap,
+            end=end,
+            cutoffs=cutoffs,
         )
-        keys = {"time": time, "label_end": label_end, "group": group, "by": by}
+        keys = {
+            "time": time,
+            "label_end": label_end,
+            "group": group,
+            "by": by,
+            "train_only": train_only,
+        }
         options = Options(prefix, overwrite, within, missing, roles, ignore)
         return _run(self._frame, "expanding", plan, keys, options)
 
     def rolling(
         self,
         time: ColumnLike,
-        k: int = USUAL_WINDOWS,
+        k: int | Auto | None = AUTO,
         *,
         history: LengthLike | None = None,
         horizon: LengthLike | None = None,
@@ -117,6 +135,7 @@ class ForwardSchemes(FrameMethods[Frame]):
         label_end: ColumnLike = None,
         group: Keys = None,
         by: Keys = None,
+        train_only: ColumnLike = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -128,7 +147,8 @@ class ForwardSchemes(FrameMethods[Frame]):
 
         Args:
             time: The column that orders the rows.
-            k: The number of windows. They are laid back from `end`.
+            k: The number of windows. They are laid back from `end`. None gives as many as fit.
+                By default it is 5, unless other arguments decide.
             history: How much time each split trains on, counted back from the gap. Required.
             horizon: The length of a validation window, or `"rest"` for all that follows its
                 cutoff. By default, the distinct timestamps divided by `k + 1`.
@@ -140,6 +160,7 @@ class ForwardSchemes(FrameMethods[Frame]):
                 whose label reaches the gap or the window are left out.
             group: Validate only on groups that the split's training rows have not seen.
             by: Lay the windows for each series apart.
+            train_only: Rows where this is true, such as augmented copies, never validate.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -169,9 +190,15 @@ class ForwardSchemes(FrameMethods[Frame]):
             )
         length = parse_length("history", history)
         plan = WindowPlan.parse(
-            k, length, horizon=horizon, step=step, gap=gap, end=end, cutoffs=cutoffs
+            k, length, grows=False, horizon=horizon, step=step, gap=gap, end=end, cutoffs=cutoffs
         )
-        keys = {"time": time, "label_end": label_end, "group": group, "by": by}
+        keys = {
+            "time": time,
+            "label_end": label_end,
+            "group": group,
+            "by": by,
+            "train_only": train_only,
+        }
         options = Options(prefix, overwrite, within, missing, roles, ignore)
         return _run(self._frame, "rolling", plan, keys, options)
 
@@ -186,24 +213,35 @@ def _run(
         points += [] if plan.end is None else [("end", plan.end)]
         allow_rounding(call, (plan.history, plan.horizon, plan.step, plan.gap), points)
     for pool in call.pools():
-        names = call.column_names(pool, plan.k, "Use fewer windows.")
         axis = TimeAxis(call, pool)
-        windows = lay(axis, plan)
-        axis.ruler.expect([bounds for bounds in vars(windows).values() if bounds is not None])
-        short, unfit = np.zeros(pool.series.size, bool), []
-        for index, name in enumerate(names):
-            train = axis.ruler.ends_before(windows.stops[index])
-            fits: Array | bool = True
-            if windows.starts is not None:
-                train = train > axis.ruler.starts_before(windows.starts[index])
-                fits = windows.starts[index] >= axis.earliest
-            valid = axis.ruler.between(windows.cutoffs[index], windows.ends[index])
-            sides, whole = axis.settle([train, valid], fits)
-            short |= ~whole
-            if not whole.any():
-                unfit.append(index)
-            call.write(pool, name, label_sides(sides), TRAIN_AND_VALID)
-        if unfit:
-            raise unfit_error(axis, plan, windows, unfit[-1])
-        axis.warn_of_short_series(short)
+        laid = plan if plan.k else fitting(axis, plan)
+        way_out = "Use fewer windows." if plan.k else "Use a longer step, or give k."
+        call.reserve(laid.k, way_out)
+        splits = _label(axis, laid, may_skip=not plan.k)
+        names = call.column_names(pool, len(splits), way_out)
+        call.write_sides(pool, zip(names, splits, strict=True), TRAIN_AND_VALID)
     return call.finish()
+
+
+def _label(axis: TimeAxis, plan: WindowPlan, may_skip: bool) -> list[Array]:
+    """Each window's sides. With `may_skip`, one that falls in a hole of the data is left out."""
+    windows, splits = lay(axis, plan), []
+    axis.ruler.expect([bounds for bounds in vars(windows).values() if bounds is not None])
+    short, unfit = np.zeros(axis.pool.series.size, bool), []
+    for index in range(plan.k):
+        train = axis.ruler.ends_before(windows.stops[index])
+        fits: Array | bool = True
+        if windows.starts is not None:
+            fits = windows.starts[index] >= axis.earliest
+            train = train if plan.grows else train > axis.ruler.starts_before(windows.starts[index])
+        valid = axis.ruler.between(windows.cutoffs[index], windows.ends[index])
+        sides, whole = axis.settle([train, valid], fits)
+        if whole.any():
+            short |= ~whole
+            splits.append(label_sides(sides))
+        else:
+            unfit.append(index)
+    if unfit and not (may_skip and splits):
+        raise unfit_error(axis, plan, windows, unfit[-1])
+    axis.warn_of_short_series(short)
+    return splits

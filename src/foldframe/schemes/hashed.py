@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import narwhals as nw
@@ -94,12 +93,12 @@ class HashedScheme(FrameMethods[Frame]):
                 "hash. Use missing='together' or 'skip'."
             )
         (named,) = call.named.group
-        if named.is_by_nearness:
+        if named.is_by_nearness or named.is_either:
             raise FoldframeError(
                 f"key={named!r} cannot be hashed: new rows could link old ones and move them. "
-                "For a map, use ff.tiles."
+                "For a map, use ff.tiles; for pairs, ff.combined(..., ordered=False)."
             )
-        reader = GroupReader(call.table, Key(tuple(replace(p, frozen=True) for p in named.parts)))
+        reader = GroupReader(call.table, named.with_parts(frozen=True))
         _refuse_unstable(call.table, named)
         columns = {
             scope.name: Hashing(

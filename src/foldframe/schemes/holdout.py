@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from foldframe import arguments
@@ -9,18 +10,17 @@ from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
-from foldframe.keys.classes import Spread
 from foldframe.keys.key import Key, Keys
 from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.earlier_split import EarlierSplit
-from foldframe.schemes.core.group_drawer import GroupDrawer
-from foldframe.schemes.core.group_tally import GroupTally
-from foldframe.schemes.core.latest_rows import hold_out_latest
-from foldframe.schemes.core.near_cutter import row_dealer
+from foldframe.schemes.core.latest_rows import Cutoff, hold_out_latest, parse_cutoffs
 from foldframe.schemes.core.options import Missing, Options
-from foldframe.schemes.core.sizes import held_rows, parse_rows, side_sizes
+from foldframe.schemes.core.random_rows import hold_out_at_random, hold_out_of_each
+from foldframe.schemes.core.sizes import parse_rows, refuse_row_counts
 from foldframe.schemes.core.time_axis import Size, TimeAxis, allow_rounding, parse_size
-from foldframe.time.lengths import LengthLike, SizeLike, parse_length
+from foldframe.time.lengths import LengthLike, PointLike, SizeLike, parse_length
+
+_USUAL_TEST = 0.2
 
 
 class HoldoutScheme(FrameMethods[Frame]):
@@ -28,13 +28,17 @@ class HoldoutScheme(FrameMethods[Frame]):
 
     def holdout(
         self,
-        test: SizeLike = 0.2,
+        test: SizeLike = _USUAL_TEST,
         *,
         valid: SizeLike | None = None,
+        train: SizeLike | None = None,
         group: Keys = None,
         stratify: Keys = None,
         apart: Key | None = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         time: ColumnLike = None,
+        cutoffs: PointLike | Iterable[PointLike] | None = None,
         gap: LengthLike | None = None,
         label_end: ColumnLike = None,
         by: Keys = None,
@@ -54,16 +58,23 @@ class HoldoutScheme(FrameMethods[Frame]):
                 be a duration or `ff.steps(n)` too; if that time is a number, a count must be
                 written `ff.rows(n)`.
             valid: The size of a third side, `valid`.
+            train: A size for the training side, with the rest on no side. With `time`, it takes
+                the latest of the earlier rows.
             group: Rows that share this key stay on one side, and every group has the same chance.
                 With `time`, later sides keep only the groups that earlier sides have not seen.
             stratify: Give each side its share of every class. Not with `time`.
             apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
                 Without `group`, the rows are cut so that few are lost.
+            weight: Sizes and class shares are sums of this column, not counts of rows.
+            train_only: Rows where this is true, such as augmented copies, never validate. They
+                train where their group does, and are otherwise on no side.
             time: Hold out the latest rows by this column, cutting at the nearest timestamp.
+            cutoffs: In place of sizes, the time at which `test` starts; or two, for `valid` and
+                then `test`.
             gap: Leave out this much time at the end of each earlier side.
             label_end: The column with the time at which a row's label is known. Rows whose
                 label reaches the next side are left out.
-            by: Hold out the latest rows of each series apart.
+            by: Hold out that much of each series: its latest rows with `time`, else random ones.
             keep: An earlier result of this call. Its groups stay where they were.
             seed: The same seed gives the same sides, in every library.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
@@ -89,46 +100,57 @@ class HoldoutScheme(FrameMethods[Frame]):
             {'train': 70, 'test': 20, 'valid': 10}
         """
         options = Options(prefix, overwrite, within, missing, roles, ignore)
+        refuse_row_counts(weight, test=test, valid=valid, train=train)
         held = {"test": test} if valid is None else {"valid": valid, "test": test}
-        words = ("train", *held)
+        keys: dict[str, Any] = {"group": group, "by": by, "apart": apart, "weight": weight}
+        keys["train_only"] = train_only
         if time is None:
-            arguments.refuse("without time=", gap=gap, label_end=label_end, by=by)
+            arguments.refuse("without time=", gap=gap, label_end=label_end, cutoffs=cutoffs)
             sizes = {role: parse_rows(role, size) for role, size in held.items()}
+            trained = None if train is None else parse_rows("train", train)
             call = SchemeCall(
-                self._frame,
-                "holdout",
-                "set",
-                options,
-                seed=seed,
-                group=group,
-                stratify=stratify,
-                apart=apart,
+                self._frame, "holdout", "set", options, seed=seed, stratify=stratify, **keys
             )
             earlier = None if keep is None else EarlierSplit(call, keep)
             for pool in call.pools():
-                (name,), rows = call.column_names(pool), held_rows(pool, sizes)
-                spread = Spread.over(side_sizes(pool.rows.total, rows))
-                if pool.keys:
-                    kept = earlier.parts(pool, name, words) if earlier else None
-                    labels = GroupDrawer(GroupTally(call, pool, spread)).sides(rows, name, kept)
-                else:
-                    labels = row_dealer(call, pool, spread).sides(rows, name)
-                call.write_sides(pool, [(name, labels)], words)
+                (name,), words = call.column_names(pool), ("train", *held)
+                kept = earlier.parts(pool, name, words) if earlier else None
+                draw = hold_out_of_each if call.named.by else hold_out_at_random
+                call.write_sides(
+                    pool, [(name, draw(call, pool, name, sizes, trained, kept))], words
+                )
             return call.finish()
-
         arguments.refuse(
             "with time=, where the dates alone decide. Leave one of them out",
             stratify=stratify,
             keep=keep,
             seed=arguments.whole("seed", seed, 0) or None,
         )
-        tails: dict[str, Size] = {role: parse_size(role, size) for role, size in held.items()}
+        tails: Mapping[str, Size | Cutoff]
+        if cutoffs is None:
+            tails = {role: parse_size(role, size) for role, size in held.items()}
+        else:
+            sized = None if test is _USUAL_TEST else test
+            arguments.refuse(
+                "with cutoffs=, which say where each side starts", test=sized, valid=valid
+            )
+            tails, held = parse_cutoffs(cutoffs), {}
+        history = None if train is None else parse_size("train", train)
+        if weight is not None and not any(
+            isinstance(s, int | float) for s in [*tails.values(), history]
+        ):
+            arguments.refuse("where every size is a time", weight=weight)
         pause = parse_length("gap", gap, may_be_zero=True)
-        keys: dict[str, Any] = {"time": time, "label_end": label_end, "group": group, "by": by}
-        call = SchemeCall(self._frame, "holdout", "set", options, apart=apart, **keys)
-        allow_rounding(call, [*tails.values(), pause])
+        call = SchemeCall(
+            self._frame, "holdout", "set", options, time=time, label_end=label_end, **keys
+        )
+        points = [("cutoffs", size.point) for size in tails.values() if isinstance(size, Cutoff)]
+        lengths = [size for size in tails.values() if not isinstance(size, Cutoff)]
+        allow_rounding(call, [*lengths, history, pause], points)
         for pool in call.pools():
             (name,), axis = call.column_names(pool), TimeAxis(call, pool)
-            axis.refuse_bare_counts(held)
-            call.write_sides(pool, [(name, hold_out_latest(axis, tails, pause))], words)
+            if weight is None:
+                axis.refuse_bare_counts(held | {"train": train})
+            labels = hold_out_latest(axis, tails, history, pause)
+            call.write_sides(pool, [(name, labels)], ("train", *tails))
         return call.finish()

@@ -12,7 +12,7 @@ from foldframe import arguments
 from foldframe.arrays import Array, gather
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
-from foldframe.backends.computed import Columns
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Key, Keys
@@ -31,6 +31,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         group: Keys = None,
         *,
         apart: Key | None = None,
+        train_only: ColumnLike = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -40,10 +41,12 @@ class LeaveOutSchemes(FrameMethods[Frame]):
     ) -> Frame:
         """Add a column `fold` in which each row, or each group, is a fold of its own.
 
+        With `apart` or `train_only`, the folds are written as `split_0`, `split_1` …
         Args:
             group: Leave out whole groups. They are numbered in order of their keys.
             apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
-                The folds are then written as `split_0`, `split_1` …
+            train_only: Rows where this is true, such as augmented copies, never validate. They
+                train where their group does, and are otherwise on no side.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -66,9 +69,17 @@ class LeaveOutSchemes(FrameMethods[Frame]):
             [1, 0, 1]
         """
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        stem = "fold" if apart is None else "split"
-        call = SchemeCall(self._frame, "leave_one_out", stem, options, group=group, apart=apart)
-        if apart is not None:
+        stem = "fold" if apart is None and train_only is None else "split"
+        call = SchemeCall(
+            self._frame,
+            "leave_one_out",
+            stem,
+            options,
+            group=group,
+            apart=apart,
+            train_only=train_only,
+        )
+        if stem == "split":
             return _leave_out(call, 1, None, "Use leave_p_out(1, sample=100), or kfold.")
         for pool in call.pools():
             (name,), units = call.column_names(pool), _units(call, pool, 1)
@@ -82,6 +93,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         *,
         group: Keys = None,
         apart: Key | None = None,
+        train_only: ColumnLike = None,
         sample: int | None = None,
         seed: int = 0,
         prefix: str | None = None,
@@ -97,6 +109,8 @@ class LeaveOutSchemes(FrameMethods[Frame]):
             p: How many rows or groups validate in each split.
             group: Leave out whole groups.
             apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+            train_only: Rows where this is true, such as augmented copies, never validate. They
+                train where their group does, and are otherwise on no side.
             sample: Make only this many of the splits, all different, chosen at random.
             seed: Decides which splits `sample` picks.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
@@ -123,7 +137,14 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         p = arguments.whole("p", p, 1)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(
-            self._frame, "leave_p_out", "split", options, seed=seed, group=group, apart=apart
+            self._frame,
+            "leave_p_out",
+            "split",
+            options,
+            seed=seed,
+            group=group,
+            apart=apart,
+            train_only=train_only,
         )
         if sample is None:
             arguments.refuse("without sample=, since nothing is drawn", seed=call.seed or None)

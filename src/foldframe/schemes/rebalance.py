@@ -93,6 +93,10 @@ def _draws(rows: RowSummary, column: SplitColumn, keys: Sequence[Key], stream: S
     k = len(column.validating)
     rows = rows.where(column.is_placed(rows.read))
     each = [read_classes(rows, key, Spread(k)) for key in keys]
+    if any(key.tags is not None for key in each):
+        raise FoldframeError(
+            f"rebalance cannot even out the tags of {as_code(keys)} by drawing rows."
+        )
     classes = combine(each)
     totals = count(classes.codes, classes.size)
     cells = pair(Coded(rows.read(column), k + 1), classes)

@@ -11,19 +11,24 @@ from foldframe import arguments
 from foldframe.arrays import Coded, combine, gather, single
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
-from foldframe.backends.computed import Columns
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.classes import Spread, read_classes
 from foldframe.keys.key import Key, Keys
 from foldframe.planning.sampling import Urn
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
-from foldframe.schemes.core.group_drawer import GroupDrawer
+from foldframe.schemes.core.dealers import side_dealer
 from foldframe.schemes.core.group_tally import GroupTally
-from foldframe.schemes.core.near_cutter import row_dealer
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool
-from foldframe.schemes.core.sizes import held_rows, parse_rows, side_sizes
+from foldframe.schemes.core.sizes import (
+    held_rows,
+    parse_rows,
+    refuse_row_counts,
+    side_sizes,
+    spread_over,
+)
 from foldframe.time.lengths import RowCount
 
 
@@ -38,6 +43,8 @@ class ResamplingSchemes(FrameMethods[Frame]):
         group: Keys = None,
         stratify: Keys = None,
         apart: Key | None = None,
+        weight: ColumnLike = None,
+        train_only: ColumnLike = None,
         seed: int = 0,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
@@ -56,6 +63,9 @@ class ResamplingSchemes(FrameMethods[Frame]):
             stratify: Give each side its share of every class.
             apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
                 Without `group`, the rows are cut so that few are lost.
+            weight: Sizes and class shares are sums of this column, not counts of rows.
+            train_only: Rows where this is true, such as augmented copies, never validate. They
+                train where their group does, and are otherwise on no side.
             seed: The same seed gives the same splits, in every library.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
@@ -81,27 +91,18 @@ class ResamplingSchemes(FrameMethods[Frame]):
         """
         n, bounds = arguments.whole("n", n, 1), _parse_range(valid)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(
-            self._frame,
-            "monte_carlo",
-            "split",
-            options,
-            seed=seed,
-            group=group,
-            stratify=stratify,
-            apart=apart,
-        )
+        refuse_row_counts(weight, valid=valid)
+        keys: dict[str, Any] = {"group": group, "stratify": stratify, "apart": apart}
+        keys |= {"weight": weight, "train_only": train_only}
+        call = SchemeCall(self._frame, "monte_carlo", "split", options, seed=seed, **keys)
         for pool in call.pools():
             names = call.column_names(pool, n, "Use a smaller n.")
             least, most = (held_rows(pool, {"valid": size})[0] for size in bounds)
             if least > most:
                 raise FoldframeError(f"valid={brief(valid)} must give the smaller size first.")
-            low, high = (int(side_sizes(pool.rows.total, [rows])[1]) for rows in (least, most))
-            spread = Spread.over(np.array([low, pool.rows.total - high]))
-            dealer = (
-                GroupDrawer(GroupTally(call, pool, spread), splits=n)
-                if pool.keys
-                else row_dealer(call, pool, spread)
+            low, high = (int(side_sizes(pool.total, [rows])[1]) for rows in (least, most))
+            dealer = side_dealer(
+                call, pool, spread_over(pool, np.array([low, pool.total - high])), n
             )
             sizes = [
                 Fraction(low + call.stream(f"{name}:size").integer(high - low + 1))

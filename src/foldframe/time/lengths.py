@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -144,7 +145,7 @@ def _size(argument: str, given: Any) -> Span | Steps | int | float:
     if re.match(ISO_8601, text) or isinstance(given, dt.date):
         raise FoldframeError(
             f"{argument}={brief(given)} is a date, not a length of time such as '1mo'. To cut at "
-            "a date, use expanding(time, cutoffs=[date], horizon='rest')."
+            "a date, use holdout(time=..., cutoffs=date)."
         )
     # "1M" is a month to pandas and would be a minute if lowered, so it stays an error.
     text = re.sub(r"(?!M(?![oO]))[A-Z]", lambda letter: letter[0].lower(), text)
@@ -166,6 +167,15 @@ def _as_timedelta(given: Any) -> pd.Timedelta | None:
     is_duration = isinstance(given, dt.timedelta | np.timedelta64)
     length = pd.to_timedelta(given, errors="coerce") if is_duration else None
     return length if isinstance(length, pd.Timedelta) else None
+
+
+def list_points(cutoffs: Any) -> list[Any]:
+    """`cutoffs=`, which is one point or several."""
+    is_many = isinstance(cutoffs, Iterable) and not isinstance(cutoffs, str)
+    points = list(cutoffs) if is_many else [cutoffs]
+    if not points:
+        raise FoldframeError("cutoffs= is empty. List the times at which windows start.")
+    return points
 
 
 def parse_point(argument: str, given: Any) -> pd.Timestamp | pd.Timedelta | int | float:

@@ -12,7 +12,7 @@ import numpy as np
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.best_balance import better_imbalance
-from foldframe.audit.class_mix import ClassMix, placed_rows, untrained_finding
+from foldframe.audit.class_mix import ClassMix, untrained_finding
 from foldframe.audit.finding import MOST_EXAMPLES, Finding, Outcome, in_splits, side_names, unjudged
 from foldframe.audit.request import Request
 from foldframe.errors import counted
@@ -30,8 +30,7 @@ def run(request: Request) -> Outcome:
 
     @cache
     def better(column: SplitColumn, effort: float) -> tuple[float, float] | None:
-        rows = placed_rows(table, column, [*request.classes, *request.groups])
-        return better_imbalance(rows, column, request.classes, request.groups, effort)
+        return better_imbalance(request, column, effort)
 
     for assignment in request.comparable:
         own = []
@@ -50,15 +49,22 @@ def run(request: Request) -> Outcome:
         findings = [_softened(finding) for finding in findings]
 
     def rows() -> Any:
-        whole = table.summarise([name for key, c in guilty for name in (*c.names, *key.columns)])
+        names = [name for key, column in guilty for name in (*column.names, *key.columns)]
+        whole = table.summarise([*names, *request.counting.columns])
         mask = np.zeros(len(whole), bool)
         for key, column in guilty:
-            placed = whole.where(column.is_placed(whole.read))
-            mix = ClassMix.of(placed, column, key, tolerance)
+            placed = request.counting.among(whole, column)
+            mix = ClassMix.among(placed, column, key, tolerance, request.counting)
             by_part = np.zeros((column.nowhere + 1, mix.classes.size), bool)
             own = mix.sides.parts >= 0
             by_part[mix.sides.parts[own]] = mix.is_off[own]
-            mask |= placed.spread(by_part[placed.read(column), mix.classes.codes].view(np.int8)) > 0
+            parts, tags = placed.read(column), mix.classes.tags
+            owners, codes = (
+                (np.arange(len(parts)), mix.classes.codes) if tags is None else tags.nonzero()
+            )
+            is_off = np.zeros(len(parts), np.int8)
+            is_off[owners[by_part[parts[owners], codes]]] = 1
+            mask |= placed.spread(is_off) > 0
         return table.matching(whole, mask)
 
     return Outcome(findings, rows if guilty else None)
@@ -78,7 +84,7 @@ def _measure(
     """The mix of each column that has two sides with labels; and what was left unjudged."""
     mixes, notes = [], []
     for column in assignment.columns:
-        mix = ClassMix.of(placed_rows(request.table, column, [key]), column, key, tolerance)
+        mix = ClassMix.of(request.table, column, key, tolerance, request.counting)
         if not mix.n_labels:
             cause, remedy = f"{key!r} is missing throughout", "Name the column that has the labels."
             return [], [unjudged("balance", assignment, key.label, cause, remedy)]
@@ -88,10 +94,11 @@ def _measure(
             kept = np.arange(len(column.counts))
             kept[parts] = column.nowhere
             column = column.regrouped(kept)
-            mix = ClassMix.of(placed_rows(request.table, column, [key]), column, key, tolerance)
-        if mix.classes.size == 1 and not notes:
+            mix = ClassMix.of(request.table, column, key, tolerance, request.counting)
+        is_varied = mix.classes.size > 1 or mix.classes.totals[0] < mix.rows.total
+        if not (is_varied or notes):
             notes.append(f"{key!r} has only one class, so there is no balance to judge.")
-        if len(column.sides) > 1 and mix.classes.size > 1:
+        if len(column.sides) > 1 and is_varied:
             mixes.append(mix)
     return mixes, [
         Finding("balance", "skipped", note, assignment.name, key.label) for note in notes[:1]
@@ -152,10 +159,13 @@ def _examples(mix: ClassMix) -> list[str]:
         found, expected, rows = (
             mix.found[side, code],
             mix.expected[side, code],
-            mix.found[side].sum(),
+            mix.side_rows[side],
         )
-        examples.append(
-            f"{mix.classes.name(code)!r} in {mix.sides.name(side)}: {counted(int(found), 'row')} "
-            f"({found / rows:.1%}), against {expected:,.1f} ({expected / rows:.1%}) expected"
-        )
+        amounts = f"{found / rows:.1%} of the weight, against {expected / rows:.1%}"
+        if mix.counting.weight is None:
+            amounts = (
+                f"{counted(int(found), 'row')} ({found / rows:.1%}), against {expected:,.1f} "
+                f"({expected / rows:.1%})"
+            )
+        examples.append(f"{mix.classes.name(code)!r} in {mix.sides.name(side)}: {amounts} expected")
     return examples

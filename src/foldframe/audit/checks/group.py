@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import witnesses
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TEST, SplitColumn
 from foldframe.assignments.crossing import Crossing, Crossings
@@ -21,24 +26,32 @@ from foldframe.audit.finding import (
 )
 from foldframe.audit.request import Request
 from foldframe.audit.storage import stored_apart
-from foldframe.backends.key_counts import keyed_rows, spellings
+from foldframe.backends.key_counts import spellings
 from foldframe.backends.memory_table import MemoryTable
-from foldframe.backends.table import Query, Table
+from foldframe.backends.rows import RowSummary
+from foldframe.backends.saved_text import as_numbers
+from foldframe.backends.table import SAMPLED_ROWS, Query, Table
 from foldframe.errors import brief, counted
+from foldframe.keys.groups import read_ids
 from foldframe.keys.key import Key, exact
 from foldframe.keys.nearness import Neighbourhood, derivation
 from foldframe.keys.reader import GroupReader
+
+_MOST_PAIRED = 6
 
 
 def run(request: Request) -> Outcome:
     table, findings, guilty = request.table, list[Finding](), list[SplitColumn]()
     for assignment in request.comparable:
         unplaced = list(leaks.with_nulls_as_test(request.catalog, assignment))
+        shared = {}
         for key in request.groups:
             found = Crossings.of(Crossing.of_key(table, key, c) for c in assignment.columns)
+            shared[key] = found.worst.shared
             findings += _judge(table, assignment, key, found)
             findings += (f for c in unplaced for f in _on_no_side(table, assignment, key, c))
             guilty += found.leaking
+        findings += _of_one_kind(table, assignment, shared)
 
     def rows() -> Any:
         query, suspects = _suspects(request, list(dict.fromkeys(guilty)))
@@ -54,9 +67,7 @@ def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
 def _suspects(
     request: Request, columns: Sequence[SplitColumn]
 ) -> tuple[Query, list[leaks.Suspect]]:
-    readers = [GroupReader(request.table, key) for key in request.groups]
-    query, aliases = keyed_rows(request.table, readers, columns)
-    return query, [(own, index, column) for index, column in enumerate(columns) for own in aliases]
+    return leaks.key_suspects(request.table, [(k, c) for c in columns for k in request.groups])
 
 
 def _judge(table: Table, assignment: Assignment, key: Key, found: Crossings) -> Iterator[Finding]:
@@ -126,6 +137,19 @@ def examples_of(
 ) -> tuple[list[str], list[list[int]], bool]:
     """The keys with the most rows, as stored; their first rows; whether any has two spellings."""
     wanted, places = crossing.worst(MOST_EXAMPLES)
+    if key.is_either:
+        ids = wanted.to_series()
+        if isinstance(table, MemoryTable):
+            example = witnesses(read_ids(RowSummary(table), key.parts))[ids.to_numpy()]
+            cells = zip(*np.divmod(example, table.height), strict=True)
+            ids = pl.Series(
+                [table.series(key.columns[c], row[None])[0] for c, row in cells], dtype=pl.Object
+            )
+        return (
+            [f"{_shown(one)} ({place})" for one, place in zip(ids, places, strict=True)],
+            [],
+            False,
+        )
     stored, rows = spellings(table, GroupReader(table, key), wanted)
     if isinstance(near := derivation(key), Neighbourhood) and isinstance(table, MemoryTable):
         texts = (near.row_text(table, own[0]) for own in rows)
@@ -143,6 +167,38 @@ def _shown(value: object) -> str:
     """A combining accent would look like its composed twin, so it is spelt out."""
     text = brief(value)
     return text if unicodedata.is_normalized("NFC", text) else ascii(value)
+
+
+def _of_one_kind(
+    table: Table, assignment: Assignment, shared: Mapping[Key, int]
+) -> Iterator[Finding]:
+    """Names that are in one column on one side, and in another on the other."""
+    plain = {key.columns[0]: key for key in shared if len(key.parts) == 1}
+    # Any two columns of numbers overlap, even if they are saved as text.
+    texts = [
+        key
+        for name, key in list(plain.items() if len(plain) > 1 else ())[:_MOST_PAIRED]
+        if table.holds_text(name) and _has_words(table, name, assignment.columns[0])
+    ]
+    for one, other in combinations(texts, 2):
+        both = Key((*one.parts, *other.parts), is_either=True).with_parts(exact=one.parts[0].exact)
+        worst = Crossings.of(Crossing.of_key(table, both, c) for c in assignment.columns).worst
+        if (keys := worst.shared - shared[one] - shared[other]) > 0:
+            yield Finding(
+                "group",
+                "warn",
+                f"{'At least ' * (keys < worst.shared)}{counted(keys, 'key')} of {one!r} on one "
+                f"side {'turns' if keys == 1 else 'turn'} up in {other!r} on another.",
+                assignment.name,
+                both.label,
+                counts={"keys": keys},
+                remedy=f"If the two hold IDs of one kind, check and split with group={both!r}.",
+            )
+
+
+def _has_words(table: Table, name: Hashable, column: SplitColumn) -> bool:
+    (sample,) = table.first_rows([name], column, column.sides.tolist(), SAMPLED_ROWS)
+    return sample.dtype == pl.String and as_numbers(sample) is None
 
 
 def _on_no_side(

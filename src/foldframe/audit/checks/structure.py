@@ -18,7 +18,7 @@ from foldframe.assignments.nesting import (
 )
 from foldframe.audit.finding import Finding, Outcome, in_splits, share_of
 from foldframe.audit.request import Request
-from foldframe.backends.labels import Condition
+from foldframe.backends.labels import Condition, PartedColumn
 from foldframe.errors import counted
 
 
@@ -31,6 +31,7 @@ def run(request: Request) -> Outcome:
     catalog, assignments, within = request.catalog, request.assignments, request.given["within"]
     holdouts, outer = enclosing(catalog, within)
     findings, faults = [], list[Condition]()
+    flags = None if request.counting.train_only is None else request.counting.flags(request.table)
     for assignment in assignments:
         if is_training_only(assignment) and not all(map(is_training_only, assignments)):
             message = "Only training rows are here, so this hold-out is not checked."
@@ -42,6 +43,10 @@ def run(request: Request) -> Outcome:
                 own += _held_out(catalog, assignment, holdout, faults)
         if within is not None:
             own += _nesting(catalog, assignment, outer, faults)
+        if flags:
+            tests = {column: _validating(column, flags) for column in assignment.columns}
+            which = f"of train_only={flags.name!r} to validate"
+            own += _trespasses(catalog, assignment, tests, faults, which, int(flags.counts[1]))
         if not any(finding.status == "fail" for finding in own):
             own.insert(0, _sound(assignment))
         findings += own
@@ -50,6 +55,12 @@ def run(request: Request) -> Outcome:
         return catalog.table.filter(lambda read: reduce(or_, (fault(read) for fault in faults)))
 
     return Outcome(findings, rows if faults else None)
+
+
+def _validating(column: SplitColumn, flags: PartedColumn) -> Condition:
+    if column.kind == "fold":
+        return lambda read: (read(flags) == 1) & (read(column) < len(column.validating))
+    return lambda read: (read(flags) == 1) & column.is_held_out(read)
 
 
 def _sound(assignment: Assignment) -> Finding:

@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
-import polars as pl
 
-from foldframe.arrays import Coded, count, varies
+from foldframe.arrays import Coded
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TRAIN, SplitColumn
 from foldframe.assignments.crossing import Crossing, Crossings
@@ -19,12 +17,8 @@ from foldframe.audit.entities import Entity
 from foldframe.audit.finding import Finding, Outcome, contaminated, in_splits
 from foldframe.audit.request import Request
 from foldframe.backends.computed import Extraction
-from foldframe.backends.encoding import encode
-from foldframe.backends.key_counts import keyed_rows
 from foldframe.errors import counted, listed
-from foldframe.keys.group_text import group_text
-from foldframe.keys.key import Key, KeyPart, columns_of
-from foldframe.keys.reader import GroupReader
+from foldframe.keys.key import Key, KeyPart, columns_of, either
 from foldframe.planning.likeness import explained_by_lookup
 
 CHECK = "suspect_group"
@@ -33,6 +27,12 @@ _MOST_PARTS = 20
 
 def key_of(request: Request, entity: Entity) -> Key:
     return Key((KeyPart(request.table.resolve("group", entity.key.name)),))
+
+
+def twin_keys(request: Request) -> list[Key]:
+    """The pairs of columns that seem to hold IDs of one kind, and that were not named as such."""
+    named = [set(key.columns) for key in request.groups if key.is_either]
+    return [either(*pair) for pair in request.suspects.twin_columns if set(pair) not in named]
 
 
 def run(request: Request) -> Outcome:
@@ -45,10 +45,18 @@ def run(request: Request) -> Outcome:
             findings.append(Finding(CHECK, "warn", message, None, _subject(entity), remedy=""))
         for assignment in request.comparable if key.columns[0] not in named else ():
             found = Crossings.of(Crossing.of_key(request.table, key, c) for c in assignment.columns)
-            findings.append(_judge(request, assignment, entity, key, found))
+            clues = _evidence(request, entity, key), entity
+            findings.append(_judge(request, assignment, key, found, _subject(entity), *clues))
             guilty += [(key, column) for column in found.leaking]
-    for names in request.suspects.twin_columns:
-        findings += _judge_twins(request, *names)
+    for key in twin_keys(request):
+        evidence = "{!r} and {!r} hold IDs of one kind.".format(*key.columns)
+        if not request.assignments:
+            message = f"{evidence} Keep each on one side, with {key!r}."
+            findings.append(Finding(CHECK, "warn", message, None, str(key.columns[0]), remedy=""))
+        for assignment in request.comparable:
+            found = Crossings.of(Crossing.of_key(request.table, key, c) for c in assignment.columns)
+            findings.append(_judge(request, assignment, key, found, str(key.columns[0]), evidence))
+            guilty += [(key, column) for column in found.leaking]
     if not findings:
         message = f"No {'other ' * bool(named)}column behaves like an entity's ID."
         first = request.first_name
@@ -61,11 +69,7 @@ def run(request: Request) -> Outcome:
         findings.append(Finding(CHECK, status, message + request.suspects.note, first))
 
     def rows() -> Any:
-        keys, columns = (list(dict.fromkeys(each)) for each in zip(*guilty, strict=True))
-        query, aliases = keyed_rows(
-            request.table, [GroupReader(request.table, k) for k in keys], columns
-        )
-        suspects = [(aliases[keys.index(key)], columns.index(c), c) for key, c in guilty]
+        query, suspects = leaks.key_suspects(request.table, guilty)
         return request.table.restore(leaks.crossing_rows(query, suspects, nulls_match=False))
 
     return Outcome(findings, rows if guilty else None)
@@ -87,13 +91,15 @@ def _evidence(request: Request, entity: Entity, key: Key) -> str:
 
 
 def _judge(
-    request: Request, assignment: Assignment, entity: Entity, key: Key, found: Crossings
+    request: Request,
+    assignment: Assignment,
+    key: Key,
+    found: Crossings,
+    subject: str,
+    evidence: str,
+    entity: Entity | None = None,
 ) -> Finding:
-    worst, about, evidence = (
-        found.worst,
-        (assignment.name, _subject(entity)),
-        _evidence(request, entity, key),
-    )
+    worst, about = found.worst, (assignment.name, subject)
     counts = {"keys": worst.shared, "rows": worst.shared_rows, "distinct_keys": worst.keys}
     if not worst.shared:
         if found.blind:
@@ -106,7 +112,7 @@ def _judge(
         f"{evidence} {found.up_to}{worst.shared:,} of its {counted(worst.keys, 'key')} "
         f"{'is' if worst.shared == 1 else 'are'} on two sides"
         f"{in_splits(assignment, found.splits)}. "
-        f"{touched}{_lookup(request, assignment, entity, key)}{request.suspects.note}"
+        f"{touched}{_lookup(request, assignment, entity) if entity else ''}{request.suspects.note}"
     )
     folds = request.folds_for(assignment)
     folds = folds if not assignment.columns[0].is_among_folds else [str(assignment.columns[0].name)]
@@ -127,7 +133,7 @@ def _judge(
     )
 
 
-def _lookup(request: Request, assignment: Assignment, entity: Entity, key: Key) -> str:
+def _lookup(request: Request, assignment: Assignment, entity: Entity) -> str:
     """What a model could gain from the key alone."""
     screen = request.suspects.screen
     column = screen.column
@@ -156,29 +162,3 @@ def _lookup(request: Request, assignment: Assignment, entity: Entity, key: Key) 
     return f" Looking it up alone explains {share:.0%} of the target across this split." * (
         share >= 0.02
     )
-
-
-def _judge_twins(request: Request, one: Hashable, other: Hashable) -> Iterator[Finding]:
-    evidence = f"{one!r} and {other!r} hold IDs of one kind."
-    remedy = "Split so that an ID in either column stays on one side."
-    if not request.assignments:
-        yield Finding(CHECK, "warn", evidence, None, str(one), remedy=remedy)
-    for assignment in request.comparable:
-        column = assignment.columns[0]
-        rows = request.table.summarise([column.name, one, other])
-        rows = rows.where(column.is_placed(rows.read))
-        ids = encode(pl.concat([group_text(rows.series(name)) for name in (one, other)]))
-        parts, coded = np.tile(rows.read(column), 2), ids.coded
-        crosses = varies(parts, coded) & ids.values.is_not_null().to_numpy()
-        if crosses.any():
-            is_touched = crosses[coded.codes].reshape(2, -1).any(axis=0)
-            weights = is_touched * (1 if rows.weights is None else rows.weights)
-            touched, counts = contaminated(
-                column, count(rows.read(column), len(column.counts), weights)
-            )
-            crossing = counted(int(crosses.sum()), "of them is", "of them are")
-            message = f"{evidence} {crossing} on two sides. {touched}"
-            counts["keys"] = int(crosses.sum())
-            yield Finding(
-                CHECK, "warn", message, assignment.name, str(one), counts=counts, remedy=remedy
-            )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from foldframe.audit.class_mix import ClassMix, placed_rows, untrained_finding
+from foldframe.audit.class_mix import ClassMix, untrained_finding
 from foldframe.audit.finding import Finding, Outcome
 from foldframe.audit.request import Request
 from foldframe.errors import counted
@@ -31,10 +31,7 @@ def run(request: Request) -> Outcome:
     for assignment in request.comparable:
         own: list[Finding] = []
         for key in keys:
-            mixes = [
-                ClassMix.of(placed_rows(request.table, c, [key]), c, key, 1)
-                for c in assignment.columns
-            ]
+            mixes = [ClassMix.of(request.table, c, key) for c in assignment.columns]
             noun = "class" if key.columns[0] == request.target else "level"
             own += filter(None, [untrained_finding(CHECK, assignment, mixes, noun)])
         sound = (

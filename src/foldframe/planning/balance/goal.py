@@ -14,13 +14,13 @@ from foldframe.arrays import Array, Coded, code_type, crosstab, pair, single, ta
 # Groups × classes: an ndarray, or a SciPy CSR array where that would be large and mostly empty.
 Counts = Any
 
-_DENSE_CELLS = 8_000_000
+DENSE_CELLS = 8_000_000
 
 
 def count_classes(groups: Coded, keys: Sequence[Coded], weights: Array | None) -> Counts:
     """Each group's rows in each class, with the classes of several keys side by side."""
     width = sum(key.size for key in keys)
-    if width <= 16 or groups.size * width <= _DENSE_CELLS:
+    if width <= 16 or groups.size * width <= DENSE_CELLS:
         return np.hstack([crosstab(groups, key, weights) for key in keys])
     from scipy.sparse import csr_array, hstack
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import and_
 from typing import Any, Generic
@@ -26,6 +26,7 @@ from foldframe.keys.key import columns_of, parse_keys, parse_series
 from foldframe.keys.nearness import parse_apart
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.core.buffer import buffered
+from foldframe.schemes.core.followers import followed
 from foldframe.schemes.core.options import Options
 from foldframe.schemes.core.pool import NamedColumns, Pool, read_pool
 
@@ -62,6 +63,8 @@ class SchemeCall(Generic[Frame]):
         time: Any = None,
         label_end: Any = None,
         apart: Any = None,
+        weight: Any = None,
+        train_only: Any = None,
         adds_inner: bool = False,
     ) -> None:
         self.scheme, self.stem = scheme, stem
@@ -94,8 +97,10 @@ class SchemeCall(Generic[Frame]):
                 f"held out now. Hold out first, then make folds: drop {folds[0].name!r}, or pass "
                 f"within={folds[0].name!r} for a hold-out inside each training set."
             )
-        self.named = self._name_columns(
-            options.missing, group, stratify, by, time, label_end, apart
+        self.named = replace(
+            self._name_columns(options.missing, group, stratify, by, time, label_end, apart),
+            weight=self.table.resolve_any("weight", weight),
+            train_only=self.table.resolve_any("train_only", train_only),
         )
 
     def _make_room(self, catalog: Catalog, stems: Sequence[str], within: Any) -> Catalog:
@@ -140,8 +145,8 @@ class SchemeCall(Generic[Frame]):
             parse_keys(table, "group", group),
             parse_keys(table, "stratify", stratify),
             [series] if series else [],
-            None if time is None else table.resolve("time", time),
-            None if label_end is None else table.resolve("label_end", label_end),
+            table.resolve_any("time", time),
+            table.resolve_any("label_end", label_end),
             missing,
             parse_apart(table, apart),
         )
@@ -173,9 +178,10 @@ class SchemeCall(Generic[Frame]):
 
     @cached_property
     def rows(self) -> RowSummary:
-        if not self.named.deciding:
+        if not self.named.group and self.named.time is None:
             self.table.require_positions(f"{self.scheme} without group=")
         names = [*self._deciding, *columns_of(self.named.stratify)]
+        names += [] if self.named.weight is None else [self.named.weight]
         return self.table.summarise(names, grains=self.grains)
 
     def pools(self) -> Iterator[Pool]:
@@ -216,7 +222,9 @@ class SchemeCall(Generic[Frame]):
     def write_sides(
         self, pool: Pool, splits: Iterable[tuple[str, Array]], roles: tuple[str, ...]
     ) -> None:
-        """`write` for splits of the rows into sides, which lose what `apart=` takes from them."""
+        """`write` for splits of the rows into sides, with `train_only=` and `apart=` applied."""
+        if pool.whole:
+            splits, pool = followed(pool, splits), pool.whole[0]
         if self.named.apart:
             splits = buffered(self.named.apart, pool, splits, roles, self.warn)
         for name, codes in splits:

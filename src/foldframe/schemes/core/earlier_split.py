@@ -13,11 +13,11 @@ from foldframe.assignments.columns import SplitColumn
 from foldframe.backends.computed import VALUES, Computed
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.rows import RowSummary
-from foldframe.errors import FoldframeError
-from foldframe.keys.groups import read_groups, shown_key, stored_keys
+from foldframe.errors import FoldframeError, listed
+from foldframe.keys.groups import id_names, read_groups, read_ids, shown_key, stored_keys
 from foldframe.keys.key import Key, as_code, columns_of
 from foldframe.keys.matching import match_keys
-from foldframe.schemes.core.call import SchemeCall
+from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.pool import Pool
 
 
@@ -39,7 +39,7 @@ class EarlierSplit:
         for key in (key for key in self._keys if key.is_by_nearness):
             raise FoldframeError(
                 f"keep= cannot be used with group={key!r}: new rows could link old ones. Split "
-                "afresh, or group by ff.tiles or an ID and pass this as apart= to holdout."
+                "afresh, or group by ff.tiles or an ID and pass this as apart=."
             )
         for name in columns_of(self._keys):
             if isinstance(name, Computed) and isinstance(name.source, VALUES):
@@ -66,10 +66,13 @@ class EarlierSplit:
 
         least = np.full(pool.groups.size, len(labels))
         most = np.full(pool.groups.size, -1)
-        for key, coded in zip(self._keys, pool.keys, strict=True) if len(rows) else ():
+        for key, columns in zip(self._keys, pool.ids, strict=True) if len(rows) else ():
+            coded = Coded(np.concatenate([own.codes for own in columns]), columns[0].size)
             was = _earlier_parts(rows, key, wanted[rows.read(column)], pool, coded, self._may_lack)
             known = np.flatnonzero(was >= 0)
-            groups = Coded(pool.groups.codes[witnesses(coded)[known]], pool.groups.size)
+            groups = Coded(
+                pool.groups.codes[witnesses(coded)[known] % len(pool.rows)], pool.groups.size
+            )
             least = np.minimum(least, lowest(was[known], groups))
             most = np.maximum(most, highest(was[known], groups))
         if len(rows) and not (most >= 0).any():
@@ -84,6 +87,17 @@ class EarlierSplit:
                 "all stay. Drop the linking rows, or split afresh without keep=."
             )
         return most
+
+    def folds(self, pool: Pool, names: Sequence[str]) -> Array:
+        """The same for folds that were written as these splits."""
+        sides = np.array([self.parts(pool, name, TRAIN_AND_VALID) for name in names])
+        times = (sides == 1).sum(axis=0)
+        if ((times != 1) & (sides >= 0).any(axis=0)).any():
+            raise FoldframeError(
+                f"In keep=, the groups do not each validate once in {listed(names, 3)}. Ask for "
+                "the same folds as before."
+            )
+        return np.where(times == 1, sides.argmax(axis=0), -1)
 
 
 def _unknown_error(key: Key, old: RowSummary, pool: Pool) -> FoldframeError:
@@ -115,19 +129,24 @@ def _earlier_parts(
     old: RowSummary, key: Key, parts: Array, pool: Pool, coded: Coded, may_lack: bool
 ) -> Array:
     """For each of the sample's keys, its part in the old rows, or -1."""
-    groups = read_groups(old, key)
+    groups = read_ids(old, key.parts) if key.is_either else read_groups(old, key)
+    parts = np.tile(parts, len(groups.codes) // len(old))
     least, most = lowest(parts, groups), highest(parts, groups)
     torn = least < most
     # Rows without a key were a group only if the earlier call kept them together.
     if groups.has_missing and torn[-1]:
         torn[-1], most[-1] = False, -1
     if torn.any():
-        example = shown_key(old, key, groups, torn.argmax())
+        example = "an ID" if key.is_either else shown_key(old, key, groups, torn.argmax())
         raise FoldframeError(
             f"keep= has {example} of group={key!r} on two sides, so it "
             "was not split by that key. Pass the same group= as before."
         )
-    stored = stored_keys(old, key, groups), stored_keys(pool.rows, key, coded)
+    if key.is_either:
+        stored = [id_names(old, key.parts)], [id_names(pool.rows, key.parts)]
+        key = Key(key.parts[:1])
+    else:
+        stored = stored_keys(old, key, groups), stored_keys(pool.rows, key, coded)
     places = match_keys(key, *stored, may_lack)
     was: Array = np.append(most, -1)[places]
     return was

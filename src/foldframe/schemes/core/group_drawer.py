@@ -42,7 +42,7 @@ class GroupDrawer:
         require_groups(tally.call, tally.pool, n_sides, f"{n_sides} sides")
         if kept is not None:
             require_new_groups(kept, n_sides)
-        stream, sizes = tally.call.stream(name), side_sizes(tally.pool.rows.total, held)
+        stream, sizes = tally.call.stream(name), side_sizes(tally.pool.total, held)
         if held != self._held:
             self._held, self._round = held, iter(())
         for _ in range(_ATTEMPTS):

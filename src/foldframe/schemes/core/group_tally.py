@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, single
+from foldframe.arrays import Array, Coded, count
 from foldframe.errors import BalanceWarning, FoldframeError, counted
-from foldframe.keys.classes import Spread, read_classes
+from foldframe.keys.classes import Spread, class_counts, read_classes
 from foldframe.keys.groups import shown_key
 from foldframe.keys.key import Key, as_code
-from foldframe.planning.balance import Goal, count_classes
+from foldframe.planning.balance import Goal
 from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.pool import Pool
 
@@ -26,14 +26,16 @@ class GroupTally:
 
     def __init__(self, call: SchemeCall[Any], pool: Pool, spread: Spread) -> None:
         self.call, self.pool, self.groups = call, pool, pool.groups
-        rows = pool.rows
-        self._keys = [read_classes(rows, key, spread) for key in call.named.stratify]
-        self.counts = count_classes(self.groups, self._keys or [single(len(rows))], rows.weights)
+        self._keys = [read_classes(pool.rows, key, spread) for key in call.named.stratify]
+        self.counts = class_counts(self.groups, self._keys, pool.amounts)
+        self._unit = "weight" if pool.weights else "rows"
 
     @cached_property
     def sizes(self) -> Array:
-        sizes: Array = self.counts @ np.ones(self.counts.shape[1], np.int64)
-        return sizes // len(self._keys) if len(self._keys) > 1 else sizes
+        if len(self._keys) < 2 and all(key.tags is None for key in self._keys):
+            sizes: Array = self.counts @ np.ones(self.counts.shape[1], np.int64)
+            return sizes
+        return count(self.groups.codes, self.groups.size, self.pool.amounts)
 
     def strata(self) -> Coded:
         """The groups by class, for schemes that draw groups as they would draw rows."""
@@ -41,12 +43,15 @@ class GroupTally:
 
     def largest(self, among: Array | bool = True) -> str:
         keys, group = self.call.named.group, (self.sizes * among).argmax()
-        name = shown_key(self.pool.rows, keys[0], self.groups, group)
-        linked = " with the rows linked to it" * (len(keys) > 1)
-        share = self.sizes[group] / self.sizes.sum()
+        share = f"holds {self.sizes[group] / self.sizes.sum():.0%} of the {self._unit}"
+        if not keys:
+            return f"one row {share}"
         if keys[0].is_by_nearness:
-            return f"one chain of near rows, which apart= could cut, holds {share:.0%} of the rows"
-        return f"{keys[0].label} {name}{linked} holds {share:.0%} of the rows"
+            return f"one chain of near rows, which apart= could cut, {share}"
+        if keys[0].is_either:
+            return f"one chain of pairs, which crossed could cut, {share}"
+        name = shown_key(self.pool.rows, keys[0], self.groups, group)
+        return f"{keys[0].label} {name}{' with the rows linked to it' * (len(keys) > 1)} {share}"
 
     def refuse_chained(self, most: float) -> None:
         """Refuse a group that near pairs have chained into more than this share of the rows."""
@@ -58,13 +63,13 @@ class GroupTally:
         if self.call.has_warned(BalanceWarning):
             return
         goal = Goal(self.counts, shares)
-        loads, keys = goal.loads(labels), max(1, len(self._keys))
-        rows, ideal = loads.sum(axis=1) / keys, goal.targets.sum(axis=1) / keys
+        loads, rows = goal.loads(labels), count(labels, len(shares), self.sizes)
+        ideal, a_row = goal.shares * rows.sum(), self.pool.total / self.pool.rows.total
         worst = int((np.abs(rows - ideal) / ideal).argmax())
-        lacking = np.flatnonzero(((loads == 0) & (goal.targets >= 2)).any(axis=0))
+        lacking = np.flatnonzero(((loads == 0) & (goal.targets >= 2 * a_row)).any(axis=0))
         if abs(rows[worst] - ideal[worst]) > max(1, LOPSIDED * ideal[worst]):
             share = rows[worst] / rows.sum()
-            problem = f"one side has {share:.0%} of the rows, not {goal.shares[worst]:.0%}"
+            problem = f"one side has {share:.0%} of the {self._unit}, not {goal.shares[worst]:.0%}"
             cause = self._size_cause(goal.shares.max(), kept)
         elif len(lacking):
             holders = int((self.counts[:, [lacking[0]]] > 0).sum())
@@ -109,6 +114,15 @@ def require_groups(call: SchemeCall[Any], pool: Pool, needed: int, wanted: str) 
     found = pool.groups.size
     if found >= needed:
         return
+    if not keys:
+        raise FoldframeError(
+            f"There are only {counted(found, 'row')}{pool.where}, too few for {wanted}."
+        )
+    for key in (key for key in keys if key.is_either and pool.rows.total >= needed):
+        raise FoldframeError(
+            f"group={key!r} links the rows into {counted(found, 'set')}{pool.where}, too few for "
+            f"{wanted}. Use crossed({key!r}), which leaves out the pairs that bridge two sides."
+        )
     if any(key.is_by_nearness for key in keys) and pool.rows.total >= needed:
         raise chained_error(keys, pool)
     if len(keys) > 1 and min(key.size for key in pool.keys) > found:

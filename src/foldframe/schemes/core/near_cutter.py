@@ -8,14 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, compact, count, gather, single
+from foldframe.arrays import Array, Coded, compact, count, gather
 from foldframe.errors import BalanceWarning, FoldframeError, counted
-from foldframe.keys.classes import Spread, read_classes
+from foldframe.keys.classes import Spread, class_counts, read_classes
 from foldframe.planning.balance import (
     Goal,
     Lottery,
     Units,
-    count_classes,
     draw_sides,
     level,
     search,
@@ -27,7 +26,6 @@ from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.group_tally import LOPSIDED
 from foldframe.schemes.core.pool import Pool
 from foldframe.schemes.core.repeats import draw_unseen, too_few_partitions
-from foldframe.schemes.core.row_dealer import RowDealer
 from foldframe.schemes.core.sizes import side_sizes
 
 # The cut evens out what the search leaves, so the search may hurry.
@@ -45,10 +43,10 @@ class NearCutter:
         alone = np.arange(max(0, pool.items.size - len(bunches.codes))) + bunches.size
         size = bunches.size + len(alone)
         of_row = Coded(gather(np.append(bunches.codes, alone), pool.items.codes), size)
-        sizes, self._nodes = count(of_row.codes, size), compact(of_row)
+        sizes, self._nodes = count(of_row.codes, size, pool.amounts), compact(of_row)
         node, in_play = np.cumsum(sizes > 0) - 1, (sizes[left] > 0) & (sizes[right] > 0)
-        keys: list[Coded] = [read_classes(pool.rows, key, spread) for key in call.named.stratify]
-        counts = count_classes(self._nodes, keys or [single(len(pool.rows))], None)
+        keys = [read_classes(pool.rows, key, spread) for key in call.named.stratify]
+        counts = class_counts(self._nodes, keys, pool.amounts)
         self._graph = Graph.of(sizes[sizes > 0], counts, node[left[in_play]], node[right[in_play]])
         self._cutter: Cutter | None = None
         self._lottery, self._seen = Lottery(_EFFORT), set[bytes]()
@@ -69,7 +67,7 @@ class NearCutter:
         return labels
 
     def folds(self, k: int, name: str, *, shuffle: bool = True, repeats: int = 1) -> Array:
-        stream, sizes = self._call.stream(name), np.full(k, len(self._pool.rows) / k)
+        stream, sizes = self._call.stream(name), np.full(k, self._pool.total / k)
 
         def deal(graph: Graph) -> Array:
             goal = Goal(graph.counts, np.ones(k))
@@ -82,7 +80,7 @@ class NearCutter:
         return gather(labels, self._nodes.codes)
 
     def sides(self, held: Sequence[Fraction], name: str) -> Array:
-        stream, sizes = self._call.stream(name), side_sizes(len(self._pool.rows), held)
+        stream, sizes = self._call.stream(name), side_sizes(self._pool.total, held)
 
         def deal(graph: Graph) -> Array:
             """By lot, as groups are, so that a large cluster is as likely to be held out."""
@@ -105,7 +103,9 @@ class NearCutter:
         if abs(rows[worst] - sizes[worst]) > max(1, LOPSIDED * sizes[worst]):
             share = rows[worst] / rows.sum()
             problem = f"one side has {share:.0%} of the rows, not {goal.shares[worst]:.0%}"
-        elif ((goal.loads(labels) == 0) & (goal.targets >= 2)).any():
+        elif (
+            (goal.loads(labels) == 0) & (goal.targets >= 2 * rows.sum() / len(self._pool.rows))
+        ).any():
             problem = "some sides lack a class"
         else:
             return
@@ -115,8 +115,3 @@ class NearCutter:
                 f"{problem}. Ask for nearer pairs than {self._apart!r}, or for fewer folds."
             )
         )
-
-
-def row_dealer(call: SchemeCall[Any], pool: Pool, spread: Spread) -> RowDealer | NearCutter:
-    """What deals a pool that has no groups."""
-    return (NearCutter if call.named.apart else RowDealer)(call, pool, spread)

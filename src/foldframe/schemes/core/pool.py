@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, single
+from foldframe.arrays import Array, Coded, compact, each, single
 from foldframe.backends.key_reader import Groups
 from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, counted
-from foldframe.keys.groups import read_groups
+from foldframe.keys.amounts import Weights, read_flags, read_weights
+from foldframe.keys.groups import read_groups, read_ids
 from foldframe.keys.key import Key, columns_of
 from foldframe.keys.nearness import Neighbourhood
-from foldframe.planning.linking import link
+from foldframe.planning.linking import link, link_ids
 from foldframe.time.times import Times, read_times
 
 
@@ -30,6 +31,8 @@ class NamedColumns:
     label_end: Hashable | None = None
     missing: str = "error"
     apart: Neighbourhood | None = None
+    weight: Hashable | None = None
+    train_only: Hashable | None = None
 
     @property
     def times(self) -> list[Hashable]:
@@ -38,7 +41,8 @@ class NamedColumns:
     @property
     def deciding(self) -> list[Hashable]:
         """The columns on which a row's label depends."""
-        return [*columns_of(self.group, self.by), *self.times]
+        flags = [] if self.train_only is None else [self.train_only]
+        return [*columns_of(self.group, self.by), *self.times, *flags]
 
 
 @dataclass(frozen=True)
@@ -48,16 +52,33 @@ class Pool:
     name: str
     is_inner: bool
     rows: RowSummary
-    keys: list[Coded] = field(default_factory=list)
+    # For each key of `group=`, its one column of codes; or, for `ff.either`, several of one kind.
+    ids: list[list[Coded]] = field(default_factory=list)
     by: Coded | None = None
     times: Times | None = None
     # Each row's item in the space of `apart=`.
     items: Coded | None = None
+    weights: Weights | None = None
+    # With `train_only=`: the pool that has those rows too, and which of its rows they are.
+    whole: tuple[Pool, Array] | None = None
+
+    @cached_property
+    def keys(self) -> list[Coded]:
+        return [own[0] if len(own) == 1 else compact(link_ids(own)) for own in self.ids]
 
     @cached_property
     def groups(self) -> Coded:
         """Rows that must stay together."""
-        return link(self.keys)
+        return link(self.keys) if self.ids else each(len(self.rows))
+
+    @property
+    def amounts(self) -> Array | None:
+        """How much each row counts towards a side's size, unless all count as one."""
+        return self.weights.ticks if self.weights else self.rows.weights
+
+    @cached_property
+    def total(self) -> int:
+        return len(self.rows) if self.amounts is None else int(self.amounts.sum())
 
     @cached_property
     def series(self) -> Coded:
@@ -72,19 +93,36 @@ class Pool:
 
 
 def read_pool(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) -> Pool:
+    """The rows that may be dealt. Where time decides, `train_only=` rows are among them."""
+    pool = _read(name, is_inner, rows, named)
+    if named.train_only is not None:
+        is_extra = read_flags(pool.rows, named.train_only)
+        if is_extra.all():
+            raise FoldframeError(
+                f"train_only={named.train_only!r} is true in every row{pool.where}, so none can "
+                "validate. It should mark only the rows that must not."
+            )
+        dealt = pool if pool.times else _read(name, is_inner, pool.rows.where(~is_extra), named)
+        pool = replace(dealt, whole=(pool, is_extra))
+    if named.weight is not None:
+        pool = replace(pool, weights=read_weights(pool.rows, named.weight))
+    return pool
+
+
+def _read(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) -> Pool:
     if not len(rows):
         raise no_rows_error(name)
     keyed = [("group", key) for key in named.group] + [("by", key) for key in named.by]
-    groups = [read_groups(rows, key) for _, key in keyed]
+    groups = [read_ids(rows, k.parts) if k.is_either else read_groups(rows, k) for _, k in keyed]
     if named.apart:
         keyed.append(("apart", named.apart.key))
         groups.append(named.apart.items_of(rows))
     times = None if named.time is None else read_times(rows, named.time, named.label_end)
-
     lacking = []
     for (argument, key), read in zip(keyed, groups, strict=True):
         if read.has_missing and named.missing in ("error", "skip"):
-            lacking.append((f"{argument}={key!r}", "key", read.missing))
+            mask: Array = np.logical_or.reduce(read.missing.reshape(-1, len(rows)))
+            lacking.append((f"{argument}={key!r}", "key", mask))
     for argument, mask in (times.missing if times else {}).items():
         lacking.append((f"{argument}={getattr(named, argument)!r}", "time", mask))
     if lacking and named.missing != "skip":
@@ -92,12 +130,12 @@ def read_pool(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) 
         raise missing_error(named_as, noun, rows.total_of(mask))
     if lacking:
         known = ~np.logical_or.reduce([mask for _, _, mask in lacking])
-        return read_pool(name, is_inner, rows.where(known), named)
-
+        return _read(name, is_inner, rows.where(known), named)
     keys = [_separated(read, rows) if named.missing == "separate" else read for read in groups]
     items = keys.pop() if named.apart else None
     by = keys.pop() if named.by else None
-    return Pool(name, is_inner, rows, list(keys), by, times, items)
+    ids = [[Coded(codes, key.size) for codes in key.codes.reshape(-1, len(rows))] for key in keys]
+    return Pool(name, is_inner, rows, ids, by, times, items)
 
 
 def no_rows_error(name: str) -> FoldframeError:

@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, combine, rank, single
+from foldframe.arrays import Array, Coded, combine, crosstab, rank, single
 from foldframe.errors import BalanceWarning, FoldframeError, LimitError, counted
-from foldframe.keys.classes import Spread, read_classes
+from foldframe.keys.classes import Classes, Spread, read_classes
+from foldframe.keys.tags import as_members
 from foldframe.planning.balance import Lottery, Units, divide, draw_sides
 from foldframe.planning.dealing import deal, deal_runs
+from foldframe.planning.multilabel import deal_labelled
 from foldframe.planning.quotas import fold_quotas, side_quotas
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.core.call import SchemeCall
@@ -22,6 +24,7 @@ from foldframe.schemes.core.repeats import draw_unseen, too_few_partitions
 from foldframe.schemes.core.sizes import side_sizes
 
 MOST_QUOTAS = 200_000_000
+_RARE = 100
 
 
 class RowDealer:
@@ -30,13 +33,18 @@ class RowDealer:
     def __init__(self, call: SchemeCall[Any], pool: Pool, spread: Spread) -> None:
         self._call, self._pool = call, pool
         self._keys = [read_classes(pool.rows, key, spread) for key in call.named.stratify]
-        self._strata = combine(self._keys) if self._keys else single(len(pool.rows))
+        is_multilabel = _are_labels(self._keys)
+        self._members = as_members(self._keys) if is_multilabel else None
+        has_strata = self._keys and not is_multilabel
+        self._strata = combine(self._keys) if has_strata else single(len(pool.rows))
         self._totals = self._keys[0].totals if self._keys else np.array([len(pool.rows)])
         self._seen: set[bytes] = set()
 
     def sides(self, held: Sequence[Fraction], name: str) -> Array:
         stream, total = self._call.stream(name), len(self._pool.rows)
         sizes = side_sizes(total, held)
+        if self._members is not None:
+            return deal_labelled(self._members, sizes, stream, are_sides=True)
         if len(self._keys) < 2:
             return deal(self._strata, side_quotas(self._totals, sizes, stream), stream)
         chances = [Fraction(int(rows), total) for rows in sizes[1:]]
@@ -59,6 +67,10 @@ class RowDealer:
 
     def _draw(self, k: int, stream: Stream, shuffle: bool) -> Array:
         chance = stream if shuffle else None
+        if self._members is not None:
+            sizes = fold_quotas(np.array([len(self._pool.rows)]), k, stream)[0]
+            labels = deal_labelled(self._members, sizes, stream, are_sides=False)
+            return labels if shuffle else _in_order(labels, self._members, k)
         if len(self._keys) > 1:
             quotas = divide(self._units, k, stream).quotas()
         elif shuffle and self._ranks is not None:
@@ -83,19 +95,35 @@ class RowDealer:
                 f"k={k} folds need at least {k} rows, but there are only {rows}"
                 f"{self._pool.where}. Use a smaller k or more rows."
             )
-        if self._strata.size * k > MOST_QUOTAS:
+        classes = self._strata.size if self._members is None else self._members.shape[1]
+        if classes * k > MOST_QUOTAS:
             raise LimitError(
-                f"{self._strata.size:,} classes in k={k:,} folds are past the limit of "
+                f"{classes:,} classes in k={k:,} folds are past the limit of "
                 f"{MOST_QUOTAS:,} for the two multiplied. Use fewer classes or folds."
             )
-        for key, classes in zip(self._call.named.stratify, self._keys, strict=True):
-            rare = np.flatnonzero(classes.totals < k)
-            if len(rare) and classes.numbers is None and k < rows:
+        for key, read in zip(self._call.named.stratify, self._keys, strict=True):
+            rare = np.flatnonzero(read.totals < k)
+            if len(rare) and read.numbers is None and k < rows:
                 self._call.warn(
                     BalanceWarning(
                         f"stratify={key!r} has {counted(len(rare), 'class', 'classes')} with fewer "
-                        f"than k={k} rows, so some folds lack them: {classes.name(rare[0])!r} has "
-                        f"{classes.totals[rare[0]]}. Merge rare classes, as ff.bins does for "
+                        f"than k={k} rows, so some folds lack them: {read.name(rare[0])!r} has "
+                        f"{read.totals[rare[0]]}. Merge rare classes, as ff.bins does for "
                         "numbers, or use a smaller k."
                     )
                 )
+
+
+def _are_labels(keys: Sequence[Classes]) -> bool:
+    """Tags, or columns of yes and no. A few common ones are dealt faster by their combinations."""
+    if any(key.tags is not None for key in keys):
+        return True
+    are_flags = len(keys) > 1 and all(key.size - (key.is_missing is not None) <= 2 for key in keys)
+    return are_flags and (len(keys) > 3 or any(key.totals.min() < _RARE for key in keys))
+
+
+def _in_order(labels: Array, members: Any, k: int) -> Array:
+    """The same numbers of each kind of row in each fold, but in their given order."""
+    marks = Stream(0, "labels").raw(members.shape[1])
+    kinds = rank(members.astype(np.uint64) @ marks)
+    return deal(kinds, crosstab(kinds, Coded(labels, k)), None)

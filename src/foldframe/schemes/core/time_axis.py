@@ -70,8 +70,10 @@ class TimeAxis:
     def __init__(self, call: SchemeCall[Any], pool: Pool) -> None:
         assert pool.times is not None
         self.call, self.pool, self.times = call, pool, pool.times
-        self.clock = pool.times.clock
-        self.line = Timeline(self.times.start, pool.series, pool.rows.weights)
+        self.clock, amounts = pool.times.clock, pool.amounts
+        if pool.whole:
+            amounts = ~pool.whole[1] * (1 if amounts is None else amounts)
+        self.line = Timeline(self.times.start, pool.series, amounts)
         self.ruler = Ruler(self.times.start, self.times.reach, pool.series)
         self.earliest = self.clock.earliest(self.line.first)
 
@@ -145,10 +147,10 @@ class TimeAxis:
         """
         whole = np.logical_and.reduce([self.ruler.occupied(side) for side in sides]) & fits
         settled = [self.ruler.only(side, whole) for side in sides]
-        if self.pool.keys and whole.any():
+        if self.pool.ids and whole.any():
             earlier = settled[0]
             for index in range(1, len(settled)):
-                settled[index] = unseen(settled[index], earlier, self.pool.keys)
+                settled[index] = unseen(settled[index], earlier, self.pool.ids)
                 earlier = earlier | settled[index]
                 if not settled[index].any():
                     raise FoldframeError(

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from foldframe import arguments
 from foldframe.arrays import Array
+from foldframe.assignments.catalog import AUTO
+from foldframe.assignments.replacing import MOST_COLUMNS
 from foldframe.errors import FoldframeError, brief
 from foldframe.schemes.core.time_axis import TimeAxis
-from foldframe.time.lengths import Length, Steps, parse_length
+from foldframe.time.lengths import Length, Steps, list_points, parse_length
 
 USUAL_WINDOWS = 5
 
@@ -21,8 +22,11 @@ USUAL_WINDOWS = 5
 class WindowPlan:
     """The lengths and points that a call gave, before they meet the data."""
 
+    # 0 stands for as many as fit.
     k: int
+    # How much history a window needs. Where it `grows`, the window trains on all that there is.
     history: Length | None
+    grows: bool
     horizon: Length | None
     to_the_end: bool
     step: Length | None
@@ -36,28 +40,37 @@ class WindowPlan:
         k: Any,
         history: Length | None,
         *,
+        grows: bool,
         horizon: Any,
         step: Any,
         gap: Any,
         end: Any,
         cutoffs: Any,
     ) -> WindowPlan:
-        k, points = arguments.whole("k", k, 1), []
+        if k is AUTO:
+            k = None if cutoffs is not None or (grows and history) else USUAL_WINDOWS
+        k, points = 0 if k is None else arguments.whole("k", k, 1), []
         if cutoffs is not None:
-            is_many = isinstance(cutoffs, Iterable) and not isinstance(cutoffs, str)
-            points = list(cutoffs) if is_many else [cutoffs]
-            if not points:
-                raise FoldframeError("cutoffs= is empty. List the times at which windows start.")
+            points = list_points(cutoffs)
             arguments.refuse(
                 "with cutoffs=, which say where every window starts. Leave one of them out",
                 step=step,
-                k=None if k in (USUAL_WINDOWS, len(points)) else k,
+                k=None if k in (0, USUAL_WINDOWS, len(points)) else k,
             )
         to_the_end = isinstance(horizon, str) and horizon.strip().lower() == "rest"
+        length = None if to_the_end else parse_length("horizon", horizon)
+        if not (k or points or length):
+            if step is None:
+                raise FoldframeError(
+                    "For as many windows as fit, say how far apart they are: give horizon=, such "
+                    "as '1mo', or step=."
+                )
+            length = None if to_the_end else parse_length("step", step)
         return cls(
             len(points) or k,
             history,
-            None if to_the_end else parse_length("horizon", horizon),
+            grows,
+            length,
             to_the_end,
             parse_length("step", step),
             parse_length("gap", gap, may_be_zero=True),
@@ -120,15 +133,25 @@ def lay(axis: TimeAxis, plan: WindowPlan) -> Windows:
     return Windows(starts, stops, cutoffs, ends)
 
 
+def fitting(axis: TimeAxis, plan: WindowPlan) -> WindowPlan:
+    """The plan with as many windows as the longest history allows, and at least one."""
+    for k in (2**n for n in range(1, MOST_COLUMNS.bit_length() + 1)):
+        if early := int(_too_early(axis, lay(axis, replace(plan, k=k))).all(axis=1).sum()):
+            break
+    return replace(plan, k=max(1, k - early))
+
+
+def _too_early(axis: TimeAxis, windows: Windows) -> Array:
+    is_early: Array = windows.stops <= axis.line.first
+    return is_early if windows.starts is None else is_early | (windows.starts < axis.earliest)
+
+
 def unfit_error(axis: TimeAxis, plan: WindowPlan, windows: Windows, index: int) -> FoldframeError:
     """Explain the latest window that has no split; all those after it have one."""
-    show, fitting = axis.clock.show, plan.k - 1 - index
+    show, fit = axis.clock.show, plan.k - 1 - index
     cutoff, end = windows.cutoffs[index], windows.ends[index]
     longest = int((axis.line.last - axis.line.first).argmax())
-    is_early = windows.stops[index] <= axis.line.first
-    if windows.starts is not None:
-        is_early |= windows.starts[index] < axis.earliest
-    if is_early[longest]:
+    if _too_early(axis, windows)[index, longest]:
         cause = "there is too little history before the earlier ones"
         way_out = "shorten the horizon, the history or the gap"
     elif not axis.ruler.between(cutoff, end).any():
@@ -137,9 +160,9 @@ def unfit_error(axis: TimeAxis, plan: WindowPlan, windows: Windows, index: int) 
     else:
         cause = f"the window from {show(cutoff[longest])} has no rows to train on"
         way_out = "lengthen the history, or shorten the gap or the labels"
-    count = f"Only the last {fitting} of" if fitting else "None of"
-    if fitting:
-        fewer = f"Keep the last {fitting} cutoffs" if plan.cutoffs else f"Use k={fitting}"
+    count = f"Only the last {fit} of" if fit else "None of"
+    if fit:
+        fewer = f"Keep the last {fit} cutoffs" if plan.cutoffs else f"Use k={fit}"
         way_out = f"{fewer}, or {way_out}"
     return FoldframeError(
         f"{count} the {plan.k} windows fit: {cause} ({axis.describe()}). "
