@@ -29,6 +29,7 @@ nav:
   - holdout.md
   - time.md
   - nearness.md
+  - recipes.md
   - auditing.md
   - suspects.md
   - command.md

@@ -1,6 +1,7 @@
 """What people run today, each from a frame to a frame with the same columns added."""
 
 import hashlib
+import heapq
 import itertools
 
 import numpy as np
@@ -252,3 +253,53 @@ def scatter(frame):
     for fold in range(5):
         axes.scatter(range(len(labels)), np.full(len(labels), fold), c=labels == fold, marker="_")
     return figure
+
+
+def at_a_date(frame):
+    is_late = frame["t"].to_numpy() >= np.datetime64("2024-10-01")
+    if isinstance(frame, pl.DataFrame):
+        return frame.with_columns(
+            set=pl.when(pl.Series(is_late)).then(pl.lit("test")).otherwise(pl.lit("train"))
+        )
+    return frame.assign(set=np.where(is_late, "test", "train"))
+
+
+def of_each_series(frame):
+    test = pd.DataFrame({"g": frame["g"].to_numpy()}).groupby("g").sample(frac=0.2).index
+    return role_columns(frame, [(slice(None), test)])
+
+
+def by_weight(frame):
+    keys = frame["g"].to_numpy()
+    sums, loads, dealt = (
+        pd.Series(frame["seconds"].to_numpy()).groupby(keys).sum(),
+        [(0, n) for n in range(5)],
+        {},
+    )
+    for key, weight in sums.sort_values(ascending=False).items():
+        load, dealt[key] = loads[0]
+        heapq.heapreplace(loads, (load + weight, dealt[key]))
+    return attach(frame, {"fold": pd.Series(keys).map(dealt).to_numpy()})
+
+
+def with_copies(frame):
+    keys, originals = frame["g"].to_numpy(), np.flatnonzero(frame["y"].to_numpy() == 0)
+    sides = (
+        originals[valid] for _, valid in sk.GroupKFold().split(originals, groups=keys[originals])
+    )
+    return role_columns(frame, ((~pd.Series(keys).isin(keys[valid]), valid) for valid in sides))
+
+
+def unordered(frame):
+    a, b = frame["item"].to_numpy(), frame["other_item"].to_numpy()
+    return folds(sk.GroupKFold(), frame, None, np.minimum(a, b) << 32 | np.maximum(a, b))
+
+
+def unseen_pairs(frame):
+    a, b = frame["item"].to_numpy(), frame["other_item"].to_numpy()
+    ids = np.union1d(a, b)
+    hits = (
+        [np.isin(x, ids[valid]) for x in (a, b)]
+        for _, valid in sk.KFold(3, shuffle=True).split(ids)
+    )
+    return role_columns(frame, ((~(x | y), x & y) for x, y in hits))

@@ -47,6 +47,8 @@ def column(name, n):
         "zipf_g": lambda: scattered(rng, rng.zipf(1.2, n) % groups),
         "trait": lambda: column("g", n).to_numpy() % 1000 / 300 + rng.normal(size=n),
         "item": lambda: rng.integers(0, max(10, groups // 10), n),
+        "other_item": lambda: rng.permutation(column("item", n).to_numpy()),
+        "seconds": lambda: rng.lognormal(size=n),
         "device": lambda: (
             (column("g", n).rank("dense").to_numpy() * 3 + rng.integers(0, 3, n)) // 4 * 2 // 3
         ),
