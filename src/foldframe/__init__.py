@@ -18,6 +18,7 @@ from foldframe.keys.key import Key, bins, combined, either, exact, extract
 from foldframe.keys.nearness import near, similar
 from foldframe.keys.tiles import tiles
 from foldframe.scoring.final import final_score
+from foldframe.scoring.inner import Inner, inner
 from foldframe.scoring.scores import Scores
 from foldframe.splits.positions import Splits
 from foldframe.splits.sides import Frames
@@ -31,6 +32,7 @@ __all__ = [
     "FoldframeError",
     "FoldframeWarning",
     "Frames",
+    "Inner",
     "Key",
     "LeakageError",
     "LimitError",
@@ -47,6 +49,7 @@ __all__ = [
     "exact",
     "extract",
     "final_score",
+    "inner",
     "near",
     "read",
     "rows",

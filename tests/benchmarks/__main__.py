@@ -5,9 +5,29 @@ import subprocess
 import sys
 import warnings
 
-from tests.benchmarks import audit, balance, command, engines, fairness, multilabel, nearness, speed
+from tests.benchmarks import (
+    audit,
+    balance,
+    command,
+    engines,
+    fairness,
+    intervals,
+    multilabel,
+    nearness,
+    speed,
+)
 
-PARTS = ("speed", "balance", "fairness", "multilabel", "nearness", "audit", "engines", "command")
+PARTS = (
+    "speed",
+    "balance",
+    "fairness",
+    "multilabel",
+    "nearness",
+    "intervals",
+    "audit",
+    "engines",
+    "command",
+)
 IMPORT_TIME = """
 import time, pandas, polars
 started = time.perf_counter()
@@ -37,6 +57,8 @@ def main():
         multilabel.run()
     if "nearness" in parts:
         nearness.run(options.only)
+    if "intervals" in parts:
+        intervals.run()
     if "audit" in parts:
         audit.run()
     if "engines" in parts:

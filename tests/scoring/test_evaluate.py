@@ -50,7 +50,7 @@ def evaluate(frame, model=None, target="y", **options):
 )
 def test_scores_equal_cross_validates(frame, split):
     folds, names = split(frame.cv), ["roc_auc", "neg_log_loss", "f1"]
-    scores = evaluate(folds, scoring=names)
+    scores = evaluate(folds, scoring=names, train_scores=True)
     peer = cross_validate(
         LogisticRegression(),
         folds[FEATURES],

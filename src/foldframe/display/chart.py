@@ -59,3 +59,13 @@ class Chart:
     strips: Sequence[Strip]
     ends: Array
     axis_label: str
+
+
+@dataclass(frozen=True)
+class ScoreLine:
+    """One model's scores on the splits, their mean, and its interval if it has one."""
+
+    name: str
+    scores: Sequence[float]
+    mean: float
+    ends: tuple[float, float] | None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
@@ -16,7 +16,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from foldframe.arrays import Array
-from foldframe.display.chart import SIDES, Chart, Map, Strip
+from foldframe.display.chart import SIDES, Chart, Map, ScoreLine, Strip
 from foldframe.errors import shortened
 
 # From the Okabe–Ito and Paul Tol palettes, which are safe for colour-blind readers.
@@ -184,20 +184,25 @@ def _add_legend(figure: Figure, legends: Sequence[Sequence[tuple[str, Any]]]) ->
         label.update(_AS_TEXT)
 
 
-def draw_scores(scores: Mapping[str, Sequence[float]], metric: str, test: float | None) -> Figure:
+def draw_scores(
+    lines: Sequence[ScoreLine], metric: str, test: float | None, level: float
+) -> Figure:
     """One line for each model and setting, best first: a dot for each split, a bar at the mean."""
-    figure = NotebookFigure((8, 1.5 + 0.35 * len(scores)), layout="constrained")
+    figure = NotebookFigure((8, 1.5 + 0.35 * len(lines)), layout="constrained")
     axes: Axes = figure.add_subplot()
-    for line, values in enumerate(scores.values()):
-        labels = ("split", "mean") if line == 0 else (None, None)
-        axes.plot(values, [line] * len(values), "o", color="#0072b2", alpha=0.55, label=labels[0])
-        axes.plot(np.mean(values), line, "|", color="black", markersize=18, mew=2, label=labels[1])
+    for place, line in enumerate(lines):
+        labels = ("split", "mean", f"{level * 100:g}% interval") if place == 0 else (None,) * 3
+        dots = [place] * len(line.scores)
+        axes.plot(line.scores, dots, "o", color="#0072b2", alpha=0.55, label=labels[0])
+        axes.plot(line.mean, place, "|", color="black", markersize=18, mew=2, label=labels[1])
+        if line.ends:
+            axes.plot(line.ends, [place] * 2, color="black", linewidth=1.2, label=labels[2])
     if test is not None:
         axes.plot(test, 0, "D", color=_SIDES["valid"], markeredgecolor="black", label="test")
-    axes.set_yticks(range(len(scores)), [shortened(name, 50) for name in scores], **_AS_TEXT)
-    axes.set_ylim(len(scores) - 0.5, -0.5)
+    axes.set_yticks(range(len(lines)), [shortened(line.name, 50) for line in lines], **_AS_TEXT)
+    axes.set_ylim(len(lines) - 0.5, -0.5)
     axes.set_xlabel(metric, **_AS_TEXT)
     axes.grid(axis="x", color="#eeeeee")
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False)
     return figure

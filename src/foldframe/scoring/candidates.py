@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from sklearn import get_config
 from sklearn.base import clone
 from sklearn.model_selection import ParameterGrid
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
 from foldframe.errors import FoldframeError, brief, listed
+from foldframe.scoring.inner import Inner
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +26,33 @@ class Candidate:
     params: dict[str, Any]
     # Never fitted: each fit takes a clone.
     estimator: Any
+
+    @cached_property
+    def inner_params(self) -> list[str]:
+        """The parameters that are `ff.inner()`."""
+        return [
+            name for name, value in self.estimator.get_params().items() if isinstance(value, Inner)
+        ]
+
+    @cached_property
+    def is_pairwise(self) -> bool:
+        has_tags = hasattr(self.estimator, "__sklearn_tags__")
+        return has_tags and bool(get_tags(self.estimator).input_tags.pairwise)
+
+    def weight_param(self) -> str:
+        """The name under which `fit` takes weights: in a pipeline, those of the last step."""
+        prefix, last = "", self.estimator
+        if get_config()["enable_metadata_routing"]:
+            return "sample_weight"
+        while isinstance(last, Pipeline):
+            prefix, last = f"{prefix}{last.steps[-1][0]}__", last.steps[-1][1]
+        parameters = inspect.signature(last.fit).parameters.values()
+        if not any(p.name == "sample_weight" or p.kind == p.VAR_KEYWORD for p in parameters):
+            raise FoldframeError(
+                f"weight= cannot be used with {self.label}: {type(last).__name__}.fit takes no "
+                "sample_weight. Choose another model, or leave weight= out."
+            )
+        return f"{prefix}sample_weight"
 
     @property
     def setting(self) -> str:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Mapping
 from typing import Any
 
 from foldframe import arguments
 from foldframe.assignments.catalog import Catalog, Folds
 from foldframe.assignments.roles import Roles
-from foldframe.backends.computed import Columns
+from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
 from foldframe.errors import FoldframeError, brief, require_extra
+from foldframe.scoring.results import Settings
 from foldframe.scoring.scores import Scores
 
 
@@ -20,13 +21,16 @@ class EvaluateMethod(FrameMethods[Frame]):
     def evaluate(
         self,
         model: Any,
-        target: Hashable,
+        target: Columns,
         *,
-        features: Columns = None,
+        features: Columns | Mapping[str, Columns] = None,
         folds: Folds = None,
         scoring: Any = None,
         grid: Any = None,
+        weight: ColumnLike = None,
+        fit_params: Any = None,
         pooled: bool = False,
+        train_scores: bool = False,
         alpha: float = 1,
         n_jobs: int | None = None,
         progress: bool = True,
@@ -40,14 +44,19 @@ class EvaluateMethod(FrameMethods[Frame]):
 
         Args:
             model: An estimator or pipeline, or a dict of them by name to compare.
-            target: The column to predict.
-            features: The columns to predict from. Required.
+            target: The column to predict, or a list of them.
+            features: The columns to predict from. Required. A single name is handed over as 1-D,
+                and a dict gives each model its own.
             folds: The assignment, or a list of columns.
             scoring: A scikit-learn scorer or its name, or a list or dict of them. The first
                 decides.
             grid: Settings to try, as for `GridSearchCV`; with a dict of models, a dict of grids.
+            weight: A column of weights, for fitting and for scoring.
+            fit_params: More arguments of `fit`: a dict, or a function from a split's training frame
+                to one; or either by model name. Values for each row are cut to the training rows.
             pooled: Score the predictions of all the splits together, once, rather than average
                 the splits' scores.
+            train_scores: Score the training rows too, in `table`.
             alpha: The weight of the spread in the final score.
             n_jobs: How many fits to run at once; -1 uses every core.
             progress: Show a progress bar once a run has taken two seconds.
@@ -70,28 +79,33 @@ class EvaluateMethod(FrameMethods[Frame]):
         """
         require_extra("sklearn", "sklearn", "evaluate")
         from foldframe.scoring.candidates import parse_candidates
-        from foldframe.scoring.experiment import Layout, read_data, run
+        from foldframe.scoring.data import read_data
+        from foldframe.scoring.experiment import run
+        from foldframe.scoring.layout import Layout
         from foldframe.scoring.metrics import parse_metrics
 
         table = in_memory(self._frame, "evaluate")
-        if features is None:
-            raise FoldframeError(
-                "evaluate needs features=[...], the columns to predict from. They are never "
-                "guessed, since an ID or a column known only afterwards would leak."
-            )
-        target, names = table.require("target", target), table.require_all("features", features)
-        table.refuse_nested([target])
         if n_jobs is not None and not (arguments.is_whole(n_jobs) and n_jobs != 0):
             raise FoldframeError(
                 f"n_jobs={brief(n_jobs)} must be a number of jobs, or -1 for all cores."
             )
-        alpha = arguments.non_negative("alpha", alpha)
-        progress, pooled = arguments.flag("progress", progress), arguments.flag("pooled", pooled)
+        settings = Settings(
+            arguments.flag("pooled", pooled),
+            arguments.flag("train_scores", train_scores),
+            arguments.non_negative("alpha", alpha),
+            n_jobs,
+            arguments.flag("progress", progress),
+        )
         candidates = parse_candidates(model, grid)
         metrics = parse_metrics(scoring, [candidate.estimator for candidate in candidates])
         catalog = Catalog.open(table, roles, ignore, folds)
-        layout = Layout.of(table, catalog, folds, chooses=len(candidates) > 1)
-        if pooled and layout.selection is None:
-            raise FoldframeError("pooled=True needs splits to pool. Make folds, or leave it out.")
-        data = read_data(table, catalog, layout, target, names)
-        return run(table, layout, data, candidates, metrics, alpha, n_jobs, progress, pooled)
+        nests = any(candidate.inner_params for candidate in candidates)
+        layout = Layout.of(table, catalog, folds, chooses=len(candidates) > 1, nests=nests)
+        if layout.selection is None and (pooled or nests):
+            asked = "pooled=True" if pooled else "ff.inner()"
+            raise FoldframeError(f"{asked} needs splits. Make folds, or leave it out.")
+        given = {"target": target, "features": features, "weight": weight, "fit_params": fit_params}
+        data = read_data(table, catalog, layout, candidates, given)
+        results = run(table, layout, data, candidates, metrics, settings)
+        table.detach()
+        return Scores(table.native, results)

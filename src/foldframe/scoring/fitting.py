@@ -1,157 +1,138 @@
-"""Fits one candidate on one split, and takes from it what the scores need."""
+"""Fits candidates on one split, and takes from each what the scores need."""
 
 from __future__ import annotations
 
 import math
-import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
-from sklearn.utils import get_tags
 
 from foldframe.arrays import Array
-from foldframe.backends.dispatch import take_rows
 from foldframe.errors import FoldframeError
 from foldframe.scoring.candidates import Candidate
+from foldframe.scoring.data import Data
+from foldframe.scoring.inner import Job
 from foldframe.scoring.metrics import RESPONSES, Metric
 from foldframe.scoring.replay import Answers, Replay
-
-
-@dataclass(frozen=True)
-class Data:
-    """The features, in the caller's type of frame, and the target."""
-
-    X: Any
-    y: Array
-
-    def features(self, candidate: Candidate, rows: Array, train: Array) -> Any:
-        """A new copy of some rows, for a model that is fitted on `train`."""
-        X = take_rows(self.X, rows)
-        if not (
-            hasattr(candidate.estimator, "__sklearn_tags__")
-            and get_tags(candidate.estimator).input_tags.pairwise
-        ):
-            return X
-        if self.X.shape[0] != self.X.shape[1]:
-            raise FoldframeError(
-                f"{candidate.label} takes a precomputed kernel or distances, so features= must "
-                f"name a column for each of the {len(self.y):,} rows, in their order."
-            )
-        return np.asarray(X)[:, train]
+from foldframe.scoring.sharing import Fitted, fit_family
 
 
 @dataclass(frozen=True)
 class Fit:
-    """What is kept of a fitted model.
+    """What is kept of a fitted model, which is seldom the model.
 
     `direct` has the scores, or errors, of the metrics that had to be given the model itself.
+    `chance` is the state of NumPy's global generator, from which the fit can be made again.
     """
 
     valid_rows: Array
     answers: Answers
-    direct: dict[str, float | Exception]
-    train: list[float | None]
+    direct: dict[str, float | Exception] = field(default_factory=dict)
+    train: Sequence[float | None] = ()
     seconds: float = 0
+    chance: Any = None
+    model: Any = None
 
 
-def fit(candidate: Candidate, data: Data, rows: Array, where: str) -> tuple[Any, float]:
-    """The fitted model, and the seconds that fitting took."""
-    X, started = data.features(candidate, rows, rows), time.perf_counter()
-    try:
-        return clone(candidate.estimator).fit(X, data.y[rows]), time.perf_counter() - started
-    except Exception as error:
-        raise FoldframeError(
-            f"{candidate.label} could not be fitted on {where}: {error}"
-        ) from error
+@dataclass(frozen=True)
+class Wanted:
+    """What to take from each fit."""
+
+    metrics: Sequence[Metric]
+    pools: bool = False
+    train_scores: bool = False
+    keeps_model: bool = False
 
 
 def fit_and_predict(
-    candidate: Candidate,
-    data: Data,
-    name: str,
-    sides: tuple[Array, Array],
-    metrics: Sequence[Metric],
-    pools: bool,
-    in_full: bool,
-) -> Fit | FoldframeError:
-    """`in_full` adds training scores and plain predictions. A model's failure is returned."""
-    train, valid = sides
+    family: Sequence[Candidate], data: Data, job: Job, wanted: Wanted
+) -> list[Fit | FoldframeError]:
+    """A model's failure is returned, so that the others go on."""
+    chance, fits = np.random.get_state(), dict[Candidate, Fit | FoldframeError]()
+    for candidate, fitted in fit_family(family, data, job):
+        try:
+            if isinstance(fitted, FoldframeError):
+                raise fitted
+            fits[candidate] = record(candidate, fitted, data, job, wanted, chance)
+        except FoldframeError as error:
+            fits[candidate] = error
+    return [fits[candidate] for candidate in family]
+
+
+def fit_alone(candidate: Candidate, data: Data, job: Job, chance: Any = None) -> Fitted:
+    """With `chance`, the same fit again; the global generator is then left as it was."""
+    before = np.random.get_state()
+    np.random.set_state(chance or before)
     try:
-        model, seconds = fit(candidate, data, train, f"the training rows of {name}")
-        extra = RESPONSES if pools and not all(m.methods for m in metrics) else RESPONSES[:in_full]
-        answers = _answer(candidate, model, data, sides, metrics, name, extra)
-    except FoldframeError as error:
-        return error
-    direct = {} if pools else _score_directly(candidate, model, data, sides, metrics)
-    on_training = _training_scores(candidate, model, data, train, metrics) if in_full else []
-    return Fit(valid, answers, direct, on_training, seconds)
+        ((_, fitted),) = fit_family([candidate], data, job)
+    finally:
+        if chance:
+            np.random.set_state(before)
+    if isinstance(fitted, FoldframeError):
+        raise fitted
+    return fitted
 
 
-def predict(
-    candidate: Candidate,
-    model: Any,
-    data: Data,
-    sides: tuple[Array, Array],
-    metric: Metric,
-    name: str,
+def record(
+    candidate: Candidate, fitted: Fitted, data: Data, job: Job, wanted: Wanted, chance: Any = None
 ) -> Fit:
-    """The same for a model that is already fitted."""
-    answers = _answer(candidate, model, data, sides, [metric], name)
-    return Fit(sides[1], answers, _score_directly(candidate, model, data, sides, [metric]), [])
+    metrics, model = wanted.metrics, fitted.model
+    choices = [metric.methods for metric in metrics]
+    if wanted.pools and not all(choices):
+        choices += [(method,) for method in RESPONSES]
+    answers = ask(candidate, fitted.rest, fitted.valid, choices, job.name)
+    direct = {} if wanted.pools else score_directly(candidate, model, data, job, metrics)
+    on_training = (
+        _training_scores(candidate, model, data, job, metrics) if wanted.train_scores else []
+    )
+    kept = model if wanted.keeps_model else None
+    return Fit(job.valid, answers, direct, on_training, fitted.seconds, chance, kept)
 
 
-def _answer(
+def ask(
     candidate: Candidate,
     model: Any,
-    data: Data,
-    sides: tuple[Array, Array],
-    metrics: Sequence[Metric],
+    X: Callable[[], Any],
+    choices: Sequence[Sequence[str]],
     name: str,
-    extra: Sequence[str] = (),
 ) -> Answers:
-    """Each method is called once, however many metrics need it."""
-    choices = [metric.methods for metric in metrics] + [(method,) for method in extra]
+    """The first method that the model has of each choice. Each is called once."""
     methods = (next((m for m in choice if hasattr(model, m)), None) for choice in choices)
-    wanted = list(dict.fromkeys(filter(None, methods)))
     try:
-        return Answers.of(model, wanted and data.features(candidate, sides[1], sides[0]), wanted)
+        return Answers.of(model, X, list(dict.fromkeys(filter(None, methods))))
     except Exception as error:
         raise FoldframeError(f"{candidate.label} could not predict {name}: {error}") from error
 
 
-def _score_directly(
-    candidate: Candidate,
-    model: Any,
-    data: Data,
-    sides: tuple[Array, Array],
-    metrics: Sequence[Metric],
+def score_directly(
+    candidate: Candidate, model: Any, data: Data, job: Job, metrics: Sequence[Metric]
 ) -> dict[str, float | Exception]:
     scores: dict[str, float | Exception] = {}
     for metric in (metric for metric in metrics if not metric.methods):
         # Each has rows of its own, which it may change.
-        X, y = data.features(candidate, sides[1], sides[0]), data.y[sides[1]]
+        X, y = data.X(candidate, job.valid, job.train), data.y[job.valid]
         try:
-            scores[metric.name] = float(metric.scorer(model, X, y))
+            scores[metric.name] = float(metric.scorer(model, X, y, **data.weighing(job.valid)))
         except Exception as error:
             scores[metric.name] = ValueError(str(error))
     return scores
 
 
 def _training_scores(
-    candidate: Candidate, model: Any, data: Data, train: Array, metrics: Sequence[Metric]
+    candidate: Candidate, model: Any, data: Data, job: Job, metrics: Sequence[Metric]
 ) -> list[float | None]:
     """None where there is no score: the validation rows decide whether that is an error."""
-    scores = _score_directly(candidate, model, data, (train, train), metrics)
+    train = job.train
+    scores = score_directly(candidate, model, data, Job(job.name, train, train), metrics)
     with suppress(FoldframeError):
-        y = data.y[train]
-        answers = _answer(candidate, model, data, (train, train), metrics, "")
+        y, choices = data.y[train], [metric.methods for metric in metrics]
+        answers = ask(candidate, model, lambda: data.X(candidate, train, train), choices, "")
         replay = Replay(candidate.estimator, [answers], y)
         for metric in (metric for metric in metrics if metric.methods):
             with suppress(ValueError, AttributeError):
-                scores[metric.name] = float(metric.scorer(replay, None, y))
+                scores[metric.name] = float(metric.scorer(replay, None, y, **data.weighing(train)))
     found = (scores.get(metric.name) for metric in metrics)
     return [score if isinstance(score, float) and math.isfinite(score) else None for score in found]

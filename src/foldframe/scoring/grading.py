@@ -17,10 +17,10 @@ import pandas as pd
 from sklearn.base import is_classifier
 
 from foldframe.arrays import Array
-from foldframe.backends.dispatch import take_rows
 from foldframe.errors import FoldframeError
 from foldframe.scoring.candidates import Candidate
-from foldframe.scoring.fitting import Data, Fit
+from foldframe.scoring.data import Data
+from foldframe.scoring.fitting import Fit
 from foldframe.scoring.metrics import Metric
 from foldframe.scoring.replay import Answers, Replay
 
@@ -65,7 +65,7 @@ class Grader:
     ) -> Grades:
         """The pooled score; with its spread, if it is also the mean of the rows' own scores."""
         whole = self.pooled(metric, entry, fits)
-        if not metric.may_be_a_mean:
+        if not metric.may_be_a_mean or self._data.weights is not None:
             return whole
         scores = []
         for candidate, fit in zip(entry, fits, strict=True):
@@ -85,6 +85,10 @@ class Grader:
         way_out: str = _WAY_OUT,
     ) -> float:
         value, cause, raised = self._attempt(metric, candidate, fits)
+        if self._data.weights is not None and "sample_weight" in cause:
+            raise UndefinedScore(
+                f"weight= cannot be used with {metric.name}, which takes no weights ({cause})."
+            )
         y = self._targets(fits)
         flaw = self._flaw(y, is_classifier(candidate.estimator))
         made_up = flaw and self._made_up(metric, candidate, fits, raised)
@@ -96,6 +100,10 @@ class Grader:
         cause = f"{flaw} ({cause})" if flaw else cause
         kind = UndefinedScore if flaw and self._are_numbers(fits) else FoldframeError
         raise kind(f"{metric.name} is undefined on {where}: {cause}. {way_out}")
+
+    def roughly(self, metric: Metric, candidate: Candidate, fits: Sequence[Fit]) -> float:
+        """The score of part of some rows that have one; NaN if that part has none."""
+        return self._attempt(metric, candidate, fits)[0]
 
     def _are_numbers(self, fits: Sequence[Fit]) -> bool:
         """False where the model, rather than the rows, has spoilt the score."""
@@ -122,12 +130,13 @@ class Grader:
             raise direct
         if direct is not None:
             return direct
-        y, (X, original) = self._targets(fits), (None, None)
+        rows, X, original = np.concatenate([fit.valid_rows for fit in fits]), None, None
         if not metric.methods:
-            rows = np.concatenate([fit.valid_rows for fit in fits])
-            X, original = take_rows(self._data.X, rows), take_rows(self._data.X, rows)
+            features = self._data.features[candidate.name]
+            X, original = features.take(rows), features.take(rows)
+        y = self._data.y[rows]
         replay = Replay(candidate.estimator, [fit.answers for fit in fits], y, original)
-        return float(metric.for_classes(replay.classes)(replay, X, y))
+        return float(metric.for_classes(replay.classes)(replay, X, y, **self._data.weighing(rows)))
 
     @cached_property
     def _n_classes(self) -> int:
@@ -137,6 +146,8 @@ class Grader:
         """What these rows lack that a metric might need; nothing if they lack nothing."""
         if len(y) == 1:
             return "it has only one row"
+        if y.ndim > 1:
+            return ""
         if (y == y[0]).all():
             return f"all its {len(y):,} rows have the one target value {y[:1].tolist()[0]!r}"
         return "it lacks a class" * (are_classes and len(pd.unique(y)) < self._n_classes)
@@ -157,6 +168,6 @@ class Grader:
         if is_constant:
             perfect = Answers({"predict": y}, fits[0].answers.classes)
             rows = np.concatenate([fit.valid_rows for fit in fits])
-            raised = [*raised, *self._attempt(metric, candidate, [Fit(rows, perfect, {}, [])])[2]]
+            raised = [*raised, *self._attempt(metric, candidate, [Fit(rows, perfect)])[2]]
         texts = (str(w.message) for w in raised if issubclass(w.category, UserWarning))
         return next((text.split(". ")[0] for text in texts if is_constant or "no true" in text), "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +16,18 @@ from foldframe.errors import FoldframeError, brief, suggestion
 
 RESPONSES = ("predict", "predict_proba", "decision_function")
 _MEANS = {"accuracy", "top_k_accuracy", "neg_log_loss", "neg_brier_score"}
+_SHARES = (
+    "accuracy",
+    "balanced_acc",
+    "top_k",
+    "roc_auc",
+    "average_prec",
+    "f1",
+    "precision",
+    "recall",
+    "jaccard",
+)
+_FITS = ("r2", "explained_variance", "d2_")
 # These read the classes off the rows that they score, unless they are told them.
 _TAKE_LABELS = {
     "neg_log_loss": partial(
@@ -30,7 +43,7 @@ _TAKE_LABELS = {
     ),
 }
 
-Scorer = Callable[[Any, Any, Any], float]
+Scorer = Callable[..., float]
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,16 @@ class Metric:
         """False where the metric is known to differ from the mean of its values on single rows."""
         name = self.standard or "accuracy"
         return name.startswith("neg_mean") or name.endswith("_micro") or name in _MEANS
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The least and the greatest score, where they are known."""
+        name = self.standard or ""
+        if name.startswith(_SHARES):
+            return 0, 1
+        return -math.inf, 0 if name.startswith("neg_") else 1 if name.startswith(
+            _FITS
+        ) else math.inf
 
     def for_classes(self, classes: Any) -> Scorer:
         """The scorer for rows that may lack some of these classes."""
@@ -100,8 +123,8 @@ def _metric(name: str, given: Any) -> Metric:
         raise FoldframeError(f"scoring={brief(given)} cannot be used: {error}") from error
 
 
-def _own_score(model: Any, X: Any, y: Any) -> float:
-    return float(model.score(X, y))
+def _own_score(model: Any, X: Any, y: Any, **weighing: Any) -> float:
+    return float(model.score(X, y, **weighing))
 
 
 def _default_name(estimator: Any) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,22 @@ class Answers:
 
     by_method: Mapping[str, Array]
     classes: Array | None
+    # With several targets, `classes_` as the model has it, and `classes` is None.
+    of_targets: Any = None
 
     @classmethod
-    def of(cls, model: Any, X: Any, methods: Sequence[str]) -> Answers:
+    def of(cls, model: Any, X: Callable[[], Any], methods: Sequence[str]) -> Answers:
         classes = getattr(model, "classes_", None)
-        answers = {method: np.asarray(getattr(model, method)(X)) for method in methods}
+        answers = {method: _as_array(getattr(model, method)(X())) for method in methods}
+        is_list = isinstance(classes, list) and np.ndim(classes[0]) > 0
+        if is_list or getattr(model, "multilabel_", False):
+            return cls(answers, None, classes)
         return cls(answers, None if classes is None else np.asarray(classes))
+
+    def where(self, mask: Array) -> Answers:
+        return replace(
+            self, by_method={name: values[mask] for name, values in self.by_method.items()}
+        )
 
     def over(self, classes: Array | None, method: str) -> Array:
         """With a column for each of these classes. One that the model never saw has no chance."""
@@ -44,26 +54,36 @@ class Answers:
         return np.zeros(0) if self.classes is None else self.classes
 
 
+def _as_array(answer: Any) -> Array:
+    """For several targets, a model lists each one's chances. Those of its last class are kept."""
+    if isinstance(answer, list) and answer and np.ndim(answer[0]) == 2:
+        return np.column_stack([chances[:, -1] for chances in answer])
+    return np.asarray(answer)
+
+
+def all_classes(answers: Sequence[Answers], y: Array) -> Array | None:
+    """Those that any of the models knew, or that occur; in the models' order, if they agree."""
+    known = [each.classes for each in answers if each.classes is not None]
+    if not known:
+        return None
+    has_all = all(np.array_equal(known[0], each) for each in known) and np.isin(y, known[0]).all()
+    return known[0] if has_all or y.ndim > 1 else np.unique(np.concatenate([*known, y]))
+
+
 class Replay:
     """Stands in for a model: it gives a scorer the answers of one fit, or of several in turn."""
 
     def __init__(self, estimator: Any, answers: Sequence[Answers], y: Array, X: Any = None) -> None:
         self._estimator, self._answers, self._X = estimator, answers, X
-        self.classes = None
-        known = [each.classes for each in answers if each.classes is not None]
-        if known:
-            has_all = (
-                all(np.array_equal(known[0], each) for each in known) and np.isin(y, known[0]).all()
-            )
-            self.classes_ = self.classes = (
-                known[0] if has_all else np.unique(np.concatenate([*known, y]))
-            )
+        self.classes = all_classes(answers, y)
+        if self.classes is not None or answers[0].of_targets is not None:
+            self.classes_ = answers[0].of_targets if self.classes is None else self.classes
 
     def __sklearn_tags__(self) -> Any:
         return get_tags(self._estimator)
 
-    def score(self, X: Any, y: Array) -> float:
-        return own_scorer(self._estimator)(self, X, y)
+    def score(self, X: Any, y: Array, **weighing: Array) -> float:
+        return own_scorer(self._estimator)(self, X, y, **weighing)
 
     def __getattr__(self, method: str) -> Callable[[Any], Array]:
         if not all(method in each.by_method for each in self._answers):

@@ -12,8 +12,21 @@ from foldframe.arrays import Array
 from foldframe.splits.positions import Splits
 
 if TYPE_CHECKING:
+    from foldframe.scoring.archive import Archive
     from foldframe.scoring.candidates import Candidate
+    from foldframe.scoring.metrics import Metric
     from foldframe.scoring.trials import Trial
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The plain options of `evaluate`."""
+
+    pooled: bool
+    train_scores: bool
+    alpha: float
+    n_jobs: int | None
+    progress: bool
 
 
 @dataclass(frozen=True)
@@ -23,15 +36,23 @@ class Results:
     There, `tuning` has the inner trials, as outer splits × candidates.
     """
 
-    metrics: list[str]
+    metrics: list[Metric]
     candidates: list[Candidate]
     best: int
-    splits: Splits | None
+    archive: Archive
     trials: list[Trial]
     tuning: list[list[Trial]]
-    test: float | None
-    alpha: float
-    pooled: bool
+    test: Trial | None
+    settings: Settings
+
+    @property
+    def splits(self) -> Splits | None:
+        return self.archive.course.splits if self.archive.course else None
+
+    @property
+    def ranked(self) -> list[Trial]:
+        """The trials that were scored, best first."""
+        return sorted((t for t in self.trials if not t.error), key=lambda trial: -trial.merit)
 
     @property
     def reported(self) -> Trial | None:

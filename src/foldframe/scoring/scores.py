@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -11,15 +10,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from foldframe.backends.dispatch import in_memory, open_memory_table
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.display import html, text
-from foldframe.errors import FoldframeError, counted, require_extra
+from foldframe.display.chart import ScoreLine
+from foldframe.errors import FoldframeError, require_extra
+from foldframe.scoring.intervals import comparisons, intervals, limits, parse_level, uncertainty_of
+from foldframe.scoring.printed import MOST_SHOWN, printed
 from foldframe.scoring.results import Results, merits
+from foldframe.scoring.uncertainty import NoInterval, Uncertainty
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-_MOST_SHOWN = 10
 
 
 class Scores:
@@ -29,32 +31,40 @@ class Scores:
         metric: The name of the metric that decides.
         mean: The mean validation score; for pooled predictions, their one score.
         std: The standard deviation over the splits, divided by k. None for pooled predictions.
-        test: The score on the hold-out's test rows, or None without any.
+        test: The score on the hold-out's test rows, or None without any that have labels.
+        test_scores: Every metric's score there, by name.
         final: `test - alpha * std`, or None without test rows.
         best_model: The chosen model's name.
         best_params: The chosen setting. In nested CV, the best over all the inner splits.
     """
 
-    def __init__(
-        self, table: MemoryTable, results: Results, refit: Callable[[], Any], model: Any
-    ) -> None:
-        self._blank, self._results = table.select([]), results
-        self._height, self._refit, self._model = table.height, refit, model
-        trial = results.reported
-        self.metric = results.metrics[0]
+    def __init__(self, frame: Any, results: Results) -> None:
+        self._frame, self._results = frame, results
+        trial, tested = results.reported, results.test.grades if results.test else []
+        self.metric = results.metrics[0].name
         self.mean = trial.grades[0].mean if trial else None
         self.std = trial.grades[0].spread if trial else None
-        self.test = results.test
-        self.final = None if self.test is None else self.test - results.alpha * (self.std or 0)
+        self.test_scores = {m.name: g.mean for m, g in zip(results.metrics, tested, strict=False)}
+        self.test = self.test_scores.get(self.metric)
+        penalty = results.settings.alpha * (self.std or 0)
+        self.final = None if self.test is None else self.test - penalty
         self.best_model = results.candidates[results.best].name
         self.best_params = dict(results.candidates[results.best].params)
 
     @property
+    def _blank(self) -> MemoryTable:
+        return open_memory_table(self._frame).select([])
+
+    @property
     def model(self) -> Any:
         """The chosen model, fitted on the hold-out's `train` rows, or on all rows without one."""
-        if self._model is None:
-            self._model = self._refit()
-        return self._model
+        return self._results.archive.model
+
+    @cached_property
+    def models(self) -> list[Any]:
+        """The chosen model's fit on each split; in nested CV, that of each split's own choice."""
+        trial = self._results.reported
+        return list(self._results.archive.models(trial)) if trial else []
 
     @cached_property
     def table(self) -> Any:
@@ -64,12 +74,13 @@ class Scores:
         """
         results = self._results
         names = results.splits.names if results.splits else []
-        scores = [f"{side}_{metric}" for metric in results.metrics for side in ("train", "valid")]
+        sides = ("train", "valid") if results.settings.train_scores else ("valid",)
+        scores = [f"{side}_{metric.name}" for metric in results.metrics for side in sides]
         rows = []
         for trial in (trial for trial in results.trials if not trial.error):
             for index, (c, fit) in enumerate(zip(trial.candidates, trial.fits, strict=True)):
                 valid = (grades.by_split[index] for grades in trial.grades)
-                both = chain(*zip(fit.train, valid, strict=True))
+                both = chain(*zip(fit.train, valid, strict=True)) if fit.train else valid
                 rows.append((c.name, c.setting, names[index], *both, fit.seconds))
         schema = dict.fromkeys(("model", "setting", "split"), pl.String()) | dict.fromkeys(
             (*scores, "fit_time"), pl.Float64()
@@ -98,7 +109,7 @@ class Scores:
             inner[np.isinf(inner)] = np.nan
             data |= {"mean": inner.mean(axis=0), "std": inner.std(axis=0)}
         for index, metric in enumerate([] if results.tuning else results.metrics):
-            suffix = f"_{metric}" if index else ""
+            suffix = f"_{metric.name}" if index else ""
             grades = [None if trial.error else trial.grades[index] for trial in results.trials]
             data[f"mean{suffix}"] = pl.Series([g and g.mean for g in grades], dtype=pl.Float64)
             data[f"std{suffix}"] = pl.Series([g and g.spread for g in grades], dtype=pl.Float64)
@@ -110,43 +121,110 @@ class Scores:
         """Out-of-fold predictions, aligned to the frame and null where a row never validates.
 
         A frame with the one column `prediction`; or, where rows validate more than once, with a
-        column for each repeat or split, such as `prediction_fold_0`.
+        column for each repeat or split, such as `prediction_fold_0`. Test rows without a label
+        have the predictions of `model`.
         """
-        trial, splits = self._results.reported, self._results.splits
-        if trial is None or splits is None or "predict" not in trial.fits[0].answers.by_method:
-            return None
-        by_column: dict[str, list[Any]] = {}
-        for column, fit in zip(splits.columns, trial.fits, strict=True):
-            by_column.setdefault(f"prediction_{column}", []).append(fit)
-        turns = np.concatenate([np.unique(fit.valid_rows) for fit in trial.fits])
-        if np.bincount(turns).max() == 1:
-            by_column = {"prediction": trial.fits}
-        columns = {}
-        for name, fits in by_column.items():
-            values = np.concatenate(
-                [fit.answers.by_method["predict"].reshape(len(fit.valid_rows)) for fit in fits]
-            )
-            source = np.full(self._height, len(values))
-            source[np.concatenate([fit.valid_rows for fit in fits])] = np.arange(len(values))
-            series = pl.Series(values.tolist() if values.dtype == object else values)
-            columns[name] = series.extend_constant(None, 1).gather(source)
-        return self._blank.with_columns(columns)
+        from foldframe.scoring.predictions import aligned
 
-    def plot(self) -> Figure:
-        """Draw each split's validation score, for the best models and settings."""
+        columns = aligned(self._results, "predict")
+        return self._blank.with_columns(columns) if columns else None
+
+    @cached_property
+    def probabilities(self) -> Any:
+        """Out-of-fold `predict_proba`, aligned like `predictions`: `probability_…` for each class.
+
+        Raises:
+            FoldframeError: The model has no `predict_proba`.
+        """
+        from foldframe.scoring.predictions import aligned
+
+        trial = self._results.reported
+        for candidate in trial.candidates if trial else [self._results.archive.best]:
+            if not hasattr(candidate.estimator, "predict_proba"):
+                raise FoldframeError(
+                    f"{candidate.label} has no predict_proba. For a classifier, wrap it in "
+                    "CalibratedClassifierCV(model, cv=ff.inner())."
+                )
+        columns = aligned(self._results, "predict_proba")
+        return self._blank.with_columns(columns) if columns else None
+
+    def to_frame(self) -> Any:
+        """Every model's predictions in long form, and the chosen one's on the test rows.
+
+        The columns are `row` (a position), `model`, `split`, `truth`, `prediction`, and any
+        probabilities.
+        """
+        from foldframe.scoring.predictions import long_form
+
+        return self._blank.build(long_form(self._results))
+
+    def predict(self, frame: Any) -> Any:
+        """The average of `models` on new rows: a frame of `prediction`, and any probabilities.
+
+        Args:
+            frame: A Polars or pandas frame with the feature columns.
+        """
+        from foldframe.scoring.predictions import on_new_rows
+
+        table = in_memory(frame, "predict")
+        columns = on_new_rows(self._results, self.models or [self.model], table)
+        return table.select([]).with_columns(columns)
+
+    def interval(self, level: float = 0.95, *, group: Any = None) -> Any:
+        """For each score, where that of the refitted model on new rows is likely to lie.
+
+        Args:
+            level: The confidence level.
+            group: The independent unit, or False if each row is one. It gives a narrower interval,
+                and one for the test score. By default, the interval comes from the splits.
+
+        Returns:
+            A frame of `model`, `metric`, `side`, `score`, `low` and `high`, the best model first.
+
+        Raises:
+            FoldframeError: The splits or units are too few, or are time windows or a bootstrap.
+        """
+        return self._blank.build(intervals(self._uncertainty(group), parse_level(level)))
+
+    def compare(self, level: float = 0.95, *, group: Any = None) -> Any:
+        """Each other model's score less the best one's, paired, allowing for the number compared.
+
+        Args:
+            level: The confidence level, for all the intervals together.
+            group: As for `interval`.
+
+        Returns:
+            A frame of `model`, `difference`, `low`, `high` and `p`, on the first metric.
+
+        Raises:
+            FoldframeError: There is only one model, or `interval` would have none to give.
+        """
+        return self._blank.build(comparisons(self._uncertainty(group), parse_level(level)))
+
+    def _uncertainty(self, group: Any) -> Uncertainty:
+        return uncertainty_of(self._results, open_memory_table(self._frame), group)
+
+    def plot(self, level: float = 0.95, *, group: Any = None) -> Figure:
+        """Draw each split's validation score and their `interval`, for the best models.
+
+        Args:
+            level: The confidence level.
+            group: As for `interval`.
+        """
         require_extra("matplotlib", "plot", "plot")
         from foldframe.display.plots import draw_scores
 
-        results = self._results
+        results, uncertainty, lines = self._results, self._uncertainty(group), list[ScoreLine]()
         if not results.trials:
             raise FoldframeError("There are no validation scores to draw. Make folds first.")
-        lines: dict[str, list[float]] = {}
-        scored = (trial for trial in results.trials if not trial.error)
-        for trial in sorted(scored, key=lambda trial: -trial.merit)[: 2 * _MOST_SHOWN]:
-            name = "tuned in each split" if results.tuning else trial.candidates[0].label
-            name += f" ({len(lines) + 1})" * (name in lines)
-            lines[name] = [s for s in trial.grades[0].by_split if s is not None] or [trial.merit]
-        return draw_scores(lines, self.metric, self.test)
+        for trial in results.ranked[: 2 * MOST_SHOWN]:
+            ends = None
+            with suppress(NoInterval):
+                ends = limits(uncertainty, trial, 0, parse_level(level))
+            name = "tuned in each split" if results.tuning else trial.label
+            scores = [score for score in trial.grades[0].by_split if score is not None]
+            lines.append(ScoreLine(name, scores, trial.merit, ends))
+        return draw_scores(lines, self.metric, self.test, level)
 
     def __repr__(self) -> str:
         return text.scores(self._as_data())
@@ -155,54 +233,4 @@ class Scores:
         return html.scores(self._as_data())
 
     def _as_data(self) -> dict[str, Any]:
-        results, trial = self._results, self._results.reported
-        facts, tables, notes = [], list[tuple[str, Any]](), []
-        for index, metric in enumerate(results.metrics if trial else []):
-            assert trial is not None
-            spread = trial.grades[index].spread
-            how = "pooled" if spread is None else f"± {_number(spread)}"
-            facts.append((f"valid {metric}", f"{_number(trial.grades[index].mean)} {how}"))
-            if spread is None and not results.pooled:
-                notes.append(
-                    f"One row cannot give {metric}, so it is scored on the pooled predictions of "
-                    "all the splits, and has no spread."
-                )
-        if self.test is not None and self.final is not None:
-            rule = (
-                "no spread to subtract" if self.std is None else f"test − {results.alpha:g} × std"
-            )
-            facts += [
-                (f"test {self.metric}", _number(self.test)),
-                ("final", f"{_number(self.final)} ({rule})"),
-            ]
-        if results.tuning and trial:
-            votes = Counter(candidate.label for candidate in trial.candidates).most_common(
-                _MOST_SHOWN
-            )
-            chosen = [(f"{n} of {len(trial.fits)}", label) for label, n in votes]
-            tables.append(("Chosen by the outer splits", [("splits", "choice"), *chosen]))
-            notes.append(
-                "Nested: each outer split tuned on its own inner splits, so the mean is fair."
-            )
-        elif len(results.candidates) > 1:
-            top = self._ranking.head(_MOST_SHOWN).select("mean", "std", "model", "setting")
-            ranked = [(_number(mean), _number(std), *rest) for mean, std, *rest in top.iter_rows()]
-            tables.append((f"Best of {len(results.candidates)}", [top.columns, *ranked]))
-            notes.append(
-                "The mean is optimistic, since the same splits chose the winner. "
-                + (
-                    "The test score is not."
-                    if self.test is not None
-                    else "For a fair figure, use nested() or a hold-out."
-                )
-            )
-        notes += filter(None, [results.failure])
-        over = f", {counted(len(trial.fits), 'split')}" if trial else ""
-        title = results.candidates[results.best].label + over
-        return {"title": title, "facts": facts, "tables": tables, "notes": notes}
-
-
-def _number(value: float | None) -> str:
-    if value is None:
-        return ""
-    return f"{value:.4f}" if value == 0 or 0.001 <= abs(value) < 1000 else f"{value:,.6g}"
+        return printed(self._results, self._ranking, self.final)

@@ -105,6 +105,19 @@ class Splits(Pairs[Array]):
         )
 
 
+def partition_around(splits: Splits, index: int) -> Splits:
+    """The folds of one split's own column; all the splits, where each has a column to itself."""
+    column, some = splits._splits[index].column, splits[:]
+    if column.kind == "fold":
+        some._splits = [split for split in splits._splits if split.column is column]
+    return some
+
+
+def is_resampled(splits: Splits) -> bool:
+    """Whether the training rows are drawn with replacement, as in a bootstrap."""
+    return any(s.column.draws is not None and s.column.kind != "fold" for s in splits._splits)
+
+
 def _held_out(selection: Selection) -> str | None:
     for holdout in dict.fromkeys([*selection.catalog.holdouts(), *_named_holdouts(selection)]):
         in_use = holdout.validating[0] if holdout in selection.columns else None
