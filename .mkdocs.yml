@@ -34,6 +34,7 @@ nav:
   - suspects.md
   - command.md
   - scoring.md
+  - modelling.md
   - growing.md
   - engines.md
   - scikit-learn.md

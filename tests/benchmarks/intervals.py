@@ -32,6 +32,7 @@ def table(rng, units, is_grouped, has_classes):
     values = (rng.normal(size=(units, 5))[keys] + rng.normal(size=(len(keys), 5))) / np.sqrt(2)
     y = values[:, :4].sum(axis=1) / 2 + values[:, 4]
     data = dict(zip(FEATURES, values.T, strict=False))
+    data |= {name: rng.normal(size=len(keys)) for name in ("noise", "other noise")}
     return pl.DataFrame(data | {"g": keys, "y": (y > 0).astype(int) if has_classes else y})
 
 
@@ -58,7 +59,9 @@ def once(seed, task, units, is_grouped, split):
     ]
     false = [np.nan] * 2
     if split == "k=5":
-        features = {"one": ["a", "b"], "other": ["a", "c"]}
+        # Every second pair differs only in a useless feature, so that its errors nearly agree.
+        own_features = ("noise", "other noise") if seed % 2 else ("c", "d")
+        features = {name: ["a", "b", name] for name in own_features}
         rivals = folds.cv.evaluate(
             dict.fromkeys(features, model), "y", features=features, scoring=metric
         )

@@ -5,7 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from sklearn import model_selection as sk
+from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import SplineTransformer, StandardScaler
 
 import foldframe as ff
 from tests.benchmarks import peers
@@ -113,20 +117,28 @@ def drawn(figure):
     figure.savefig(io.BytesIO(), format="png")
 
 
-def scored(frame, **options):
-    return frame.cv.evaluate(
-        LogisticRegression(), "y", features=["x0", "x1", "x2"], scoring="roc_auc", **options
-    )
+def scoring(name, model, grid=None, **options):
+    features = [f"x{n}" for n in range(8)]
 
+    def peer(frame):
+        arguments = {"cv": frame.cv.splits(), "scoring": "roc_auc"}
+        if grid:
+            return sk.GridSearchCV(model, grid, **arguments).fit(frame[features], frame["y"])
+        return sk.cross_validate(model, frame[features], frame["y"], **arguments)
 
-def cross_validated(frame, **options):
-    return sk.cross_validate(
-        LogisticRegression(),
-        frame[["x0", "x1", "x2"]],
-        frame["y"],
-        cv=frame.cv.splits(),
-        scoring="roc_auc",
-        **options,
+    def ours(frame):
+        scores = frame.cv.evaluate(model, "y", features=features, scoring="roc_auc", grid=grid)
+        # The search refits its choice, so ours does too.
+        return scores.model if grid else scores
+
+    return Job(
+        f"evaluate, {name}",
+        " ".join([*features, "y"]),
+        ours,
+        "GridSearchCV" if grid else "cross_validate",
+        peer,
+        prepare=lambda f: f.cv.stratified("y"),
+        **{"target": 1, "sizes": (SMALL, 20_000)} | options,
     )
 
 
@@ -487,14 +499,13 @@ JOBS = [
         prepare=lambda f: f.cv.kfold(),
         sizes=(SMALL, 100_000),
     ),
-    Job(
-        "evaluate",
-        "x0 x1 x2 y",
-        scored,
-        "cross_validate with training scores",
-        lambda f: cross_validated(f, return_train_score=True),
-        target=1,
-        prepare=lambda f: f.cv.stratified("y"),
-        sizes=(SMALL, 200_000),
+    scoring("logistic regression", LogisticRegression(), sizes=(SMALL, 200_000)),
+    scoring("nearest neighbours", KNeighborsClassifier()),
+    scoring("a grid of nearest neighbours", KNeighborsClassifier(), {"n_neighbors": [3, 9, 27]}),
+    scoring(
+        "8 settings of a last step",
+        make_pipeline(SplineTransformer(), StandardScaler(), PCA(10), LogisticRegression()),
+        {"logisticregression__C": [0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3]},
+        target=2,
     ),
 ]

@@ -82,9 +82,7 @@ class Archive:
     def _answer(self, trial: Trial, index: int, methods: Sequence[str]) -> Answers:
         assert self.course is not None
         candidate, known = trial.candidates[index], trial.fits[index].answers
-        lacking = [
-            (m,) for m in methods if m not in known.by_method and hasattr(candidate.estimator, m)
-        ]
+        lacking = [(m,) for m in methods if m not in known.by_method and m in known.offers]
         if not lacking:
             return known
         kept = self._models.get(trial.number)

@@ -118,7 +118,7 @@ def on_new_rows(
     answers, everyone = [], np.arange(table.height)
     features = {c.name: archive.data.features[c.name].of_another(table) for c in candidates}
     for candidate, model in zip(candidates, models, strict=True):
-        has_chances = all(hasattr(c.estimator, "predict_proba") for c in candidates)
+        has_chances = all(hasattr(each, "predict_proba") for each in models)
         choices = [(method,) for method in BOTH[: 1 + has_chances]]
         answers.append(
             ask(

@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.utils import get_tags
 
 from foldframe.arrays import Array
-from foldframe.scoring.metrics import own_scorer
+from foldframe.scoring.metrics import RESPONSES, own_scorer
 
 
 @dataclass(frozen=True)
@@ -22,15 +22,18 @@ class Answers:
     classes: Array | None
     # With several targets, `classes_` as the model has it, and `classes` is None.
     of_targets: Any = None
+    # The methods that it could also be asked. Some models have one only once they are fitted.
+    offers: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, model: Any, X: Callable[[], Any], methods: Sequence[str]) -> Answers:
         classes = getattr(model, "classes_", None)
         answers = {method: _as_array(getattr(model, method)(X())) for method in methods}
         is_list = isinstance(classes, list) and np.ndim(classes[0]) > 0
+        offers = tuple(method for method in RESPONSES if hasattr(model, method))
         if is_list or getattr(model, "multilabel_", False):
-            return cls(answers, None, classes)
-        return cls(answers, None if classes is None else np.asarray(classes))
+            return cls(answers, None, classes, offers)
+        return cls(answers, None if classes is None else np.asarray(classes), None, offers)
 
     def where(self, mask: Array) -> Answers:
         return replace(

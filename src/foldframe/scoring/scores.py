@@ -138,13 +138,13 @@ class Scores:
         """
         from foldframe.scoring.predictions import aligned
 
-        trial = self._results.reported
-        for candidate in trial.candidates if trial else [self._results.archive.best]:
-            if not hasattr(candidate.estimator, "predict_proba"):
-                raise FoldframeError(
-                    f"{candidate.label} has no predict_proba. For a classifier, wrap it in "
-                    "CalibratedClassifierCV(model, cv=ff.inner())."
-                )
+        trial = self._results.reported or self._results.test
+        offers = ("predict_proba" in fit.answers.offers for fit in (trial.fits if trial else ()))
+        if not (all(offers) if trial else hasattr(self.model, "predict_proba")):
+            raise FoldframeError(
+                f"{trial.label if trial else self.best_model} has no predict_proba. For a "
+                "classifier, wrap it in CalibratedClassifierCV(model, cv=ff.inner())."
+            )
         columns = aligned(self._results, "predict_proba")
         return self._blank.with_columns(columns) if columns else None
 

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from foldframe.scoring.trials import Trial
 
 LEAST_UNITS = 5
+# A few units seldom include the large losses that make the mean. With this many, an interval must
+# reach twice as far towards worse scores to hold its level; the excess falls with their square.
+_FEW_UNITS = 11
 _MOST_BLOCKS = 60
 _PAIRS_TRIED = 9
 
@@ -74,9 +77,11 @@ class Estimate:
             pull = reach**2 / spread if reach and spread > 0 else t * t / self.units
             centre = (score + pull / 2) / (1 + pull)
             reach = math.sqrt(pull * max(0, spread) + pull * pull / 4) / (1 + pull)
-        elif is_skewed and score < most < math.inf:
-            # Even on the scale of the square root of the loss.
-            centre -= min(reach / 2, reach**2 / (4 * (most - score)))
+        elif is_skewed:
+            # Even on the scale of the square root of the loss, where the best score is known.
+            shift = min(reach / 2, reach**2 / (4 * (most - score))) if score < most else 0
+            unseen = (reach + shift) * min(1, (_FEW_UNITS / self.units) ** 2) / 2
+            centre, reach = centre - shift - unseen, reach + unseen
         return max(least, min(score, centre - reach)), min(most, max(score, centre + reach))
 
 
@@ -183,17 +188,22 @@ class Uncertainty:
                 [rescored(metric, trial, places, blocks == b, True) for b in range(n)]
             )
         else:
-            by_split = np.tile(np.array(grades.by_split), (n, 1))
+            by_split, weights = (
+                np.tile(np.array(grades.by_split), (n, 1)),
+                np.ones((n, len(places))),
+            )
             for place, fit in enumerate(trial.fits):
-                for block in np.unique(blocks[fit.valid_rows]).tolist():
+                for block, rows in zip(
+                    *np.unique(blocks[fit.valid_rows], return_counts=True), strict=True
+                ):
                     by_split[block, place] = rescored(
                         metric, trial, [place], blocks == block, False
                     )
-            # A split that has no score without a block is left out with it.
-            is_known = np.isfinite(by_split)
-            scores = np.where(is_known, by_split, 0).sum(axis=1) / np.where(
-                is_known.any(axis=1), is_known.sum(axis=1), np.nan
-            )
+                    weights[block, place] -= rows / len(fit.valid_rows)
+            # A split counts for as much of it as is left, and for nothing if that has no score.
+            weights[~np.isfinite(by_split)] = 0
+            totals = (np.where(weights > 0, by_split, 0) * weights).sum(axis=1)
+            scores = totals / np.where(weights.any(axis=1), weights.sum(axis=1), np.nan)
         return self._checked(Estimate(grades.mean, scores, (n - 1) ** 2 / n * widening, n_units))
 
     def _checked(self, estimate: Estimate) -> Estimate:
