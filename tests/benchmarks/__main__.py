@@ -12,6 +12,7 @@ from tests.benchmarks import (
     engines,
     fairness,
     intervals,
+    many_splits,
     multilabel,
     nearness,
     speed,
@@ -19,6 +20,7 @@ from tests.benchmarks import (
 
 PARTS = (
     "speed",
+    "many_splits",
     "balance",
     "fairness",
     "multilabel",
@@ -49,6 +51,8 @@ def main():
         subprocess.run([sys.executable, "-c", IMPORT_TIME], check=True)
         print()
         speed.run(options.quick, options.only, options.rows)
+    if "many_splits" in parts:
+        many_splits.run(options.only)
     if "balance" in parts:
         balance.run(options.quick)
     if "fairness" in parts:

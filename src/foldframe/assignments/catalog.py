@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from foldframe.arrays import Array
 from foldframe.assignments.columns import Split, SplitColumn
 from foldframe.assignments.names import Name
 from foldframe.assignments.reading import DistinctValues
@@ -82,6 +85,7 @@ class Catalog:
         self._values: dict[Hashable, DistinctValues] = {}
         self._found: dict[Hashable, SplitColumn | None] = {}
         self._interpreted: dict[Hashable, SplitColumn] = {}
+        self._kin: dict[Hashable, tuple[SplitColumn, Array]] = {}
 
     @classmethod
     def open(cls, table: Table, roles: Roles | None, ignore: Any, *named: Any) -> Catalog:
@@ -250,10 +254,34 @@ class Catalog:
         meanings = self._meanings.get(name, {})
         if meanings and parsed is None:
             return interpret(self.values(name), None, meanings, self.draws_of(name))
+        if (
+            parsed
+            and parsed.numbers
+            and not meanings
+            and (column := self._like_its_kin(name, parsed))
+        ):
+            return column
         column = recognise(self.values(name), parsed, meanings, self.draws_of(name), vouched=False)
+        if parsed and column and column.kind == "role" and not meanings:
+            self._kin[parsed.family] = column, self.values(name).counts > 0
         if column is None and parsed and parsed.prefix in self._vouched_prefixes:
             return recognise(self.values(name), parsed, meanings, self.draws_of(name), vouched=True)
         return column
+
+    def _like_its_kin(self, name: Hashable, parsed: Name) -> SplitColumn | None:
+        """A family's columns mostly hold the same few words, which need be read only once."""
+        if parsed.family not in self._kin:
+            return None
+        (kin, is_used), rows = self._kin[parsed.family], self.table.summarise([name])
+        encoded = rows.encode(name)
+        if encoded.values is not kin.stored and not encoded.values.equals(kin.stored):
+            return None
+        counts = rows.count(encoded.coded)
+        if ((counts > 0) != is_used).any():
+            return None
+        parts = kin.parts_of_stored
+        totals = np.bincount(parts, counts, len(kin.counts)).astype(np.int64)
+        return SplitColumn(name, encoded.values, parts, totals, kin.kind, None, self.draws_of(name))
 
     @cached_property
     def _vouched_prefixes(self) -> set[str]:

@@ -51,6 +51,13 @@ class DuckDBTable(EngineTable):
         joined = f"coalesce(array_to_string({column}::VARCHAR[], {mark}), '')"
         return duckdb.SQLExpression(f"CASE WHEN {column} IS NOT NULL THEN {mark} || {joined} END")
 
+    def narrowed(self, names: Sequence[Hashable]) -> DuckDBTable:
+        # DuckDB binds a relation's every column again at each step of a query.
+        if not all(map(self.is_column, names)):
+            return self
+        chosen = (f"#{self.names.index(n) + 1} AS {quoted(str(n))}" for n in dict.fromkeys(names))
+        return DuckDBTable(self.native.project(", ".join(chosen)))
+
     def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
         test = f"hash({', '.join(aliases)}) % {SAMPLING_STEPS} < {share * SAMPLING_STEPS}"
         result: Query = nw.from_native(query.to_native().filter(test))

@@ -68,20 +68,22 @@ def as_whole_numbers(values: pl.Series) -> pl.Series | None:
 def encode(series: pl.Series) -> Encoded:
     if series.null_count() == len(series):
         return Encoded(np.zeros(len(series), np.int8), series.head(1).cast(pl.String))
-    if series.dtype == pl.Enum:
-        return _encode_enum(series)
-    if isinstance(series.dtype, pl.Categorical):
+    # Polars builds an Enum's type afresh each time that it is asked.
+    dtype = series.dtype
+    if isinstance(dtype, pl.Enum):
+        return _encode_enum(series, dtype.categories)
+    if isinstance(dtype, pl.Categorical):
         return _encode_categorical(series)
-    if series.dtype == pl.String:
+    if dtype == pl.String:
         return _encode_text(series)
-    if series.dtype.is_integer() and as_whole_numbers(series) is series:
-        return _encode_numbers(series, series.dtype)
-    physical = series.cast(pl.UInt8) if series.dtype == pl.Boolean else series.to_physical()
+    if dtype.is_integer() and as_whole_numbers(series) is series:
+        return _encode_numbers(series, dtype)
+    physical = series.cast(pl.UInt8) if dtype == pl.Boolean else series.to_physical()
     whole = as_whole_numbers(physical)
-    if whole is not None and not series.dtype.is_decimal():
-        return _encode_numbers(whole, series.dtype)
-    if series.dtype.is_float():
-        return _encode_numbers(without_nan(series), series.dtype)
+    if whole is not None and not dtype.is_decimal():
+        return _encode_numbers(whole, dtype)
+    if dtype.is_float():
+        return _encode_numbers(without_nan(series), dtype)
     values = series.drop_nulls().unique()
     codes = series.replace_strict(values, np.arange(len(values)), default=len(values))
     return Encoded(codes.to_numpy(), with_null(values))
@@ -121,7 +123,20 @@ def mostly_distinct(numbers: Array) -> bool:
     return bool(np.count_nonzero(sample[1:] == sample[:-1]) < len(sample) / 100)
 
 
+def _encode_rare_text(series: pl.Series) -> Encoded | None:
+    """Sorting digests beats a large hash table. None if texts repeat, or two share a digest."""
+    stride = len(series) // 4096 + 2
+    sample = pl.concat([series.gather_every(stride), series.gather_every(stride, 1)])
+    if sample.n_unique() < 0.99 * len(sample):
+        return None
+    ranks = rank(series.hash().to_numpy())
+    values = series.gather(witnesses(ranks))
+    return Encoded(ranks.codes, values, True) if values.gather(ranks.codes).equals(series) else None
+
+
 def _encode_text(series: pl.Series) -> Encoded:
+    if len(series) > 10 * _STREAMING_ROWS and (encoded := _encode_rare_text(series)):
+        return encoded
     # Private categories give dense codes, and leave the process-wide ones alone.
     dtype = pl.Categorical(pl.Categories.random())
     if len(series) < _STREAMING_ROWS:
@@ -147,8 +162,8 @@ def _encode_categorical(series: pl.Series) -> Encoded:
     return Encoded(numbers.codes, names)
 
 
-def _encode_enum(series: pl.Series) -> Encoded:
-    physical, values = series.to_physical(), cast(pl.Enum, series.dtype).categories
+def _encode_enum(series: pl.Series, values: pl.Series) -> Encoded:
+    physical = series.to_physical()
     if physical.has_nulls():
         return Encoded(physical.fill_null(len(values)).to_numpy(), with_null(values))
     return Encoded(physical.to_numpy(), values)

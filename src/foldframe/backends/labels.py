@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,6 +11,8 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array
+
+_MANY, _SHORT = 8, 10_000
 
 # A rule on assignment columns. It is given a function that reads a column's parts, as an array
 # or as an engine's expression, and it uses only the operators that both have.
@@ -64,3 +66,19 @@ class Labels:
 @cache
 def _constants(categories: tuple[str, ...]) -> list[pl.Series]:
     return [pl.Series([value], dtype=pl.Enum(categories)) for value in (*categories, None)]
+
+
+def each_to_polars(columns: Sequence[Labels]) -> list[pl.Series]:
+    """Many short columns of a kind are converted as one long one, as calls cost more than rows."""
+    if len(columns) < _MANY or len(columns[0].codes) > _SHORT:
+        return [column.to_polars() for column in columns]
+    places: dict[tuple[str, ...] | None, list[int]] = {}
+    for place, column in enumerate(columns):
+        places.setdefault(column.categories, []).append(place)
+    height, made = len(columns[0].codes), dict[int, pl.Series]()
+    for categories, own in places.items():
+        long = Labels(
+            np.concatenate([columns[place].codes for place in own]), categories
+        ).to_polars()
+        made |= {place: long.slice(n * height, height) for n, place in enumerate(own)}
+    return [made[place] for place in range(len(columns))]

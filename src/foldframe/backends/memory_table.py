@@ -168,17 +168,12 @@ class MemoryTable(Table):
         return None
 
     def encode(self, name: Hashable) -> Encoded:
-        series = self.series(name)
-        if series.dtype.is_nested() or series.dtype == pl.Object:
+        if self.is_nested(name):
             raise nested_error(name)
-        return encode(series)
+        return encode(self.series(name))
 
     def dtype(self, name: Hashable) -> nw.dtypes.DType:
         return nw.from_native(RowSummary(self).encode(name).values, series_only=True).dtype
-
-    def is_nested(self, name: Hashable) -> bool:
-        dtype = self.series(name).dtype
-        return dtype.is_nested() or dtype == pl.Object
 
     def summarise(self, names: Sequence[Hashable] = (), **_: Any) -> RowSummary:
         if not self.height:

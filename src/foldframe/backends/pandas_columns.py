@@ -59,11 +59,7 @@ def to_polars(column: pd.Series[Any]) -> pl.Series:
 def to_encoded(column: pd.Series[Any]) -> Encoded:
     """Encode categories or Python objects. Raises TypeError for objects that cannot be keys."""
     if isinstance(column.array, pd.Categorical):
-        categories = column.array.categories
-        if isinstance(categories, pd.IntervalIndex):
-            categories = categories.astype(str)
-        return _with_missing(column.array.codes, to_polars(pd.Series(categories)))
-
+        return with_missing(column.array.codes, categories_of(column.array))
     try:
         return _encode_shared(np.asarray(column.array, dtype=object))
     except UnicodeEncodeError as error:
@@ -71,6 +67,12 @@ def to_encoded(column: pd.Series[Any]) -> Encoded:
             f"Column {column.name!r} holds {brief(error.object)}, which is not valid Unicode. It "
             "was probably read with the wrong encoding."
         ) from None
+
+
+def categories_of(array: pd.Categorical) -> pl.Series:
+    categories = array.categories
+    is_cut = isinstance(categories, pd.IntervalIndex)
+    return to_polars(pd.Series(categories.astype(str) if is_cut else categories))
 
 
 def _encode_shared(objects: Array) -> Encoded:
@@ -91,10 +93,10 @@ def _encode_objects(objects: Array) -> Encoded:
     if len(objects) > 100_000 and pd.api.types.infer_dtype(objects, skipna=False) == "string":
         return encode(pl.Series(objects.tolist(), dtype=pl.String))
     codes, values = pd.factorize(objects)
-    return replace(_with_missing(codes, _from_objects(values)), all_used=True)
+    return replace(with_missing(codes, _from_objects(values)), all_used=True)
 
 
-def _with_missing(codes: Array, values: pl.Series) -> Encoded:
+def with_missing(codes: Array, values: pl.Series) -> Encoded:
     if len(codes) == 0 or codes.min() >= 0:
         return Encoded(codes, values)
     filled = codes.astype(code_type(len(values)))

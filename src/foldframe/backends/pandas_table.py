@@ -20,6 +20,9 @@ from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.table import SAMPLED_ROWS, nested_error
 from foldframe.errors import FoldframeError
 
+# Inserting a column takes time for each that is already there.
+_MOST_INSERTED = 3
+
 
 def _copies_on_write() -> bool:
     return not pd.__version__.startswith("2.") or pd.get_option("mode.copy_on_write") is True
@@ -30,11 +33,20 @@ def _independent(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.copy(deep=not _copies_on_write())
 
 
+def _beside(frame: pd.DataFrame, arrays: Mapping[Any, Any]) -> pd.DataFrame:
+    added = pd.DataFrame(arrays, frame.index, copy=False)
+    added.columns.names = frame.columns.names
+    joined = pd.concat([frame, added], axis=1)
+    joined.attrs = frame.attrs
+    return joined
+
+
 class PandasTable(MemoryTable):
     """A pandas DataFrame. Only the columns that a call reads are converted."""
 
     library = "pandas"
     native: pd.DataFrame
+    _categories: tuple[Any, Any] = (None, None)
 
     def __init__(self, native: pd.DataFrame) -> None:
         names = native.columns.tolist()
@@ -75,7 +87,12 @@ class PandasTable(MemoryTable):
 
     def encode(self, name: Hashable) -> Encoded:
         column = self._column(name)
-        if not (pandas_columns.holds_objects(column) or column.dtype == "category"):
+        if isinstance(array := column.array, pd.Categorical):
+            # The columns of a family share their categories, which need be converted only once.
+            if array.categories is not self._categories[0]:
+                self._categories = array.categories, pandas_columns.categories_of(array)
+            return pandas_columns.with_missing(array.codes, self._categories[1])
+        if not pandas_columns.holds_objects(column):
             return super().encode(name)
         try:
             return pandas_columns.to_encoded(column)
@@ -179,14 +196,18 @@ class PandasTable(MemoryTable):
 
     def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pd.DataFrame:
         frame = _independent(self.native)
+        arrays = {
+            self._label(name): pandas_columns.from_labels(column)
+            if isinstance(column, Labels)
+            else pandas_columns.from_polars(column)
+            for name, column in columns.items()
+        }
+        if len(arrays) > _MOST_INSERTED and not any(map(self.is_column, columns)):
+            return _beside(frame, arrays)
         with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
-            for name, column in columns.items():
-                if isinstance(column, Labels):
-                    array = pandas_columns.from_labels(column)
-                else:
-                    array = pandas_columns.from_polars(column)
+            for label, array in arrays.items():
                 # A bare array would be copied. With the frame's own index, nothing is realigned.
-                frame[self._label(name)] = pd.Series(array, frame.index, copy=False)
+                frame[label] = pd.Series(array, frame.index, copy=False)
         return frame
 
     def with_nulls(self, masks: Mapping[Hashable, Array]) -> pd.DataFrame:

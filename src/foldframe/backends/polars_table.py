@@ -15,7 +15,7 @@ import polars as pl
 from foldframe.arrays import Array
 from foldframe.backends.computed import Computed
 from foldframe.backends.encoding import is_text, without_extension
-from foldframe.backends.labels import Labels
+from foldframe.backends.labels import Labels, each_to_polars
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.pandas_columns import to_polars
 from foldframe.backends.table import SAMPLED_ROWS
@@ -31,14 +31,30 @@ class PolarsTable(MemoryTable):
         """`zones` are an engine's, which may be offsets that Polars cannot hold."""
         super().__init__(native, native.columns)
         self._zones = zones or {}
+        self._opened: dict[Hashable, tuple[pl.Series, pl.DataType]] = {}
 
     def zone(self, name: Hashable) -> Any:
         return self._zones.get(name) or super().zone(name)
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
-        series = self.computed[name] if name in self.computed else self.native.get_column(str(name))
-        series = without_extension(series.alias(""))
+        series = self._whole(name)[0]
         return series if positions is None else series.gather(positions)
+
+    def _whole(self, name: Hashable) -> tuple[pl.Series, pl.DataType]:
+        if name not in self._opened:
+            own = (
+                self.computed[name] if name in self.computed else self.native.get_column(str(name))
+            )
+            series, dtype = own.alias(""), own.dtype
+            if isinstance(dtype, pl.BaseExtension):
+                series = without_extension(series)
+                dtype = series.dtype
+            self._opened[name] = series, dtype
+        return self._opened[name]
+
+    def is_nested(self, name: Hashable) -> bool:
+        dtype = self._whole(name)[1]
+        return dtype.is_nested() or isinstance(dtype, pl.Object)
 
     def _evaluate(self, expression: pl.Expr) -> pl.DataFrame:
         return self.native.select(expression)
@@ -79,8 +95,9 @@ class PolarsTable(MemoryTable):
         return table
 
     def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pl.DataFrame:
+        labels = iter(each_to_polars([c for c in columns.values() if isinstance(c, Labels)]))
         added = [
-            (column.to_polars() if isinstance(column, Labels) else column).alias(name)
+            (next(labels) if isinstance(column, Labels) else column).alias(name)
             for name, column in columns.items()
         ]
         if self.names and not any(map(self.is_column, columns)):

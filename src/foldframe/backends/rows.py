@@ -9,7 +9,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, code_type, count, gather, recode
+from foldframe.arrays import Array, Coded, code_type, count, recode
 from foldframe.backends.encoding import Encoded, as_whole_numbers, without_nan
 from foldframe.backends.labels import PartedColumn
 from foldframe.errors import FoldframeError
@@ -112,14 +112,20 @@ class RowSummary:
 
     def draws(self, name: Hashable) -> Array:
         """A draws column as counts, in which null is none."""
-        encoded = self.encode(name)
-        counts = as_whole_numbers(encoded.values)
-        if counts is None or (counts < 0).any():
+        counts = as_whole_numbers(self.series(name))
+        if counts is None and self.series(name).null_count() == len(self):
+            return np.zeros(len(self), np.int64)
+        draws = (
+            None
+            if counts is None
+            else (counts.fill_null(0) if counts.has_nulls() else counts).to_numpy().astype(np.int64)
+        )
+        if draws is None or draws.min(initial=0) < 0:
             raise FoldframeError(
                 f"Column {name!r} is named as a draws column, but does not hold counts "
                 "(whole numbers, 0 or more). Rename it."
             )
-        return gather(counts.fill_null(0).to_numpy().astype(np.int64), encoded.codes)
+        return draws
 
 
 def _parts_of(values: pl.Series, column: PartedColumn) -> Array:

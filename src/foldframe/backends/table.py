@@ -408,6 +408,10 @@ class Table(ABC):
             *(nw.col(span).max().alias(f"{span}_max") for span in spans),
         )
 
+    def narrowed(self, names: Sequence[Hashable]) -> Table:
+        """A table with at least these columns, where many queries on a wide one would be slow."""
+        return self
+
     def keep(self, query: Query) -> Query:
         """The same query, worked out now if that saves working it out again."""
         return query

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import (
+    Array,
     Coded,
     code_type,
     combine,
@@ -29,6 +30,8 @@ from foldframe.keys.group_text import group_text
 from foldframe.keys.key import Key, KeyPart
 from foldframe.keys.key_text import SEPARATOR, AnyFrame, key_text
 from foldframe.planning.linking import link_ids
+
+_MANY_TEXTS = 100_000
 
 
 def read_groups(rows: RowSummary, key: Key) -> Groups:
@@ -128,10 +131,30 @@ def _ranked(keys: pl.Series, are_texts: bool) -> Coded:
     return Coded(codes, ranked.size)
 
 
+def _in_byte_order(texts: pl.Series) -> Array:
+    """Dense ranks. Many texts are sorted as numbers, by their first bytes, where those differ."""
+
+    def firsts(some: pl.Series) -> Array:
+        bytes_ = some.str.pad_end(8, "\0").cast(pl.Binary).bin.head(8)
+        return bytes_.bin.reinterpret(dtype=pl.UInt64, endianness="big").to_numpy()
+
+    sample = texts.gather_every(1 + len(texts) // 2_000)
+    if len(texts) < _MANY_TEXTS or len(np.unique(firsts(sample))) < 0.99 * len(sample):
+        return texts.rank("dense").to_numpy().astype(np.int64) - 1
+    rough = rank(firsts(texts))
+    tied = np.flatnonzero(count(rough.codes, rough.size)[rough.codes] > 1)
+    ranks = rough.codes.astype(np.int64)
+    if len(tied):
+        ranks <<= 32
+        ranks[tied] += texts.gather(tied).rank("dense").to_numpy()
+        ranks = rank(ranks).codes.astype(np.int64)
+    return ranks
+
+
 def _rank_texts(texts: pl.Series) -> Coded:
     if texts.is_empty():
         return Coded(np.zeros(0, np.int64), 0)
-    by_text = texts.rank("dense").to_numpy().astype(np.int64) - 1
+    by_text = _in_byte_order(texts)
     numbers = texts.cast(pl.Int128, strict=False)
     if numbers.null_count() == len(numbers):
         return Coded(by_text, int(by_text.max()) + 1)

@@ -340,7 +340,7 @@ def _deal(
     tally = GroupTally(call, pool, spread)
     tally.refuse_chained(max(1.25 / k, min(2 / k, 0.5)) if by_rows else 0.5)
     require_groups(call, pool, k, f"k={k} folds")
-    groups = GroupDealer(tally)
+    groups = GroupDealer(tally, repeats)
     for repeat, name in enumerate(names):
         kept = None
         if earlier and call.stem == "split":

@@ -49,7 +49,9 @@ def run(request: Request) -> Outcome:
     for name in names if columns else ():
         why = "holds lists or records, whose distribution is not compared"
         if not table.is_nested(name):
-            counts, levels = count_buckets(table, name, columns)
+            counts, levels = count_buckets(
+                table.narrowed([name, *(c.name for c in columns)]), name, columns
+            )
             why = "has no values" * (counts[0]["bucket"].count() == 0)
         if why:
             findings += [

@@ -17,7 +17,9 @@ from foldframe.schemes.core.repeats import draw_unseen, too_few_partitions
 class GroupDealer:
     """Gives another partition each time that it is asked."""
 
-    def __init__(self, tally: GroupTally) -> None:
+    def __init__(self, tally: GroupTally, repeats: int = 1) -> None:
+        # The last of the search's work gains little, so many repeats share that of two.
+        self._effort = min(1, max(0.15, 2 / repeats))
         self._tally, self._groups = tally, tally.groups
         self._seen: set[bytes] = set()
         self._first_imbalance = np.inf
@@ -53,7 +55,7 @@ class GroupDealer:
     def _search(self, goal: Goal, stream: Stream, kept: Array | None) -> Array | None:
         if kept is not None and (kept >= 0).any():
             return search_around(goal, stream, kept)
-        labels = search_avoiding(goal, stream, self._seen)
+        labels = search_avoiding(goal, stream, self._seen, self._effort)
         if labels is None:
             return None
         leveled = level(goal, labels.copy())
