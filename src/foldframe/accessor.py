@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from typing import Any
 
 import pandas as pd
@@ -28,6 +27,7 @@ from foldframe.splits.adopt import AdoptMethod
 from foldframe.splits.sides import SideMethods
 
 
+@with_hints
 class CV(
     HoldoutScheme[Frame],
     FoldSchemes[Frame],
@@ -49,11 +49,6 @@ class CV(
 
     def __repr__(self) -> str:
         return "<a frame's .cv; scikit-learn's cv= takes .cv.splits()>"
-
-
-for _name, _method in inspect.getmembers(CV, inspect.isfunction):
-    if not _name.startswith("_"):
-        setattr(CV, _name, with_hints(_method))
 
 
 def cv(frame: Frame) -> CV[Frame]:

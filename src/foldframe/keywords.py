@@ -5,9 +5,11 @@ from __future__ import annotations
 import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any
+from typing import Any, TypeVar
 
 from foldframe.errors import FoldframeError, brief, listed, suggestion
+
+Class = TypeVar("Class", bound=type)
 
 # What other libraries call an argument, and our names for it, of which a call has at most one.
 _OUR_NAMES = {
@@ -31,7 +33,15 @@ _OUR_NAMES = {
 }
 
 
-def with_hints(method: Callable[..., Any]) -> Callable[..., Any]:
+def with_hints(cls: Class) -> Class:
+    """A class whose public methods all explain a wrong keyword."""
+    for name, method in inspect.getmembers(cls, inspect.isfunction):
+        if not name.startswith("_"):
+            setattr(cls, name, _checked(method))
+    return cls
+
+
+def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
     names = list(inspect.signature(method).parameters)[1:]
     known = frozenset(names)
 
@@ -48,6 +58,5 @@ def with_hints(method: Callable[..., Any]) -> Callable[..., Any]:
 def _unknown_error(call: str, wrong: str, value: Any, names: Sequence[str]) -> FoldframeError:
     ours = next((name for name in _OUR_NAMES.get(wrong, ()) if name in names), None)
     hint = f" Its name here is {ours}=." if ours else suggestion(wrong, names)
-    return FoldframeError(
-        f"{call} does not take {wrong}={brief(value)}.{hint} It takes {listed(names, len(names))}."
-    )
+    taken = listed(names, len(names)) if names else "no arguments"
+    return FoldframeError(f"{call} does not take {wrong}={brief(value)}.{hint} It takes {taken}.")

@@ -226,6 +226,29 @@ def test_a_level_that_never_trains(make):
     assert (unseen.subject, "'annex'" in unseen.message) == ("ward", True)
 
 
+@pytest.mark.parametrize(("step", "warns"), [(1, True), (10, False)])
+def test_a_rare_number_is_an_unseen_class_only_among_codes(make, step, warns):
+    y = [row % 30 * step for row in range(399)] + [30 * step]
+    frame = make({"y": y, "x": np.arange(400.0), "set": ["train"] * 300 + ["test"] * 100})
+    found = [f for f in frame.cv.audit(target="y").findings if f.check == "unseen"]
+    assert any(f.status == "warn" for f in found) == warns
+
+
+def test_a_recommendation_never_leaves_out_most_rows(make):
+    data = clinic(200, 2, times=True)
+    data["when"] = [when if row % 10 < 3 else None for row, when in enumerate(data["when"])]
+    frame = make(data).cv.holdout()
+    report = frame.cv.audit(target="y")
+    assert "when" in subjects(report)
+    assert None not in values(follow(report.recommended, frame), "set")
+
+
+def test_a_large_side_without_labels_still_gets_a_recommendation(make):
+    data = clinic(200, 2) | {"set": ["train"] * 140 + ["test"] * 260}
+    frame = make(data | {"y": [*data["y"][:140].tolist(), *[None] * 260]})
+    assert values(follow(frame.cv.audit(target="y").recommended, frame), "set")[-1] == "test"
+
+
 def test_balance_only_warns_and_drift_has_a_direction(make):
     data = without(clinic(), "who") | {"id": range(400), "set": ["train"] * 300 + ["test"] * 100}
     data["y"][310:] = 1

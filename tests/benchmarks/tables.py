@@ -38,7 +38,9 @@ def column(name, n):
         "category_g": lambda: column("text_g", n).cast(pl.Categorical),
         "object_g": lambda: column("text_g", n),
         "object_y": lambda: column("text_y", n),
-        "uuid_g": lambda: words(column("pair_g", n), lambda key: str(uuid.UUID(int=key**3))),
+        "uuid_g": lambda: words(
+            column("pair_g", n), lambda key: str(uuid.uuid5(uuid.NAMESPACE_OID, str(key)))
+        ),
         "chunked_g": lambda: pl.concat(
             column("g", n).to_frame().iter_slices(n // 100), rechunk=False
         ).to_series(),

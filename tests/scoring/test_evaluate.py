@@ -278,6 +278,7 @@ def test_progress_shows_in_a_terminal(frame, monkeypatch, terminal, progress, sh
         ({"features": ["a", "y"]}, "the target"),
         ({"features": ["a", "fold"]}, "an assignment column"),
         ({"features": ["word"]}, "could not be fitted on the training rows of fold=0"),
+        ({"features": "a"}, r"for a table, pass features=\['a'\]"),
         ({"model": LogisticRegression}, "Pass an instance"),
         ({"scoring": "roc-auc"}, "Did you mean 'roc_auc'"),
         ({"scoring": metrics.f1_score}, "make_scorer"),

@@ -163,3 +163,9 @@ def test_where_no_method_holds_there_is_no_interval(make, split, options, messag
     assert str(scores)
     with pytest.raises(ff.FoldframeError, match="two models"):
         scores.compare()
+
+
+def test_a_wrong_keyword_gets_the_right_one(make):
+    scores = evaluate(make(data()).cv.kfold(), Ridge(), "z")
+    with pytest.raises(ff.FoldframeError, match="Its name here is group="):
+        scores.interval(groups="row")

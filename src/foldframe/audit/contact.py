@@ -102,9 +102,8 @@ class Contact:
         known = distances[distances < np.inf]
         if not (len(known) and self.near.space.knows_nearest):
             return ""
-        tenth, half, most = (
-            self.near.rule.shown(d, 3) for d in np.quantile(known, [0.1, 0.5, 0.9])
-        )
+        shares = [0.9, 0.5, 0.1] if self.near.rule.is_similarity else [0.1, 0.5, 0.9]
+        tenth, half, most = (self.near.rule.shown(d, 3) for d in np.quantile(known, shares))
         lead = (
             "In the rows touched, the best similarity to another side"
             if self.near.rule.is_similarity

@@ -11,6 +11,7 @@ from itertools import combinations, product
 from typing import Any
 
 from foldframe.assignments.catalog import columns_in
+from foldframe.assignments.columns import TRAIN
 from foldframe.audit.calls import Call
 from foldframe.audit.checks import failures
 from foldframe.audit.checks.suspect_group import key_of, twin_keys
@@ -179,11 +180,13 @@ class Recommender:
                 column.kind == "fold" and sizes.max() > 0.6 * sizes.sum()
             ):
                 raise FoldframeError("The sides are too uneven.")
-        if any(c.options.get("apart") for c in calls) and any(
-            column.counts[:-1].sum() < _LEAST_KEPT * request.n_rows
-            for column in columns_in(request.assignments)
-        ):
-            raise FoldframeError("The buffer takes too many rows.")
+        held_out = [a.columns[0] for a in request.assignments if a.is_holdout]
+        pool = min((column.counts[TRAIN] for column in held_out), default=request.n_rows)
+        for assignment in request.assignments:
+            # Early windows are short by design, so the fullest split is the one to judge.
+            kept = max(column.counts[:-1].sum() for column in assignment.columns)
+            if kept < _LEAST_KEPT * (request.n_rows if assignment.is_holdout else pool):
+                raise FoldframeError("Too many rows are on no side.")
         failed = {finding.check for finding in failures(request)}
         if failed - {"duplicates", "apart"}:
             raise FoldframeError("A check that was named still fails.")

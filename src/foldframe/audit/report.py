@@ -25,6 +25,7 @@ from foldframe.backends.table import Table
 from foldframe.display import html, text
 from foldframe.display.outline import is_suspicion
 from foldframe.errors import FoldframeError, LeakageError, brief
+from foldframe.keywords import with_hints
 
 FORMAT_VERSION = 1
 BEYOND_COLUMNS = (
@@ -43,6 +44,7 @@ class _Source:
     adviser: Adviser
 
 
+@with_hints
 class Report(Generic[Frame]):
     """The findings of `check` or `audit`. It is true when none of them is a failure.
 

@@ -15,6 +15,7 @@ from foldframe.backends.memory_table import MemoryTable
 from foldframe.display import html, text
 from foldframe.display.chart import ScoreLine
 from foldframe.errors import FoldframeError, require_extra
+from foldframe.keywords import with_hints
 from foldframe.scoring.intervals import comparisons, intervals, limits, parse_level, uncertainty_of
 from foldframe.scoring.printed import MOST_SHOWN, printed
 from foldframe.scoring.results import Results, merits
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+@with_hints
 class Scores:
     """The scores of `evaluate`. Single numbers are for the first metric and the chosen model.
 

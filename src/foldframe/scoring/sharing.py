@@ -77,7 +77,11 @@ def fit_family(
 
     def failure(candidate: Candidate, error: Exception) -> tuple[Candidate, FoldframeError]:
         rows = f"the training rows of {job.name}"
-        failed = FoldframeError(f"{candidate.label} could not be fitted on {rows}: {error}")
+        features = data.features[candidate.name]
+        hint = (
+            f" A single name gives it a 1-D column; for a table, pass features={[*features.names]}."
+        ) * features.is_flat
+        failed = FoldframeError(f"{candidate.label} could not be fitted on {rows}: {error}{hint}")
         failed.__cause__ = error
         return candidate, failed
 
