@@ -23,22 +23,9 @@ plugins:
             show_root_full_path: false
             show_source: false
 nav:
-  - index.md
-  - schemes.md
-  - keys.md
-  - holdout.md
-  - time.md
-  - nearness.md
-  - recipes.md
-  - auditing.md
-  - suspects.md
-  - command.md
-  - scoring.md
-  - modelling.md
-  - growing.md
-  - engines.md
-  - scikit-learn.md
-  - guarantees.md
-  - performance.md
-  - reference.md
-  - development.md
+  - Start: [index.md, scikit-learn.md]
+  - Split: [schemes.md, keys.md, holdout.md, time.md, nearness.md, recipes.md]
+  - Audit: [auditing.md, suspects.md, command.md]
+  - Score: [scoring.md, modelling.md]
+  - Scale: [growing.md, engines.md]
+  - Look up: [reference.md, guarantees.md, performance.md, development.md]

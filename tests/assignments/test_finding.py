@@ -107,7 +107,7 @@ def test_ignore_hides_a_column_from_every_call(make):
     assert len(folds.cv.splits(ignore="phase")) == len(folds.cv.frames(ignore="phase")) == 2
     assert sum(values(folds.cv.summary(ignore="phase"), "rows")) == 48
     assert folds.cv.check(duplicates=True, ignore=["phase", "row"]).failed == {"duplicates"}
-    assert len(folds.cv.evaluate(Spy(), "z", features="row", ignore="phase").model.seen_) == 24
+    assert len(folds.cv.evaluate(Spy(), "z", features=["row"], ignore="phase").model.seen_) == 24
     with pytest.raises(ff.FoldframeError, match="Did you mean 'phase'"):
         frame.cv.kfold(ignore="phaze")
 
@@ -127,7 +127,7 @@ def test_a_column_may_mix_folds_with_a_test_set(make, labels, roles, name, folds
     assert [len(train) for train, _ in frame.cv.splits(**told)] == [12] * 3
     assert values(frame.cv.side("test", **told), "row") == test
     assert len(pairs(frame.cv.side("train", **told), folds)) == 3
-    scores = frame.cv.evaluate(Spy(), "z", features="row", **told)
+    scores = frame.cv.evaluate(Spy(), "z", features=["row"], **told)
     assert scores.test is not None
     assert scores.model.seen_.isdisjoint(test)
     leaky = make({"id": ["a", "b", "c", "a"], name: labels})

@@ -20,6 +20,9 @@ def local_session(partitions, memory="1g"):
         "spark.sql.session.timeZone": "America/New_York",
         "spark.sql.warehouse.dir": tempfile.mkdtemp(),
     }
+    if os.environ.get("FOLDFRAME_SPARK_CONNECT"):
+        settings["spark.connect.grpc.binding.address"] = "127.0.0.1"
+        return SparkSession.builder.remote("local[2]").config(map=settings).getOrCreate()
     session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
     session.sparkContext.setLogLevel("ERROR")
     return session

@@ -254,11 +254,12 @@ def test_duckdb_types_of_its_own_and_a_connection_left_clean():
     assert connection.sql("SHOW TABLES").fetchall() == []
 
 
-def test_spark_never_gathers_the_rows_or_calls_python(spark, tmp_path, monkeypatch):
+def test_spark_never_gathers_the_rows_or_calls_python(spark, tmp_path, monkeypatch, capsys):
     from foldframe.backends.spark_table import SparkTable
 
     def plan(frame):
-        return frame._jdf.queryExecution().executedPlan().toString()
+        frame.explain()
+        return capsys.readouterr().out
 
     fetched, fetch = [], SparkTable.fetch
     monkeypatch.setattr(
@@ -272,6 +273,7 @@ def test_spark_never_gathers_the_rows_or_calls_python(spark, tmp_path, monkeypat
     results = [folds, *ff.cv(folds).frames("fold")[0], *map(report.rows, report.failed)]
     assert len(results) == 6
     for text in map(plan, results):
+        assert "Physical Plan" in text
         assert "SinglePartition" not in text
         assert "Python" not in text
     for lines in (text.splitlines() for text in fetched):

@@ -70,9 +70,8 @@ def _of_text(table: Table, query: Query, value: nw.Expr) -> tuple[Query, list[An
                 query, pl.DataFrame({"level": levels, "x": quantities}), ["level"]
             ), None
     common = top.top_k(_LEVELS, by=["rows", "level"])["level"].sort().to_list()
-    bucket = (
-        value.replace_strict(common, range(len(common)), default=_LEVELS) if common else nw.lit(0)
-    )
+    places = {level: place for place, level in enumerate(common)}
+    bucket = table.mapped(value, places, _LEVELS) if common else nw.lit(0)
     return query.with_columns(bucket=nw.when(~value.is_null()).then(bucket)), common
 
 
@@ -106,10 +105,9 @@ def _of_numbers(table: Table, query: Query) -> tuple[Query, pl.DataFrame]:
         ends = ends.filter(pl.col("x_max") - pl.col("x") > 1e-300)
         if ends.is_empty():
             return query, counts
-        wide = ends["bucket"].to_list()
-        start = bucket.replace_strict(wide, ends["x"].to_list(), default=0.0)
-        scale = bucket.replace_strict(
-            wide, (_CELLS / (ends["x_max"] - ends["x"])).to_list(), default=0.0
+        start, scale = (
+            table.mapped(bucket, dict(ends.select("bucket", each).iter_rows()), 0.0)
+            for each in (pl.col("x"), _CELLS / (pl.col("x_max") - pl.col("x")))
         )
         query = query.with_columns(
             bucket=bucket.cast(nw.Int64) * (_CELLS + 1)

@@ -39,7 +39,8 @@ def stored_apart(
     if column.kind != "holdout" or not table.holds_text(name):
         return None
     if samples is None:
-        samples = [table.first_rows([name], column, [part], _SAMPLED)[0] for part in column.sides]
+        sides = column.sides.tolist()
+        samples = [table.first_rows([name], column, [part], _SAMPLED)[0] for part in sides]
     if any(sample.dtype != pl.String for sample in samples):
         return None
     if _share_a_form(samples):

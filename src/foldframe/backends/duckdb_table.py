@@ -145,7 +145,10 @@ def _lift(native: Any, plan: pl.DataFrame) -> Any:
     if one_row.fetchall()[0][0]:
         # DuckDB finds this variable by name. `query` is the one way onto a relation's connection.
         foldframe_plan = _ArrowStream(plan)  # noqa: F841
-        return native.query("foldframe_anchor", "SELECT * FROM foldframe_plan")
+        lifted = native.query("foldframe_anchor", "SELECT * FROM foldframe_plan")
+        # DuckDB 1.5 keeps a view of that name.
+        one_row.query("foldframe_anchor", "DROP VIEW IF EXISTS foldframe_anchor")
+        return lifted
     # Far slower, but a locked connection allows nothing else.
     lists = {series.name: duckdb.ConstantExpression(series.to_list()) for series in plan}
     return one_row.project(

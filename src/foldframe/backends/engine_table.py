@@ -229,7 +229,7 @@ class EngineTable(Table):
             value, stored = value.cast(nw.String), stored.cast(pl.String)
         result = nw.when(value.is_null()).then(column.part_of_null).otherwise(column.nowhere)
         if len(parts) > 16:
-            found = value.replace_strict(stored.to_list(), parts.tolist(), default=-1)
+            found = self.mapped(value, dict(zip(stored, parts.tolist(), strict=True)), -1)
             return nw.when(found >= 0).then(found).otherwise(result).cast(nw.Int32)
         for label, part in zip(stored, parts.tolist(), strict=True):
             result = nw.when(value == nw.lit(label)).then(part).otherwise(result)

@@ -101,8 +101,11 @@ class PandasTable(MemoryTable):
 
     def is_nested(self, name: Hashable) -> bool:
         column = self._column(name)
+        if isinstance(column.dtype, pd.ArrowDtype):
+            # Only lists, maps and structs have fields.
+            return bool(column.dtype.pyarrow_dtype.num_fields)
         if column.dtype != object:
-            return column.dtype.type in (list, dict)
+            return False
         try:
             pandas_columns.to_encoded(column.iloc[:1000])
         except TypeError:

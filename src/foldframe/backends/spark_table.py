@@ -58,6 +58,11 @@ class SparkTable(EngineTable):
         result: Query = nw.from_native(query.to_native().filter(chance < share * SAMPLING_STEPS))
         return result
 
+    def mapped(self, value: nw.Expr, new: Mapping[Any, float], default: float) -> nw.Expr:
+        # narwhals has no `replace_strict` for Spark Connect.
+        cases = (nw.when(value == nw.lit(old)).then(number) for old, number in new.items())
+        return nw.coalesce(*cases, nw.lit(default))
+
     def _open(self, native: Any, aliases: Sequence[str]) -> Any:
         # A renamed column is no longer the one that the caller's `df.g` refers to. So each also
         # stays as it is, unless its name is ambiguous.

@@ -380,6 +380,9 @@ class Table(ABC):
         result: Query = nw.from_native(query.to_native().filter(chance < share * SAMPLING_STEPS))
         return result
 
+    def mapped(self, value: nw.Expr, new: Mapping[Any, float], default: float) -> nw.Expr:
+        return value.replace_strict(list(new), list(new.values()), default=default)
+
     def row_numbers(self, query: Query, by: str, most: int) -> dict[Any, list[int]]:
         """For each value of a query's column, the places of its first rows, if rows have places."""
         return {}

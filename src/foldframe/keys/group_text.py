@@ -91,5 +91,7 @@ def two_spellings(table: Table, name: Hashable) -> tuple[str, str] | None:
     texts = with_key_text(table.with_new_letters_lowered(stored, alias), alias)
     both = with_group_text(table, texts.with_columns(narrow=nw.col(alias)), alias).drop_nulls()
     ends = both.group_by(alias).agg(first=nw.col("narrow").min(), last=nw.col("narrow").max())
-    found = table.fetch(ends.filter(nw.col("first") != nw.col("last")).top_k(1, by="first"))
+    # On DuckDB 1.5, `top_k(1)` of no rows is a row of nulls.
+    differing = ends.filter(nw.col("first") != nw.col("last")).sort("first", descending=True)
+    found = table.fetch(differing.head(1))
     return None if found.is_empty() else (found["first"][0], found["last"][0])
