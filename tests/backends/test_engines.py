@@ -383,7 +383,7 @@ def test_a_source_that_gives_other_rows_later_is_an_error(engine, load):
     else:
         source = load(pl.DataFrame({"g": range(100)}))
         changing = "CAST(floor(random() * 1e12) AS BIGINT) AS g"
-        if hasattr(source, "project"):
+        if hasattr(type(source), "project"):
             source = source.project(changing)
         else:
             source = source.selectExpr("reflect('java.util.UUID', 'randomUUID') AS g")

@@ -97,7 +97,7 @@ def test_every_check_gives_the_verdict_of_the_column(make, form):
 def engines_expression(frame, name):
     if isinstance(frame, pl.LazyFrame):
         return pl.col(name).alias("other")
-    return duckdb.ColumnExpression(name) if hasattr(frame, "project") else frame[name]
+    return duckdb.ColumnExpression(name) if hasattr(type(frame), "project") else frame[name]
 
 
 @pytest.mark.parametrize(

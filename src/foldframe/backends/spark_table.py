@@ -132,11 +132,15 @@ class SparkTable(EngineTable):
 
     def look_up(self, query: Query, plan: pl.DataFrame, on: Sequence[str]) -> Query:
         native = query.to_native()
-        arrow = plan.cast({pl.Enum: pl.String}).to_arrow(compat_level=pl.CompatLevel.oldest())
+        # Spark Connect takes no types from an empty table, so that travels with a row of nulls.
+        sent = plan.clear(1) if plan.is_empty() else plan
+        arrow = sent.cast({pl.Enum: pl.String}).to_arrow(compat_level=pl.CompatLevel.oldest())
         lifted = native.sparkSession.createDataFrame(
             arrow.rename_columns([f"{name}_plan" if name in on else name for name in plan.columns])
         )
-        if len(plan) <= _MOST_BROADCAST_ROWS:
+        if plan.is_empty():
+            lifted = lifted.limit(0)
+        elif len(plan) <= _MOST_BROADCAST_ROWS:
             lifted = functions.broadcast(lifted)
         match = [functions.col(key).eqNullSafe(functions.col(f"{key}_plan")) for key in on]
         joined = native.join(lifted, match, "left").drop(*(f"{key}_plan" for key in on))

@@ -54,7 +54,7 @@ class _Cloud(Space):
     """Distinct points. A pair is near if it is under `reach`: the distance, and its rounding."""
 
     def __init__(self, points: Array, distance: float) -> None:
-        self.size, self._points, self._distance = len(points), points, distance
+        self.size, self._points = len(points), points
         rounding = 4 * float(np.spacing(np.abs(points).max())) + 1e-150
         self._reach = distance * (1 + 1e-12) + rounding
 
