@@ -1,5 +1,8 @@
+import gc
+
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from tests.support import MAKERS
 
@@ -13,6 +16,14 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # The libraries and the collected tests are most of the heap, and are never garbage.
+    gc.freeze()
+    gc.set_threshold(20_000)
+    # Two workers already fill a small machine, and waiting threads spin.
+    threadpool_limits(1)
 
 
 @pytest.fixture(params=MAKERS, scope="session")

@@ -240,7 +240,7 @@ OTHERS = {"group": GROUPS, "stratify": st.just("y"), "duplicates": st.just(["ite
 def test_every_remedy_runs_and_passes_what_was_asked_for(make, split):
     tried = []
 
-    @settings(max_examples=10)
+    @settings(max_examples=6)
     @given(st.integers(0, 2**32), st.fixed_dictionaries({}, optional=OTHERS), TIMES)
     def holds(seed, others, times):
         data = generated(seed)

@@ -83,16 +83,16 @@ def both(name, key, y, **options):
     )
 
 
-def checked(name, prepare, group="g", **options):
+def checked(name, prepare, group="g", y="y", **options):
     def peer(table):
         return peers.check(
-            table, [c for c in table if c.startswith(("set", "fold", "split"))], group
+            table, [c for c in table if c.startswith(("set", "fold", "split"))], group, y
         )
 
     return Job(
         f"check, {name}",
-        f"{group} y t",
-        lambda f: f.cv.check(group=group, stratify="y", time="t"),
+        f"{group} {y} t",
+        lambda f: f.cv.check(group=group, stratify=y, time="t"),
         "pandas nunique, crosstab, agg",
         peer,
         prepare=prepare,
@@ -167,6 +167,7 @@ JOBS = [
     # Awkward shapes.
     checked("random folds, failing on group and time", lambda f: f.cv.kfold()),
     checked("text keys", lambda f: f.cv.grouped("text_g"), "text_g"),
+    checked("text keys and classes, failing", lambda f: f.cv.kfold(), "text_g", "text_y", target=3),
     checked("20 splits", lambda f: f.cv.monte_carlo(20, group="g")),
     checked("leave-one-out", lambda f: f.cv.leave_one_out(), sizes=(100_000,)),
     folds(

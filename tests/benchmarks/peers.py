@@ -169,10 +169,10 @@ def as_pandas(frame):
     )
 
 
-def check(table, columns, group="g"):
+def check(table, columns, group="g", y="y"):
     for name in columns:
         table.groupby(group)[name].nunique()
-        pd.crosstab(table[name], table["y"])
+        pd.crosstab(table[name], table[y])
         table.groupby(name, observed=True)["t"].agg(["min", "max"])
 
 
