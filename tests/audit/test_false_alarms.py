@@ -34,6 +34,7 @@ def test_a_plain_random_split_only_warns_that_it_is_not_stratified(make):
         (("ggplot2/mpg", "model", "manufacturer"), False),
     ],
 )
+@pytest.mark.sweep
 def test_honest_random_splits_fail_at_most_once_in_two_hundred(make, source, is_grouped):
     groups, target = dataset(*source).values()
     units = np.unique(groups, return_inverse=True)[1] if is_grouped else np.arange(len(target))

@@ -107,6 +107,7 @@ def plant(rng, data, fault):
 
 
 @pytest.mark.parametrize("batch", range(10))
+@pytest.mark.sweep
 def test_a_thousand_splits_half_with_one_planted_fault(make, batch):
     for seed in range(100 * batch, 100 * batch + 100):
         rng = random.Random(seed)

@@ -33,6 +33,7 @@ CHECKS = [
 
 @pytest.mark.parametrize("checks", CHECKS)
 @pytest.mark.parametrize("side", ["train", "later"])
+@pytest.mark.sweep
 def test_repair_removes_just_the_rows_that_it_must(make, checks, side):
     repaired = 0
     for seed in range(60):

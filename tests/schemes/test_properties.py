@@ -197,6 +197,7 @@ USE_FOLDS = ("rebalance", "splits", "frames", "summary", "check", "audit", "eval
 
 
 @pytest.mark.parametrize("call", SOUND)
+@pytest.mark.sweep
 def test_any_bad_argument_is_a_foldframe_error(make, call):
     data = table(36) | {"lists": [[row] for row in range(36)], "part": ["train"] * 36}
     frame = make(data | ({"fold": [row % 2 for row in range(36)]} if call in USE_FOLDS else {}))

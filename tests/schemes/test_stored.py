@@ -91,6 +91,7 @@ def through_parquet(frame, path):
 @pytest.mark.parametrize("trip", [through_csv, through_parquet])
 @pytest.mark.parametrize("writer", MAKERS)
 @pytest.mark.parametrize("name", SCHEMES)
+@pytest.mark.sweep
 def test_the_other_library_reads_the_same_splits_and_report(name, writer, trip, tmp_path):
     _, written = split(name, MAKERS[writer])
     read = trip(written, tmp_path / "folds")
