@@ -93,6 +93,9 @@ class SplitColumn(PartedColumn):
     def is_placed(self, read: Callable[[SplitColumn], Any]) -> Any:
         return read(self) != self.nowhere
 
+    def validates_anywhere(self, read: Callable[[SplitColumn], Any]) -> Any:
+        return read(self) < len(self.validating) if self.kind == "fold" else self.is_held_out(read)
+
     def is_held_out(self, read: Callable[[SplitColumn], Any]) -> Any:
         return (read(self) == VALID) | (read(self) == TEST)
 

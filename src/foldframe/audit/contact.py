@@ -11,7 +11,7 @@ import numpy as np
 
 from foldframe.arrays import Array, Coded, count, gather, pair, varies
 from foldframe.assignments.catalog import Assignment
-from foldframe.assignments.columns import TRAIN, SplitColumn
+from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.finding import MOST_EXAMPLES, contaminated, in_splits
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.keys.nearness import Neighbourhood
@@ -40,12 +40,7 @@ class Contact:
     @cached_property
     def is_judged(self) -> Array:
         """The rows that validate."""
-        is_fold = self.column.kind == "fold"
-        mask: Array = (
-            self.parts < len(self.column.validating)
-            if is_fold
-            else (self.parts != TRAIN) & (self.parts != self.column.nowhere)
-        )
+        mask: Array = self.column.validates_anywhere(lambda _: self.parts)
         return mask
 
     @property

@@ -46,7 +46,7 @@ class DuckDBTable(EngineTable):
     def joined_items(self, name: Hashable) -> Any:
         import duckdb
 
-        column = quoted(self._extended.columns[self._every_alias.index(self._alias(name))])
+        column = quoted(self._extended.columns[self._place(name)])
         mark = f"chr({ord(ITEM_MARK)})"
         joined = f"coalesce(array_to_string({column}::VARCHAR[], {mark}), '')"
         return duckdb.SQLExpression(f"CASE WHEN {column} IS NOT NULL THEN {mark} || {joined} END")

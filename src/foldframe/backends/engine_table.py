@@ -106,8 +106,12 @@ class EngineTable(Table):
         self._load(extended, [*self._every_alias, alias])
         return alias
 
+    def _place(self, name: Hashable) -> int:
+        """A column's position among the frame's own and the computed ones."""
+        return self._every_alias.index(self._alias(name))
+
     def derive(self, names: Sequence[Hashable], formula: Callable[..., nw.Expr]) -> nw.Expr:
-        return formula(*(nw.nth(self._every_alias.index(self._alias(name))) for name in names))
+        return formula(*(nw.nth(self._place(name)) for name in names))
 
     def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
         values = self._with_values(names, {}).select(*map(value_alias, range(len(names))))

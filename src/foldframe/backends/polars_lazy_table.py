@@ -37,7 +37,7 @@ class PolarsLazyTable(EngineTable):
         return pl.nth(self.names.index(name)).cast(pl.String).str.extract(pattern)
 
     def joined_items(self, name: Hashable) -> pl.Expr:
-        items = pl.nth(self._every_alias.index(self._alias(name))).cast(pl.List(pl.String))
+        items = pl.nth(self._place(name)).cast(pl.List(pl.String))
         return ITEM_MARK + items.list.join(ITEM_MARK)
 
     def _with_ticks(

@@ -49,7 +49,7 @@ class SparkTable(EngineTable):
         return functions.regexp_extract(_column(str(name)).cast("string"), pattern, 1)
 
     def joined_items(self, name: Hashable) -> Any:
-        column = _column(self._extended.columns[self._every_alias.index(self._alias(name))])
+        column = _column(self._extended.columns[self._place(name)])
         joined = functions.array_join(column.cast("array<string>"), ITEM_MARK)
         return functions.concat(functions.lit(ITEM_MARK), joined)
 

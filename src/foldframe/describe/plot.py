@@ -66,6 +66,7 @@ class PlotMethod(FrameMethods[Frame]):
 
         Where many rows fall on one spot, the band shows each side's share of them. Given `ff.tiles`
         or `ff.near`, and no `time`, it draws a map of each split instead.
+
         Args:
             folds: The assignments or columns to draw. By default, all that are found.
             group: Put the rows in order of this key, and add a strip of the groups. Another

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, count
+from foldframe.arrays import Array, count, ranges
 from foldframe.backends.lists import Lists
 from foldframe.backends.table import ITEM_MARK
 
@@ -39,7 +39,7 @@ def tag_matrix(lists: pl.Series, is_used: Array) -> tuple[Any, list[str | None]]
     if len(lengths) and 1 < lengths.min() == lengths.max() and texts.is_in(list(_BITS)).all():
         # Indicator vectors: a tag is a place in them.
         is_kept &= texts.is_in([text for text, is_set in _BITS.items() if is_set]).to_numpy()
-        places = np.arange(len(owners)) - (np.cumsum(flat.lengths) - flat.lengths)[owners]
+        places = ranges(0 * flat.lengths, flat.lengths)
         texts = pl.Series(places).cast(pl.String)
     texts, nulls = texts.filter(is_kept), np.flatnonzero(flat.is_null & is_used)
     names: list[str | None] = texts.unique().sort().to_list()

@@ -54,6 +54,7 @@ class FoldSchemes(FrameMethods[Frame]):
 
         With `apart` or `train_only`, a row may be on no side of some splits, so the folds are
         written as `split_0`, `split_1` …
+
         Args:
             k: The number of folds.
             group: Rows that share this key stay in one fold. With a list, no key crosses.

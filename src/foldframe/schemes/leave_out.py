@@ -42,6 +42,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         """Add a column `fold` in which each row, or each group, is a fold of its own.
 
         With `apart` or `train_only`, the folds are written as `split_0`, `split_1` …
+
         Args:
             group: Leave out whole groups. They are numbered in order of their keys.
             apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.

@@ -117,9 +117,9 @@ def on_new_rows(
         raise FoldframeError("predict cannot serve a precomputed kernel. Use each of `models`.")
     answers, everyone = [], np.arange(table.height)
     features = {c.name: archive.data.features[c.name].of_another(table) for c in candidates}
+    has_chances = all(hasattr(each, "predict_proba") for each in models)
+    choices = [(method,) for method in BOTH[: 1 + has_chances]]
     for candidate, model in zip(candidates, models, strict=True):
-        has_chances = all(hasattr(each, "predict_proba") for each in models)
-        choices = [(method,) for method in BOTH[: 1 + has_chances]]
         answers.append(
             ask(
                 candidate,

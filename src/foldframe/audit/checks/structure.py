@@ -58,9 +58,7 @@ def run(request: Request) -> Outcome:
 
 
 def _validating(column: SplitColumn, flags: PartedColumn) -> Condition:
-    if column.kind == "fold":
-        return lambda read: (read(flags) == 1) & (read(column) < len(column.validating))
-    return lambda read: (read(flags) == 1) & column.is_held_out(read)
+    return lambda read: (read(flags) == 1) & column.validates_anywhere(read)
 
 
 def _sound(assignment: Assignment) -> Finding:

@@ -56,8 +56,7 @@ def cut_back(axis: TimeAxis, starts: Array, ends: Array, stops: Array, size: Siz
     line = axis.line
     floors = line.position(starts)
     total = line.rows_before[line.position(ends)] - line.rows_before[floors]
-    scale = axis.pool.weights.scale if axis.pool.weights else 1
-    rows = np.full(total.shape, size * scale) if isinstance(size, int) else total * size
+    rows = np.full(total.shape, size * axis.pool.scale) if isinstance(size, int) else total * size
     cuts = line.nearest_cut(floors, line.position(stops), rows)
     return axis.at(np.where(rows < total, cuts, floors))
 
@@ -110,8 +109,9 @@ def _history_start(axis: TimeAxis, end: Array, stop: Array, size: Size) -> Array
     if isinstance(size, Length):
         return start
     floors, before = line.rows_before[line.starts], line.rows_before
-    scale = axis.pool.weights.scale if axis.pool.weights else 1
-    wanted = size * scale if isinstance(size, int) else size * (before[line.stops] - floors)
+    wanted = (
+        size * axis.pool.scale if isinstance(size, int) else size * (before[line.stops] - floors)
+    )
     there, taken = before[line.position(stop)] - floors, before[line.position(start)] - floors
     return np.where(there - wanted <= taken / 2, line.first, start)
 

@@ -76,6 +76,11 @@ class Pool:
         """How much each row counts towards a side's size, unless all count as one."""
         return self.weights.ticks if self.weights else self.rows.weights
 
+    @property
+    def scale(self) -> float:
+        """How much of `total` a size of one stands for."""
+        return self.weights.scale if self.weights else 1
+
     @cached_property
     def total(self) -> int:
         return len(self.rows) if self.amounts is None else int(self.amounts.sum())

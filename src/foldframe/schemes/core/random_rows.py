@@ -45,8 +45,7 @@ def hold_out_at_random(
         raise FoldframeError(f"{asked} add up to more than there is{pool.where}. Ask for less.")
     trains = labels == 0
     rest = read_pool(pool.name, pool.is_inner, pool.rows.where(trains), call.named)
-    if pool.weights and rest.weights:
-        wanted *= Fraction(rest.weights.scale / pool.weights.scale)
+    wanted *= Fraction(rest.scale / pool.scale)
     if rest.total - wanted <= Fraction(1, 2) or rest.groups.size < 2:
         return labels
     # Rounding favours the first side, and a group too large for the second stays in the first.
@@ -108,8 +107,7 @@ def hold_out_of_each(
         return count(series.codes[labels == side], series.size)
 
     def wanted(size: Size) -> Array:
-        scale = pool.weights.scale if pool.weights else 1
-        rows = size * scale * n / totals if isinstance(size, int) else size * n
+        rows = size * pool.scale * n / totals if isinstance(size, int) else size * n
         units: Array = np.floor(np.minimum(rows, 2**40) + 0.5 + 1e-9).astype(np.int64).clip(1)
         return units
 

@@ -32,7 +32,7 @@ def parse_rows(argument: str, value: Any) -> int | float:
 
 def held_rows(pool: Pool, held: Mapping[str, int | float]) -> list[Fraction]:
     """The rows, or the ticks of weight, for each held side, not yet rounded."""
-    total, scale = pool.total, Fraction(pool.weights.scale if pool.weights else 1)
+    total, scale = pool.total, Fraction(pool.scale)
     of_all = f"a weight of {float(total / scale):,g}" if pool.weights else counted(total, "row")
     # The share that was meant: 1/3, not the float nearest to it.
     rows = [
