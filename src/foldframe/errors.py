@@ -5,7 +5,9 @@ from __future__ import annotations
 import importlib
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
 from itertools import islice
 from types import FrameType
@@ -48,8 +50,23 @@ class BalanceWarning(FoldframeWarning):
     """The data force a lopsided split."""
 
 
+_IS_SILENT = ContextVar("is_silent", default=False)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Give none of our warnings on this thread. The warning filters are shared by all threads."""
+    token = _IS_SILENT.set(True)
+    try:
+        yield
+    finally:
+        _IS_SILENT.reset(token)
+
+
 def warn(warning: FoldframeWarning) -> None:
     """Warn at the first line outside this package."""
+    if _IS_SILENT.get():
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("foldframe."):

@@ -15,6 +15,7 @@ from tests.benchmarks import (
     many_splits,
     multilabel,
     nearness,
+    populations,
     speed,
 )
 
@@ -26,6 +27,7 @@ PARTS = (
     "multilabel",
     "nearness",
     "intervals",
+    "populations",
     "audit",
     "engines",
     "command",
@@ -63,6 +65,8 @@ def main():
         nearness.run(options.only)
     if "intervals" in parts:
         intervals.run()
+    if "populations" in parts:
+        populations.run()
     if "audit" in parts:
         audit.run()
     if "engines" in parts:

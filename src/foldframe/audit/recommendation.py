@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from foldframe.audit.checks.suspect_group import key_of, twin_keys
 from foldframe.audit.remedies import MOST_TRIED_ROWS, chained, unlabelled
 from foldframe.audit.request import Request
 from foldframe.backends.memory_table import MemoryTable
-from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, NeedsPositionsError
+from foldframe.errors import FoldframeError, LimitError, NeedsPositionsError, silenced
 from foldframe.keys.key import Key, as_argument, columns_of
 from foldframe.keys.nearness import Nearness
 
@@ -67,7 +66,7 @@ class Recommender:
 
     def text(self) -> str | None:
         request = self.request
-        with warnings.catch_warnings(action="ignore", category=FoldframeWarning):
+        with silenced():
             for (keys, time), (linked, apart) in product(self._aims(), self._nearness):
                 for calls in self._chains([*keys, *linked], time, apart):
                     with suppress(FoldframeError):

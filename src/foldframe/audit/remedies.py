@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,7 +17,7 @@ from foldframe.audit.finding import Finding
 from foldframe.audit.repair import repair
 from foldframe.audit.request import Request
 from foldframe.audit.resplit import Resplit, resplits
-from foldframe.errors import FoldframeError, FoldframeWarning, NeedsPositionsError
+from foldframe.errors import FoldframeError, NeedsPositionsError, silenced
 
 # Past these, trying a remedy would take longer than anyone waits for a report to print.
 MOST_TRIED_ROWS = 5_000_000
@@ -42,7 +41,7 @@ class Adviser:
     cv: Callable[[Any], Any]
 
     def advised(self) -> list[Finding]:
-        with warnings.catch_warnings(action="ignore", category=FoldframeWarning):
+        with silenced():
             return [
                 replace(finding, remedy="\n".join(self._lines(finding)) or None)
                 if _wants_remedy(finding)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 import polars as pl
@@ -51,7 +51,7 @@ def open_memory_table(frame: pl.DataFrame | pd.DataFrame) -> MemoryTable:
     return PolarsTable(frame) if isinstance(frame, pl.DataFrame) else PandasTable(frame)
 
 
-def take_rows(frame: pl.DataFrame | pd.DataFrame, positions: Array) -> object:
+def take_rows(frame: pl.DataFrame | pd.DataFrame, positions: Array) -> Any:
     return open_memory_table(frame).take(positions)
 
 

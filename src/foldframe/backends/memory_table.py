@@ -109,6 +109,13 @@ class MemoryTable(Table):
     def _adopt(self, argument: str, name: Computed, values: Any) -> Any:
         """Values of the right length as this library's Series, safe from the caller's edits."""
 
+    def require_aligned(self, argument: str, values: Any) -> None:
+        """Refuse values that say which rows they are for, unless those are ours in our order."""
+
+    def has_rows_reordered(self, values: Any) -> bool:
+        """Whether these values say that they are for our rows, in another order."""
+        return False
+
     def _extract(self, name: Hashable, pattern: str) -> pl.Series:
         encoded = RowSummary(self).encode(name)
         return encoded.values.cast(pl.String).str.extract(pattern).gather(encoded.codes)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -22,6 +21,8 @@ from foldframe.errors import FoldframeError
 
 # Inserting a column takes time for each that is already there.
 _MOST_INSERTED = 3
+# In a frame of more columns, an insertion may make pandas warn that it is fragmented.
+_MOST_UNFRAGMENTED = 100
 
 
 def _copies_on_write() -> bool:
@@ -120,12 +121,26 @@ class PandasTable(MemoryTable):
         # The public way is `assign`, which would hide a wrong length by aligning the result.
         return expression._eval_expression(self.native)
 
-    def _adopt(self, argument: str, name: Computed, values: Any) -> pd.Series[Any]:
-        if isinstance(values, pd.Series) and not values.index.equals(self.native.index):
+    def _has_other_index(self, values: Any) -> bool:
+        is_indexed = isinstance(values, pd.Series | pd.DataFrame)
+        return is_indexed and not values.index.equals(self.native.index)
+
+    def require_aligned(self, argument: str, values: Any) -> None:
+        if self._has_other_index(values):
             raise FoldframeError(
-                f"{argument}={name!r} has another index than the frame, so its values may belong "
-                "to other rows. Reindex it; or, if it is in the frame's order, use .to_numpy()."
+                f"{argument} has another index than the frame, so its values may belong to other "
+                "rows. Reindex it; or, if it is in the frame's order, use .to_numpy()."
             )
+
+    def has_rows_reordered(self, values: Any) -> bool:
+        if not self._has_other_index(values) or len(values) != self.height:
+            return False
+        # A fresh index says nothing of the rows.
+        is_fresh = values.index.equals(pd.RangeIndex(self.height))
+        return not is_fresh and bool(values.index.isin(self.native.index).all())
+
+    def _adopt(self, argument: str, name: Computed, values: Any) -> pd.Series[Any]:
+        self.require_aligned(f"{argument}={name!r}", values)
         values = pandas_columns.from_polars(values) if isinstance(values, pl.Series) else values
         return pd.Series(getattr(values, "array", values), self.native.index, copy=True)
 
@@ -168,7 +183,9 @@ class PandasTable(MemoryTable):
         return dtype.freq if isinstance(dtype, pd.PeriodDtype) else None
 
     def take(self, positions: Array) -> pd.DataFrame:
-        return self.native.take(positions)
+        taken = self.native.take(positions)
+        # Every row in order would share the frame's memory, and NumPy can write into that.
+        return taken.copy() if len(positions) == self.height else taken
 
     def _as_lists(self, positions: Array) -> list[list[Any]]:
         rows = self.take(positions)
@@ -205,13 +222,13 @@ class PandasTable(MemoryTable):
             else pandas_columns.from_polars(column)
             for name, column in columns.items()
         }
-        if len(arrays) > _MOST_INSERTED and not any(map(self.is_column, columns)):
-            return _beside(frame, arrays)
-        with warnings.catch_warnings(action="ignore", category=pd.errors.PerformanceWarning):
-            for label, array in arrays.items():
-                # A bare array would be copied. With the frame's own index, nothing is realigned.
-                frame[label] = pd.Series(array, frame.index, copy=False)
-        return frame
+        new = [self._label(name) for name in columns if not self.is_column(name)]
+        is_joined = len(new) > _MOST_INSERTED or len(self.names) + len(new) > _MOST_UNFRAGMENTED
+        joined = {label: arrays.pop(label) for label in new} if is_joined else {}
+        for label, array in arrays.items():
+            # A bare array would be copied. With the frame's own index, nothing is realigned.
+            frame[label] = pd.Series(array, frame.index, copy=False)
+        return _beside(frame, joined) if joined else frame
 
     def with_nulls(self, masks: Mapping[Hashable, Array]) -> pd.DataFrame:
         frame = _independent(self.native)

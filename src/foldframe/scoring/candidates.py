@@ -5,17 +5,20 @@ from __future__ import annotations
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from sklearn import get_config
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
 from foldframe.errors import FoldframeError, brief, listed
 from foldframe.scoring.inner import Inner
+
+_MOST_ITEMS = 1_000
+_LIBRARIES = ("numpy", "scipy", "sklearn")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,10 @@ class Candidate:
     def is_pairwise(self) -> bool:
         has_tags = hasattr(self.estimator, "__sklearn_tags__")
         return has_tags and bool(get_tags(self.estimator).input_tags.pairwise)
+
+    @cached_property
+    def is_classifier(self) -> bool:
+        return hasattr(self.estimator, "__sklearn_tags__") and is_classifier(self.estimator)
 
     def weight_param(self) -> str:
         """The name under which `fit` takes weights: in a pipeline, those of the last step."""
@@ -86,9 +93,27 @@ def _settings(name: str, model: Any, grid: Any) -> list[Candidate]:
         )
     try:
         settings = list(ParameterGrid({} if grid is None else grid)) or [{}]
-        return [
-            Candidate(name, params, clone(model).set_params(**clone(params, safe=False)))
-            for params in settings
-        ]
+        candidates = [Candidate(name, params, clone(model)) for params in settings]
+        for candidate in candidates:
+            # A frozen model's `set_params` returns nothing.
+            candidate.estimator.set_params(**clone(candidate.params, safe=False))
+        return candidates
     except (TypeError, ValueError, AttributeError) as error:
         raise FoldframeError(f"grid={brief(grid)} does not suit {name}: {error}") from error
+
+
+def is_user_code(value: Any) -> bool:
+    """Whether this is, or holds, a function or a script's class, which may read its variables."""
+    if isinstance(value, Mapping):
+        return any(map(is_user_code, value.values()))
+    if isinstance(value, list | tuple):
+        # A long list is data, and its first items are like the rest.
+        return any(map(is_user_code, value[:_MOST_ITEMS]))
+    if isinstance(value, partial):
+        return is_user_code([value.func, value.args, value.keywords])
+    is_function = inspect.isfunction(value) or inspect.ismethod(value)
+    module = (value if is_function else type(value)).__module__ or ""
+    if module == "__main__" or (is_function and not module.startswith(_LIBRARIES)):
+        return True
+    is_model = hasattr(value, "get_params") and not isinstance(value, type)
+    return is_model and is_user_code(value.get_params(deep=False))

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from foldframe.arrays import Array
 from foldframe.assignments.catalog import Catalog
@@ -73,22 +76,52 @@ class Data:
             )
         return np.asarray(features.take(rows))[:, train]
 
+    @cached_property
+    def classes(self) -> list[Array]:
+        """Each target's. A yes-or-no target has both of its own, even if one never occurs."""
+        columns = self.y.reshape(len(self.y), -1).T
+        found = [np.sort(pd.unique(column)) for column in columns]
+        is_multilabel = len(found) > 1
+        return [np.arange(2) if is_multilabel and set(own) <= {0, 1} else own for own in found]
+
+    def classes_of_targets(self, candidate: Candidate) -> list[Array]:
+        """`classes`, if there are several targets. A regressor's are not worked out."""
+        if self.y.ndim == 1:
+            return []
+        return self.classes if candidate.is_classifier else [np.zeros(0)] * len(self.targets)
+
+    def to_store(self) -> Data:
+        """Without the whole frame, and so without the functions that need it."""
+        params = {name: None if callable(own) else own for name, own in self.fit_params.items()}
+        return replace(self, fit_params=params, frame=None)
+
     def weighing(self, rows: Array) -> dict[str, Array]:
         """What a scorer gets beside the target."""
         return {} if self.weights is None else {"sample_weight": self.weights[rows]}
 
     def params(self, candidate: Candidate, job: Job) -> dict[str, Any]:
         """What `fit` gets beside the features and the target."""
-        given = self.fit_params.get(candidate.name) or {}
-        if callable(given):
-            try:
-                params = dict(given(take_rows(self.frame, job.train)))
-            except Exception as error:
-                raise FoldframeError(
-                    f"fit_params= gave no dict for the training frame of {job.name}: {error!r}"
-                ) from error
-        else:
-            params = {name: self._own_rows(value, job.train) for name, value in given.items()}
+        given = self.fit_params.get(candidate.name, {})
+        if given is None:
+            raise FoldframeError(
+                f"These fits of {candidate.label} were not stored, and neither was the frame that "
+                "fit_params= needs to make them again. Read `models` before pickling."
+            )
+        if not callable(given):
+            return {name: self._own_rows(value, job.train) for name, value in given.items()}
+        try:
+            params = dict(given(take_rows(self.frame, job.train)))
+        except Exception as error:
+            raise FoldframeError(
+                f"fit_params= gave no dict for the training frame of {job.name}: {error!r}"
+            ) from error
+        train = open_memory_table(
+            open_memory_table(self.frame).select(self.targets).take(job.train)
+        )
+        for name, value in params.items():
+            # One with an index of its own, as a merge leaves it, can only be meant by position.
+            if train.has_rows_reordered(value):
+                train.require_aligned(f"fit_params[{name!r}]", value)
         return params
 
     def weighed(self, candidate: Candidate, job: Job, params: Mapping[str, Any]) -> dict[str, Any]:
@@ -100,12 +133,18 @@ class Data:
 
     def _own_rows(self, value: Any, rows: Array) -> Any:
         """An argument with a value for each row of the frame must lose those that do not train."""
-        shape = (len(value),) if isinstance(value, list) else getattr(value, "shape", ())
-        if shape[:1] != self.y.shape[:1]:
+        if _length(value) != len(self.y):
             return value
-        if isinstance(value, list):
+        if isinstance(value, list | tuple | range):
             return list(map(value.__getitem__, rows.tolist()))
-        return getattr(value, "iloc", value)[rows]
+        return value.iloc[rows].copy() if hasattr(value, "iloc") else value[rows]
+
+
+def _length(value: Any) -> int | None:
+    shape = (
+        (len(value),) if isinstance(value, list | tuple | range) else getattr(value, "shape", ())
+    )
+    return shape[0] if shape else None
 
 
 def read_data(
@@ -126,7 +165,7 @@ def read_data(
             what = "the target" if name in targets else "an assignment column"
             raise FoldframeError(f"features= includes {name!r}, which is {what}. Leave it out.")
     rows, is_fitted = RowSummary(table), np.zeros(table.height, bool)
-    is_fitted[layout.train] = True
+    is_fitted[layout.final_rows] = True
     for column in used.columns if used else ():
         is_fitted |= column.is_placed(rows.read)
     # Test rows validate only where a hold-out was named as the folds, and are then needed.
@@ -150,7 +189,10 @@ def read_data(
         weights[is_fitted] = read_weights(rows.where(is_fitted), weight).amounts
         for candidate in candidates:
             candidate.weight_param()
-    params = _fit_params(given["fit_params"], models)
+    params = {
+        name: own if callable(own) else _as_given_now(table, own)
+        for name, own in _fit_params(given["fit_params"], models).items()
+    }
     whole = open_memory_table(table.native)
     needs_frame = any(map(callable, params.values()))
     if needs_frame:
@@ -189,3 +231,14 @@ def _fit_params(given: Any, models: Sequence[str]) -> dict[str, Any]:
     if is_by_model:
         return {str(name): own for name, own in given.items()}
     return dict.fromkeys(models, given)
+
+
+def _as_given_now(table: MemoryTable, params: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy, which the caller's later edits do not reach."""
+    for name, value in params.items():
+        if _length(value) == table.height:
+            table.require_aligned(f"fit_params[{name!r}]", value)
+    return {
+        name: copy.copy(value) if _length(value) is not None or isinstance(value, dict) else value
+        for name, value in params.items()
+    }

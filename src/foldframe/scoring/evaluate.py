@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from foldframe import arguments
 from foldframe.assignments.catalog import Catalog, Folds
@@ -11,8 +11,9 @@ from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
 from foldframe.errors import FoldframeError, brief, require_extra
-from foldframe.scoring.results import Settings
+from foldframe.scoring.random_state import rewound_on_error
 from foldframe.scoring.scores import Scores
+from foldframe.scoring.settings import Settings
 
 
 class EvaluateMethod(FrameMethods[Frame]):
@@ -31,6 +32,7 @@ class EvaluateMethod(FrameMethods[Frame]):
         fit_params: Any = None,
         pooled: bool = False,
         train_scores: bool = False,
+        refit: Literal["validated", "all"] = "validated",
         alpha: float = 1,
         n_jobs: int | None = None,
         progress: bool = True,
@@ -57,6 +59,8 @@ class EvaluateMethod(FrameMethods[Frame]):
             pooled: Score the predictions of all the splits together, once, rather than average
                 the splits' scores.
             train_scores: Score the training rows too, in `table`.
+            refit: The rows of the final fit. After windows that leave old rows behind, as
+                `rolling`'s do, it takes those of the last window; `"all"` takes all history.
             alpha: The weight of the spread in the final score.
             n_jobs: How many fits to run at once; -1 uses every core.
             progress: Show a progress bar once a run has taken two seconds.
@@ -97,15 +101,17 @@ class EvaluateMethod(FrameMethods[Frame]):
             arguments.flag("progress", progress),
         )
         candidates = parse_candidates(model, grid)
-        metrics = parse_metrics(scoring, [candidate.estimator for candidate in candidates])
+        metrics = parse_metrics(scoring, {c.label: c.estimator for c in candidates})
         catalog = Catalog.open(table, roles, ignore, folds)
         nests = any(candidate.inner_params for candidate in candidates)
-        layout = Layout.of(table, catalog, folds, chooses=len(candidates) > 1, nests=nests)
+        refits_all = arguments.choice("refit", refit, ("validated", "all")) == "all"
+        layout = Layout.of(table, catalog, folds, len(candidates) > 1, nests, refits_all)
         if layout.selection is None and (pooled or nests):
             asked = "pooled=True" if pooled else "ff.inner()"
             raise FoldframeError(f"{asked} needs splits. Make folds, or leave it out.")
         given = {"target": target, "features": features, "weight": weight, "fit_params": fit_params}
         data = read_data(table, catalog, layout, candidates, given)
-        results = run(table, layout, data, candidates, metrics, settings)
+        with rewound_on_error():
+            results = run(table, layout, data, candidates, metrics, settings)
         table.detach()
         return Scores(table.native, results)

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
+
+import numpy as np
 
 from foldframe.backends.memory_table import MemoryTable
-from foldframe.errors import FoldframeWarning, warn
-from foldframe.scoring.archive import Archive
-from foldframe.scoring.candidates import Candidate
+from foldframe.errors import FoldframeError, FoldframeWarning, warn
+from foldframe.scoring.candidates import Candidate, is_user_code
 from foldframe.scoring.data import Data
-from foldframe.scoring.fitting import Fit, Wanted, score_directly
-from foldframe.scoring.grading import Grades
-from foldframe.scoring.inner import Course
+from foldframe.scoring.fit_cache import SHOWN_METHODS, FitCache
+from foldframe.scoring.fit_scorer import SplitScores
+from foldframe.scoring.fitting import Fit, FitOptions, needed_methods, score_directly
+from foldframe.scoring.inner import Jobs
 from foldframe.scoring.layout import Layout
 from foldframe.scoring.metrics import Metric
-from foldframe.scoring.results import Results, Settings, merits
+from foldframe.scoring.predictions import RESPONSES
+from foldframe.scoring.results import Results, merits
+from foldframe.scoring.settings import Settings
 from foldframe.scoring.trials import Runner, Trial
+from foldframe.scoring.undefined import refuse_unsuited
 from foldframe.splits.positions import Splits
 
 # With more splits than this, the models are fitted again when they are asked for.
@@ -30,40 +36,55 @@ def run(
     metrics: list[Metric],
     settings: Settings,
 ) -> Results:
-    trials, tuning, best, course = list[Trial](), list[list[Trial]](), 0, None
+    if data.y.ndim == 1 and any(c.is_classifier for c in candidates):
+        for metric in metrics:
+            refuse_unsuited(metric, data.classes[0])
+    # The user's code may read variables that change after this call, so it is not left for later.
+    runs_user_code = is_user_code([data.fit_params, *(c.estimator for c in candidates)])
+    spare: tuple[str, ...] = SHOWN_METHODS if runs_user_code else ()
+    spare = spare if all(metric.methods for metric in metrics) else RESPONSES
+    trials, tuning, best, jobs = list[Trial](), list[list[Trial]](), 0, None
+    options = FitOptions(metrics, spare, train_scores=settings.train_scores)
     if layout.selection is not None:
         nests = any(candidate.inner_params for candidate in candidates)
-        course = Course(Splits(table, layout.selection), layout.inner, nests)
+        jobs = Jobs(Splits(table, layout.selection), layout.inner, nests)
         tuned = layout.inner if len(candidates) > 1 else []
-        fits = (sum(map(len, tuned)) or len(course.splits)) * len(candidates) + len(tuned)
-        runner = Runner(data, settings.n_jobs, settings.progress, fits, settings.pooled)
-        with closing(runner):
-            entries = [[candidate] * len(course.splits) for candidate in candidates]
+        fits = (sum(map(len, tuned)) or len(jobs.splits)) * len(candidates) + len(tuned)
+        with closing(Runner(data, settings, fits)) as runner:
+            entries = [[candidate] * len(jobs.splits) for candidate in candidates]
             if tuned:
-                contests = [
-                    (Course(s, [], nests), [[c] * len(s) for c in candidates]) for s in tuned
-                ]
-                tuning = runner.run(contests, Wanted(metrics[:1]))
+                contests = [(Jobs(s, [], nests), [[c] * len(s) for c in candidates]) for s in tuned]
+                tuning, _ = runner.run(contests, FitOptions(metrics[:1]))
                 entries = [[candidates[index] for index in merits(tuning).argmax(axis=1)]]
-            keeps = len(entries) == 1 and len(course.splits) <= _MOST_KEPT
-            wanted = Wanted(metrics, train_scores=settings.train_scores, keeps_model=keeps)
-            (trials,) = runner.run([(course, entries)], wanted)
+            keeps = len(entries) == 1 and len(jobs.splits) <= _MOST_KEPT
+            (trials,), metrics = runner.run([(jobs, entries)], replace(options, keeps_model=keeps))
         best = int(merits(tuning or [trials]).mean(axis=0).argmax())
-    archive = Archive(data, course, candidates[best], layout.train, layout.test)
+    cache = FitCache(data, jobs, layout, candidates[best], options)
+    test, metrics = _test(cache, metrics, spare)
+    if runs_user_code:
+        _ = cache.model
+        cache.release(None)
     results = Results(
-        metrics, candidates, best, archive, trials, tuning, _test(archive, metrics), settings
+        metrics, candidates, best, cache, trials, tuning, test, settings, layout.counts
     )
     if results.failure:
         warn(FoldframeWarning(results.failure))
     return results
 
 
-def _test(archive: Archive, metrics: list[Metric]) -> Trial | None:
-    rows, best = archive.test[archive.data.is_labelled[archive.test]], archive.best
-    if not len(rows):
-        return None
-    answers = archive.on_test(rows, [metric.methods for metric in metrics])
-    direct = score_directly(best, archive.model, archive.data, archive.whole(rows), metrics)
-    fit, way_out = Fit(rows, answers, direct), "Hold out with stratify=, or choose another metric."
-    scores = (archive.grader.score(m, best, [fit], "the test rows", way_out) for m in metrics)
-    return Trial(-1, [best], [fit], [Grades(score, None, [score]) for score in scores])
+def _test(
+    cache: FitCache, metrics: list[Metric], spare: tuple[str, ...]
+) -> tuple[Trial | None, list[Metric]]:
+    is_labelled, best = cache.data.is_labelled[cache.test], cache.best
+    if not is_labelled.any():
+        return None, metrics
+    rows, model = cache.test[is_labelled], cache.model
+    predictions = cache.on_test(needed_methods(model, metrics))
+    with suppress(FoldframeError):
+        predictions = cache.on_test(spare)
+    direct = score_directly(best, model, cache.data, cache.final_job(rows), metrics)
+    fit = Fit(rows, predictions.where(np.flatnonzero(is_labelled)), direct)
+    metrics = cache.scorer.expanded(metrics, best, [fit])
+    way_out = "Hold out with stratify=, or choose another metric."
+    scores = (cache.scorer.score(m, best, [fit], "the test rows", way_out) for m in metrics)
+    return Trial(-1, [best], [fit], [SplitScores(s, None, [s]) for s in scores]), metrics

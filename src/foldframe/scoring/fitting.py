@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,10 @@ from foldframe.errors import FoldframeError
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.data import Data
 from foldframe.scoring.inner import Job
-from foldframe.scoring.metrics import RESPONSES, Metric
-from foldframe.scoring.replay import Answers, Replay
+from foldframe.scoring.metrics import Metric
+from foldframe.scoring.predictions import Predictions
+from foldframe.scoring.random_state import seed_for_thread
+from foldframe.scoring.replay import Replay
 from foldframe.scoring.sharing import Fitted, fit_family
 
 
@@ -24,115 +26,128 @@ from foldframe.scoring.sharing import Fitted, fit_family
 class Fit:
     """What is kept of a fitted model, which is seldom the model.
 
-    `direct` has the scores, or errors, of the metrics that had to be given the model itself.
-    `chance` is the state of NumPy's global generator, from which the fit can be made again.
+    `direct` has the results, or errors, of the scorers that had to be given the model itself.
+    With `random_state`, that of NumPy's global generator, and `seed`, it can be made again.
     """
 
     valid_rows: Array
-    answers: Answers
-    direct: dict[str, float | Exception] = field(default_factory=dict)
-    train: Sequence[float | None] = ()
+    predictions: Predictions
+    direct: Mapping[str, Any] = field(default_factory=dict)
+    on_training: Mapping[str, Any] = field(default_factory=dict)
     seconds: float = 0
-    chance: Any = None
+    random_state: Any = None
+    seed: int | None = None
     model: Any = None
+
+    def training_score(self, metric: Metric) -> float | None:
+        """None where there is none: the validation rows decide whether that is an error."""
+        with suppress(KeyError, TypeError):
+            score = metric.pick(self.on_training[metric.source])
+            return score if math.isfinite(score) else None
+        return None
 
 
 @dataclass(frozen=True)
-class Wanted:
-    """What to take from each fit."""
+class FitOptions:
+    """What to take from each fit: what `metrics` need, and the `spare_methods` that it has."""
 
     metrics: Sequence[Metric]
+    spare_methods: Sequence[str] = ()
     pools: bool = False
     train_scores: bool = False
     keeps_model: bool = False
 
 
 def fit_and_predict(
-    family: Sequence[Candidate], data: Data, job: Job, wanted: Wanted
+    family: Sequence[Candidate], data: Data, job: Job, options: FitOptions
 ) -> list[Fit | FoldframeError]:
     """A model's failure is returned, so that the others go on."""
-    chance, fits = np.random.get_state(), dict[Candidate, Fit | FoldframeError]()
+    job = replace(job, seed=seed_for_thread())
+    state, fits = np.random.get_state(), dict[Candidate, Fit | FoldframeError]()
     for candidate, fitted in fit_family(family, data, job):
         try:
             if isinstance(fitted, FoldframeError):
                 raise fitted
-            fits[candidate] = record(candidate, fitted, data, job, wanted, chance)
+            fit = record(candidate, fitted, data, job, options)
+            fits[candidate] = replace(fit, random_state=state)
         except FoldframeError as error:
             fits[candidate] = error
     return [fits[candidate] for candidate in family]
 
 
-def fit_alone(candidate: Candidate, data: Data, job: Job, chance: Any = None) -> Fitted:
-    """With `chance`, the same fit again; the global generator is then left as it was."""
-    before = np.random.get_state()
-    np.random.set_state(chance or before)
-    try:
-        ((_, fitted),) = fit_family([candidate], data, job)
-    finally:
-        if chance:
-            np.random.set_state(before)
+def fit_alone(candidate: Candidate, data: Data, job: Job) -> Fitted:
+    ((_, fitted),) = fit_family([candidate], data, job)
     if isinstance(fitted, FoldframeError):
         raise fitted
     return fitted
 
 
-def record(
-    candidate: Candidate, fitted: Fitted, data: Data, job: Job, wanted: Wanted, chance: Any = None
-) -> Fit:
-    metrics, model = wanted.metrics, fitted.model
-    choices = [metric.methods for metric in metrics]
-    if wanted.pools and not all(choices):
-        choices += [(method,) for method in RESPONSES]
-    answers = ask(candidate, fitted.rest, fitted.valid, choices, job.name)
-    direct = {} if wanted.pools else score_directly(candidate, model, data, job, metrics)
-    on_training = (
-        _training_scores(candidate, model, data, job, metrics) if wanted.train_scores else []
+def record(candidate: Candidate, fitted: Fitted, data: Data, job: Job, options: FitOptions) -> Fit:
+    metrics, model = options.metrics, fitted.model
+    methods = needed_methods(fitted.rest, metrics)
+    predictions = ask(candidate, data, fitted.rest, fitted.valid, methods, job.name)
+    direct = {} if options.pools else score_directly(candidate, model, data, job, metrics)
+    for method in predictions.lacking(options.spare_methods):
+        # No score rests on it, so its failure can wait until someone reads it.
+        with suppress(FoldframeError):
+            more = ask(candidate, data, fitted.rest, fitted.valid, [method], job.name)
+            predictions = predictions.merged(more)
+    return Fit(
+        job.valid,
+        predictions,
+        direct,
+        _on_training(candidate, model, data, job, metrics) if options.train_scores else {},
+        fitted.seconds,
+        seed=job.seed,
+        model=model if options.keeps_model else None,
     )
-    kept = model if wanted.keeps_model else None
-    return Fit(job.valid, answers, direct, on_training, fitted.seconds, chance, kept)
+
+
+def needed_methods(model: Any, metrics: Sequence[Metric]) -> list[str]:
+    """For each metric, the first of its methods that the model has."""
+    chosen = (next((m for m in metric.methods if hasattr(model, m)), None) for metric in metrics)
+    return list(dict.fromkeys(filter(None, chosen)))
 
 
 def ask(
     candidate: Candidate,
+    data: Data,
     model: Any,
     X: Callable[[], Any],
-    choices: Sequence[Sequence[str]],
+    methods: Sequence[str],
     name: str,
-) -> Answers:
-    """The first method that the model has of each choice. Each is called once."""
-    methods = (next((m for m in choice if hasattr(model, m)), None) for choice in choices)
+) -> Predictions:
     try:
-        return Answers.of(model, X, list(dict.fromkeys(filter(None, methods))))
+        return Predictions.of(model, X, methods, data.classes_of_targets(candidate))
     except Exception as error:
         raise FoldframeError(f"{candidate.label} could not predict {name}: {error}") from error
 
 
 def score_directly(
     candidate: Candidate, model: Any, data: Data, job: Job, metrics: Sequence[Metric]
-) -> dict[str, float | Exception]:
-    scores: dict[str, float | Exception] = {}
-    for metric in (metric for metric in metrics if not metric.methods):
+) -> dict[str, Any]:
+    results: dict[str, Any] = {}
+    for source, scorer in {m.source: m.scorer for m in metrics if not m.methods}.items():
         # Each has rows of its own, which it may change.
         X, y = data.X(candidate, job.valid, job.train), data.y[job.valid]
         try:
-            scores[metric.name] = float(metric.scorer(model, X, y, **data.weighing(job.valid)))
+            results[source] = scorer(model, X, y, **data.weighing(job.valid))
         except Exception as error:
-            scores[metric.name] = ValueError(str(error))
-    return scores
+            results[source] = ValueError(str(error))
+    return results
 
 
-def _training_scores(
+def _on_training(
     candidate: Candidate, model: Any, data: Data, job: Job, metrics: Sequence[Metric]
-) -> list[float | None]:
-    """None where there is no score: the validation rows decide whether that is an error."""
-    train = job.train
-    scores = score_directly(candidate, model, data, Job(job.name, train, train), metrics)
+) -> dict[str, Any]:
+    train, y = job.train, data.y[job.train]
+    results = score_directly(candidate, model, data, Job(job.name, train, train), metrics)
     with suppress(FoldframeError):
-        y, choices = data.y[train], [metric.methods for metric in metrics]
-        answers = ask(candidate, model, lambda: data.X(candidate, train, train), choices, "")
-        replay = Replay(candidate.estimator, [answers], y)
+        methods = needed_methods(model, metrics)
+        own = ask(candidate, data, model, lambda: data.X(candidate, train, train), methods, "")
+        replay = Replay(candidate.estimator, [own], y)
         for metric in (metric for metric in metrics if metric.methods):
             with suppress(ValueError, AttributeError):
-                scores[metric.name] = float(metric.scorer(replay, None, y, **data.weighing(train)))
-    found = (scores.get(metric.name) for metric in metrics)
-    return [score if isinstance(score, float) and math.isfinite(score) else None for score in found]
+                scorer = metric.for_classes(replay.classes).scorer
+                results[metric.source] = scorer(replay, None, y, **data.weighing(train))
+    return results

@@ -61,31 +61,32 @@ def inner() -> Inner:
 
 @dataclass(frozen=True)
 class Job:
-    """The rows of one fit. `inner` is set where a model needs it."""
+    """The rows of one fit. `inner` is set where a model needs it, and `seed` on a thread."""
 
     name: str
     train: Array
     valid: Array
     inner: Inner | None = None
+    seed: int | None = None
 
 
 @dataclass(frozen=True)
-class Course:
+class Jobs:
     """Splits to fit on. If a model `nests`, each has its `inner` splits, or else the others."""
 
     splits: Splits
     inner: Sequence[Splits]
     nests: bool
 
-    def job(self, index: int, name: str) -> Job:
+    def of_split(self, index: int, name: str) -> Job:
         train, valid = self.splits[index]
         if not self.nests:
             return Job(name, train, valid)
         around = (self.inner[index], 0) if self.inner else (self.splits, index)
         return Job(name, train, valid, _within(partition_around(*around), train, name))
 
-    def whole(self, name: str, train: Array, valid: Array) -> Job:
-        """The fit on all the training rows, whose inner splits are the outer ones."""
+    def final(self, name: str, train: Array, valid: Array) -> Job:
+        """The final fit, whose inner splits are the outer ones."""
         nested = _within(partition_around(self.splits, 0), train, name) if self.nests else None
         return Job(name, train, valid, nested)
 

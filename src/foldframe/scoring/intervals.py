@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+import math
+from dataclasses import astuple, dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from foldframe import arguments
-from foldframe.arrays import each
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, brief, counted
 from foldframe.keys.groups import read_groups
 from foldframe.keys.key import as_code, parse_keys
 from foldframe.planning.linking import link
+from foldframe.scoring.estimate import NoInterval
 from foldframe.scoring.results import Results
-from foldframe.scoring.uncertainty import NoInterval, Uncertainty
+from foldframe.scoring.uncertainty import Uncertainty, Units
 
 if TYPE_CHECKING:
     from foldframe.scoring.trials import Trial
@@ -36,7 +37,7 @@ def uncertainty_of(results: Results, table: MemoryTable, group: Any) -> Uncertai
     if group is None:
         return Uncertainty(results)
     if group is False:
-        return Uncertainty(results, each(table.height), "group=False")
+        return Uncertainty(results, Units.rows(table.height))
     keys, rows = parse_keys(table, "group", group), RowSummary(table)
     groups, is_scored = [read_groups(rows, key) for key in keys], np.zeros(table.height, bool)
     for trial in filter(None, (results.reported, results.test)):
@@ -46,12 +47,22 @@ def uncertainty_of(results: Results, table: MemoryTable, group: Any) -> Uncertai
             raise FoldframeError(
                 f"group={key!r} is missing in {counted(missing, 'scored row')}. Fill in the keys."
             )
-    return Uncertainty(results, link(groups), f"group={as_code(keys)}")
+    return Uncertainty(results, Units(link(groups), f"group={as_code(keys)}"))
 
 
-def limits(uncertainty: Uncertainty, trial: Trial, index: int, level: float) -> tuple[float, float]:
-    bounds = uncertainty.results.metrics[index].bounds
-    return uncertainty.estimate(trial, index).interval(level, bounds, uncertainty.units is not None)
+@dataclass(frozen=True)
+class Interval:
+    """Around a `score`, which may be pooled where the trial's own is a mean of the splits'."""
+
+    score: float
+    low: float
+    high: float
+
+
+def interval_of(uncertainty: Uncertainty, trial: Trial, index: int, level: float) -> Interval:
+    estimates, metric = uncertainty.estimates(trial, index), uncertainty.results.metrics[index]
+    lows, highs = zip(*(each.interval(level, metric.bounds) for each in estimates), strict=True)
+    return Interval(estimates[0].score, min(lows), max(highs))
 
 
 def intervals(uncertainty: Uncertainty, level: float) -> pl.DataFrame:
@@ -59,13 +70,13 @@ def intervals(uncertainty: Uncertainty, level: float) -> pl.DataFrame:
     results, rows, refusals = uncertainty.results, [], []
     for trial in [*results.ranked, *filter(None, [results.test])]:
         for index, metric in enumerate(results.metrics):
-            ends: tuple[float | None, ...] = (None, None)
+            figures: tuple[float | None, ...] = (trial.scores[index].mean, None, None)
             try:
-                ends = limits(uncertainty, trial, index, level)
+                figures = astuple(interval_of(uncertainty, trial, index, level))
             except NoInterval as refusal:
                 refusals.append(refusal)
             side = "test" if trial.number < 0 else "valid"
-            rows.append((trial.label, metric.name, side, trial.grades[index].mean, *ends))
+            rows.append((trial.label, metric.name, side, *figures))
     if len(refusals) == len(rows):
         raise refusals[0] if refusals else FoldframeError("No row was scored. Make folds first.")
     schema = dict.fromkeys(("model", "metric", "side"), pl.String())
@@ -86,15 +97,17 @@ def comparisons(uncertainty: Uncertainty, level: float, most: int | None = None)
         raise FoldframeError("compare needs two models or more. Pass a dict of them, or a grid.")
     best, *others = results.ranked
     # The best was picked by these very scores, so any pair could have been the one compared.
-    pairs, leader, rows = len(others) * (len(others) + 1) // 2, uncertainty.estimate(best, 0), []
+    pairs, leader, rows = len(others) * (len(others) + 1) // 2, uncertainty.estimates(best, 0), []
     for trial in others[:most]:
-        gap = uncertainty.estimate(trial, 0) - leader
+        gaps = [
+            own - top for own, top in zip(uncertainty.estimates(trial, 0), leader, strict=False)
+        ]
         if uncertainty.units is not None and len(trial.fits) > 1:
-            gap = replace(gap, factor=gap.factor * _PAIRED_WIDENING)
-        reach = gap.quantile(1 - (1 - level) / pairs) * gap.error
-        rows.append(
-            (trial.label, gap.score, gap.score - reach, gap.score + reach, min(1, gap.p() * pairs))
-        )
+            gaps = [gap.widened(math.sqrt(_PAIRED_WIDENING)) for gap in gaps]
+        # Bonferroni's correction.
+        reach = max(gap.quantile(1 - (1 - level) / pairs) * gap.error for gap in gaps)
+        score, p = gaps[0].score, min(1, pairs * max(gap.p() for gap in gaps))
+        rows.append((trial.label, score, score - reach, score + reach, p))
     schema = {"model": pl.String()} | dict.fromkeys(
         ("difference", "low", "high", "p"), pl.Float64()
     )

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 
 from foldframe.arrays import Array
 from foldframe.assignments.catalog import Assignment, Catalog, Folds, columns_in
-from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
+from foldframe.assignments.columns import TEST, TRAIN, VALID, Split, SplitColumn
 from foldframe.assignments.nesting import outer_of, outer_splits, trespass
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
@@ -20,17 +22,36 @@ from foldframe.splits.selection import Selection
 
 
 @dataclass(frozen=True)
+class RowCounts:
+    """The rows that no split or hold-out uses, and those that the hold-out lets train.
+
+    `last_split` is the split whose rows the final fit takes, if it takes fewer than those.
+    """
+
+    on_no_side: int
+    may_train: int
+    last_split: str | None
+
+
+@dataclass(frozen=True)
 class Layout:
     """`selection` is None for a hold-out with no folds and no valid side."""
 
     selection: Selection | None
-    train: Array
+    final_rows: Array
     test: Array
     inner: list[Splits]
+    counts: RowCounts
 
     @classmethod
     def of(
-        cls, table: MemoryTable, catalog: Catalog, folds: Folds, chooses: bool, nests: bool
+        cls,
+        table: MemoryTable,
+        catalog: Catalog,
+        folds: Folds,
+        chooses: bool,
+        nests: bool,
+        refits_all: bool,
     ) -> Layout:
         chosen = catalog.choose(folds)
         named = [column for column in columns_in(chosen) if column.kind == "holdout"]
@@ -42,9 +63,10 @@ class Layout:
                 "Add .cv.kfold(), or hold out with valid=."
             )
         selection = None if on_test and folds is None else Selection.of(catalog, folds)
-        read = RowSummary(table).read
+        summary = RowSummary(table)
+        read, holdouts = summary.read, list(dict.fromkeys([*catalog.holdouts(), *named]))
         train, test = np.ones(table.height, bool), np.zeros(table.height, bool)
-        for holdout in dict.fromkeys([*catalog.holdouts(), *named]):
+        for holdout in holdouts:
             train &= read(holdout) == TRAIN
             test |= read(holdout) == TEST
         inner = _inner_splits(table, catalog, chosen) if chooses or nests else []
@@ -57,7 +79,33 @@ class Layout:
                 f"{named[0].name!r} trains or validates on rows that another hold-out keeps for "
                 "testing. Drop one of the two hold-outs."
             )
-        return cls(selection, np.flatnonzero(train), np.flatnonzero(test), inner)
+        used = [c for c in selection.columns if c.kind != "holdout"] if selection else []
+        is_used = np.zeros(table.height, bool) if used else train.copy()
+        for column in used:
+            is_used |= column.is_placed(read)
+        for holdout in holdouts:
+            is_used |= holdout.is_held_out(read)
+        may_train = int(train.sum())
+        window = _last_window(used, read) if used and not refits_all else None
+        if window:
+            train &= window.trains(read) | window.validates(read)
+        final_rows = np.flatnonzero(train)
+        # A row that the validated fits took several times counts so in the final one.
+        draws = [c.draws for c in [*used[:1], *holdouts] if c.draws and c.kind != "role"]
+        if draws:
+            final_rows = final_rows.repeat(summary.draws(draws[0])[final_rows].clip(1))
+        counts = RowCounts(int((~is_used).sum()), may_train, window.name if window else None)
+        return cls(selection, final_rows, np.flatnonzero(test), inner, counts)
+
+
+def _last_window(columns: Sequence[SplitColumn], read: Callable[[Any], Array]) -> Split | None:
+    """The last split, if its validation rows never train and it drops rows that once did."""
+    if any(column.kind == "fold" for column in columns):
+        return None
+    (last,) = columns[-1].splits()
+    trained = reduce(or_, (read(column) == TRAIN for column in columns))
+    is_latest = not (trained & last.validates(read)).any()
+    return last if is_latest and (trained & ~last.trains(read)).any() else None
 
 
 def _inner_splits(

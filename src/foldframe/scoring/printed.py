@@ -1,58 +1,43 @@
-"""What a printed `Scores` says."""
+"""What a printed `Scores` says. It never gives the test score, which is to be looked at once."""
 
 from __future__ import annotations
 
 from collections import Counter
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from foldframe.errors import counted
-from foldframe.scoring.intervals import comparisons, limits
+from foldframe.scoring.estimate import NoInterval
+from foldframe.scoring.intervals import comparisons, interval_of
 from foldframe.scoring.results import Results
-from foldframe.scoring.uncertainty import NoInterval, Uncertainty
+from foldframe.scoring.uncertainty import Uncertainty
+
+if TYPE_CHECKING:
+    from foldframe.scoring.metrics import Metric
+    from foldframe.scoring.trials import Trial
 
 MOST_SHOWN = 10
 LEVEL = 0.95
 
 
-def printed(results: Results, ranking: pl.DataFrame, final: float | None) -> dict[str, Any]:
+def printed(results: Results, ranking: pl.DataFrame) -> dict[str, Any]:
     trial, uncertainty = results.reported, Uncertainty(results)
-    facts, tables, notes = [], list[tuple[str, Any]](), []
-    for index, metric in enumerate(results.metrics if trial else []):
-        assert trial is not None
-        grades = trial.grades[index]
-        how = "pooled" if grades.spread is None else f"± {_number(grades.spread)}"
-        try:
-            low, high = map(_number, limits(uncertainty, trial, index, LEVEL))
-            how += f", {LEVEL:.0%} interval {low} to {high}"
-        except NoInterval as refusal:
-            notes += [str(refusal)] * (str(refusal) not in notes and len(trial.fits) > 1)
-        facts.append((f"valid {metric.name}", f"{_number(grades.mean)} {how}"))
-        if grades.spread is None and not results.settings.pooled:
-            notes.append(
-                f"One row cannot give {metric.name}, so it is scored on the pooled predictions of "
-                "all the splits, and has no spread."
-            )
-    if results.test:
-        tested = zip(results.metrics, results.test.grades, strict=True)
-        facts += [(f"test {metric.name}", _number(grades.mean)) for metric, grades in tested]
-        has_spread = trial is not None and trial.grades[0].spread is not None
-        rule = f"test − {results.settings.alpha:g} × std" if has_spread else "no spread to subtract"
-        facts.append(("final", f"{_number(final)} ({rule})"))
-    archive = results.archive
-    if unlabelled := int((~archive.data.is_labelled[archive.test]).sum()):
-        facts.append(("unlabelled", f"{counted(unlabelled, 'test row')}, predicted but not scored"))
+    facts, notes = _validation(uncertainty, trial) if trial else ([], [])
+    facts += _rows(results)
+    tables = list[tuple[str, Any]]()
     if results.tuning and trial:
         votes = Counter(candidate.label for candidate in trial.candidates).most_common(MOST_SHOWN)
         chosen = [(f"{n} of {len(trial.fits)}", label) for label, n in votes]
         tables.append(("Chosen by the outer splits", [("splits", "choice"), *chosen]))
         notes.append("Nested: each outer split tuned on its own inner splits, so the mean is fair.")
     elif len(results.candidates) > 1:
+        metric = results.metrics[0]
         top = ranking.head(MOST_SHOWN).select("mean", "std", "model", "setting")
-        ranked = [(_number(mean), _number(std), *rest) for mean, std, *rest in top.iter_rows()]
-        tables.append((f"Best of {len(results.candidates)}", [top.columns, *ranked]))
+        ranked = [(_score(metric, mean), _number(std), *rest) for mean, std, *rest in top.rows()]
+        title = f"Best of {len(results.candidates)}, by {metric.label}"
+        tables.append((title, [top.columns, *ranked]))
         fair = (
             "The test score is not."
             if results.test
@@ -66,16 +51,69 @@ def printed(results: Results, ranking: pl.DataFrame, final: float | None) -> dic
     notes += filter(None, [results.failure])
     over = f", {counted(len(trial.fits), 'split')}" if trial else ""
     title = results.candidates[results.best].label + over
-    return {"title": title, "facts": facts, "tables": tables, "notes": notes}
+    return {"title": title, "facts": facts, "tables": tables, "notes": list(dict.fromkeys(notes))}
+
+
+def _validation(uncertainty: Uncertainty, trial: Trial) -> tuple[list[tuple[str, str]], list[str]]:
+    results, facts, notes = uncertainty.results, [], []
+    for index, (metric, scores) in enumerate(zip(results.metrics, trial.scores, strict=True)):
+        mean = _score(metric, scores.mean)
+        text = f"{mean} pooled" if scores.spread is None else f"{mean} ± {_number(scores.spread)}"
+        try:
+            found = interval_of(uncertainty, trial, index, LEVEL)
+            if (pooled := _score(metric, found.score)) != mean:
+                text += f"; pooled {pooled}"
+            ends = (found.high, found.low) if metric.is_loss else (found.low, found.high)
+            text += f", {LEVEL:.0%} interval {' to '.join(_score(metric, end) for end in ends)}"
+        except NoInterval as refusal:
+            if len(trial.fits) > 1:
+                notes.append(str(refusal))
+        facts.append(
+            (f"valid {metric.label}", text + (" (lower is better)" if metric.is_loss else ""))
+        )
+        if scores.spread is None and not results.settings.pooled:
+            notes.append(
+                f"One row cannot give {metric.label}, so it is scored on the pooled predictions of "
+                "all the splits, and has no spread."
+            )
+    return facts, notes
+
+
+def _rows(results: Results) -> list[tuple[str, str]]:
+    """Which rows were tested, left out and given to the final fit."""
+    cache, counts, facts = results.cache, results.counts, []
+    labelled = int(cache.data.is_labelled[cache.test].sum())
+    if labelled:
+        text = (
+            f"{counted(labelled, 'row')}. Read `.test` or `.final` once, when the model is settled"
+        )
+        facts.append((f"test {results.metrics[0].label}", text))
+    if unlabelled := len(cache.test) - labelled:
+        facts.append(("unlabelled", f"{counted(unlabelled, 'test row')}, predicted but not scored"))
+    if counts.on_no_side:
+        facts.append(("unused", f"{counted(counts.on_no_side, 'row')} on no side"))
+    if counts.last_split:
+        text = (
+            f"the {len(cache.train):,} rows of the last split, {counts.last_split}, as validated; "
+            f"refit='all' takes all {counts.may_train:,}"
+        )
+        facts.append(("final fit", text))
+    return facts
 
 
 def _on_the_runner_up(uncertainty: Uncertainty) -> list[str]:
     with suppress(NoInterval):
         if len(uncertainty.results.ranked) > 1:
-            label, *_, p = comparisons(uncertainty, LEVEL, most=1).row(0)
-            verdict = "cannot be told from" if p > 1 - LEVEL else "is ahead of"
+            label, difference, *_, p = comparisons(uncertainty, LEVEL, most=1).row(0)
+            verdict = "cannot be told from"
+            if p <= 1 - LEVEL:
+                verdict = "is ahead of" if difference < 0 else "is, once pooled, behind"
             return [f"The winner {verdict} the runner-up, {label} (p = {p:.2g})."]
     return []
+
+
+def _score(metric: Metric, value: float | None) -> str:
+    return _number(0 - value if metric.is_loss and value is not None else value)
 
 
 def _number(value: float | None) -> str:

@@ -9,24 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from foldframe.arrays import Array
+from foldframe.scoring.settings import Settings
 from foldframe.splits.positions import Splits
 
 if TYPE_CHECKING:
-    from foldframe.scoring.archive import Archive
     from foldframe.scoring.candidates import Candidate
+    from foldframe.scoring.fit_cache import FitCache
+    from foldframe.scoring.layout import RowCounts
     from foldframe.scoring.metrics import Metric
     from foldframe.scoring.trials import Trial
-
-
-@dataclass(frozen=True)
-class Settings:
-    """The plain options of `evaluate`."""
-
-    pooled: bool
-    train_scores: bool
-    alpha: float
-    n_jobs: int | None
-    progress: bool
 
 
 @dataclass(frozen=True)
@@ -39,15 +30,16 @@ class Results:
     metrics: list[Metric]
     candidates: list[Candidate]
     best: int
-    archive: Archive
+    cache: FitCache
     trials: list[Trial]
     tuning: list[list[Trial]]
     test: Trial | None
     settings: Settings
+    counts: RowCounts
 
     @property
     def splits(self) -> Splits | None:
-        return self.archive.course.splits if self.archive.course else None
+        return self.cache.jobs.splits if self.cache.jobs else None
 
     @property
     def ranked(self) -> list[Trial]:

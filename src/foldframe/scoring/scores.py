@@ -16,10 +16,17 @@ from foldframe.display import html, text
 from foldframe.display.chart import ScoreLine
 from foldframe.errors import FoldframeError, require_extra
 from foldframe.keywords import with_hints
-from foldframe.scoring.intervals import comparisons, intervals, limits, parse_level, uncertainty_of
+from foldframe.scoring.estimate import NoInterval
+from foldframe.scoring.intervals import (
+    comparisons,
+    interval_of,
+    intervals,
+    parse_level,
+    uncertainty_of,
+)
 from foldframe.scoring.printed import MOST_SHOWN, printed
 from foldframe.scoring.results import Results, merits
-from foldframe.scoring.uncertainty import NoInterval, Uncertainty
+from foldframe.scoring.uncertainty import Uncertainty
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,10 +49,10 @@ class Scores:
 
     def __init__(self, frame: Any, results: Results) -> None:
         self._frame, self._results = frame, results
-        trial, tested = results.reported, results.test.grades if results.test else []
+        trial, tested = results.reported, results.test.scores if results.test else []
         self.metric = results.metrics[0].name
-        self.mean = trial.grades[0].mean if trial else None
-        self.std = trial.grades[0].spread if trial else None
+        self.mean = trial.scores[0].mean if trial else None
+        self.std = trial.scores[0].spread if trial else None
         self.test_scores = {m.name: g.mean for m, g in zip(results.metrics, tested, strict=False)}
         self.test = self.test_scores.get(self.metric)
         penalty = results.settings.alpha * (self.std or 0)
@@ -59,14 +66,22 @@ class Scores:
 
     @property
     def model(self) -> Any:
-        """The chosen model, fitted on the hold-out's `train` rows, or on all rows without one."""
-        return self._results.archive.model
+        """The final fit: the chosen model, on the hold-out's `train` rows or else on all rows.
+
+        After windows that leave old rows behind, it is fitted on those of the last window.
+        """
+        self._results.cache.release(None)
+        return self._results.cache.model
 
     @cached_property
     def models(self) -> list[Any]:
         """The chosen model's fit on each split; in nested CV, that of each split's own choice."""
-        trial = self._results.reported
-        return list(self._results.archive.models(trial)) if trial else []
+        cache, trial = self._results.cache, self._results.reported
+        if trial is None:
+            return []
+        models = list(cache.models(trial))
+        cache.release(trial)
+        return models
 
     @cached_property
     def table(self) -> Any:
@@ -81,8 +96,9 @@ class Scores:
         rows = []
         for trial in (trial for trial in results.trials if not trial.error):
             for index, (c, fit) in enumerate(zip(trial.candidates, trial.fits, strict=True)):
-                valid = (grades.by_split[index] for grades in trial.grades)
-                both = chain(*zip(fit.train, valid, strict=True)) if fit.train else valid
+                valid = (scores.by_split[index] for scores in trial.scores)
+                train = map(fit.training_score, results.metrics)
+                both = chain(*zip(train, valid, strict=True)) if len(sides) > 1 else valid
                 rows.append((c.name, c.setting, names[index], *both, fit.seconds))
         schema = dict.fromkeys(("model", "setting", "split"), pl.String()) | dict.fromkeys(
             (*scores, "fit_time"), pl.Float64()
@@ -112,9 +128,9 @@ class Scores:
             data |= {"mean": inner.mean(axis=0), "std": inner.std(axis=0)}
         for index, metric in enumerate([] if results.tuning else results.metrics):
             suffix = f"_{metric.name}" if index else ""
-            grades = [None if trial.error else trial.grades[index] for trial in results.trials]
-            data[f"mean{suffix}"] = pl.Series([g and g.mean for g in grades], dtype=pl.Float64)
-            data[f"std{suffix}"] = pl.Series([g and g.spread for g in grades], dtype=pl.Float64)
+            scores = [None if trial.error else trial.scores[index] for trial in results.trials]
+            data[f"mean{suffix}"] = pl.Series([g and g.mean for g in scores], dtype=pl.Float64)
+            data[f"std{suffix}"] = pl.Series([g and g.spread for g in scores], dtype=pl.Float64)
         ranking = pl.DataFrame(data).fill_nan(None)
         return ranking.sort("mean", descending=True, nulls_last=True, maintain_order=True)
 
@@ -123,10 +139,10 @@ class Scores:
         """Out-of-fold predictions, aligned to the frame and null where a row never validates.
 
         A frame with the one column `prediction`; or, where rows validate more than once, with a
-        column for each repeat or split, such as `prediction_fold_0`. Test rows without a label
-        have the predictions of `model`.
+        column for each repeat or split, such as `prediction_fold_0`. Test rows have the
+        predictions of `model`.
         """
-        from foldframe.scoring.predictions import aligned
+        from foldframe.scoring.prediction_frames import aligned
 
         columns = aligned(self._results, "predict")
         return self._blank.with_columns(columns) if columns else None
@@ -138,11 +154,13 @@ class Scores:
         Raises:
             FoldframeError: The model has no `predict_proba`.
         """
-        from foldframe.scoring.predictions import aligned
+        from foldframe.scoring.prediction_frames import aligned
 
         trial = self._results.reported or self._results.test
-        offers = ("predict_proba" in fit.answers.offers for fit in (trial.fits if trial else ()))
-        if not (all(offers) if trial else hasattr(self.model, "predict_proba")):
+        offers = (
+            "predict_proba" in fit.predictions.offers for fit in (trial.fits if trial else ())
+        )
+        if not (all(offers) if trial else hasattr(self._results.cache.model, "predict_proba")):
             raise FoldframeError(
                 f"{trial.label if trial else self.best_model} has no predict_proba. For a "
                 "classifier, wrap it in CalibratedClassifierCV(model, cv=ff.inner())."
@@ -156,7 +174,7 @@ class Scores:
         The columns are `row` (a position), `model`, `split`, `truth`, `prediction`, and any
         probabilities.
         """
-        from foldframe.scoring.predictions import long_form
+        from foldframe.scoring.prediction_frames import long_form
 
         return self._blank.build(long_form(self._results))
 
@@ -166,10 +184,10 @@ class Scores:
         Args:
             frame: A Polars or pandas frame with the feature columns.
         """
-        from foldframe.scoring.predictions import on_new_rows
+        from foldframe.scoring.prediction_frames import on_new_rows
 
         table = in_memory(frame, "predict")
-        columns = on_new_rows(self._results, self.models or [self.model], table)
+        columns = on_new_rows(self._results, table)
         return table.select([]).with_columns(columns)
 
     def interval(self, level: float = 0.95, *, group: Any = None) -> Any:
@@ -182,6 +200,7 @@ class Scores:
 
         Returns:
             A frame of `model`, `metric`, `side`, `score`, `low` and `high`, the best model first.
+            Where the mean of the splits' scores is biased, as for R², `score` is the pooled one.
 
         Raises:
             FoldframeError: The splits or units are too few, or are time windows or a bootstrap.
@@ -222,9 +241,10 @@ class Scores:
         for trial in results.ranked[: 2 * MOST_SHOWN]:
             ends = None
             with suppress(NoInterval):
-                ends = limits(uncertainty, trial, 0, parse_level(level))
+                found = interval_of(uncertainty, trial, 0, parse_level(level))
+                ends = found.low, found.high
             name = "tuned in each split" if results.tuning else trial.label
-            scores = [score for score in trial.grades[0].by_split if score is not None]
+            scores = [score for score in trial.scores[0].by_split if score is not None]
             lines.append(ScoreLine(name, scores, trial.merit, ends))
         return draw_scores(lines, self.metric, self.test, level)
 
@@ -235,4 +255,10 @@ class Scores:
         return html.scores(self._as_data())
 
     def _as_data(self) -> dict[str, Any]:
-        return printed(self._results, self._ranking, self.final)
+        return printed(self._results, self._ranking)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Of the frame, only the columns that the models use are stored."""
+        results = self._results
+        targets = open_memory_table(self._frame).select(results.cache.data.targets).native
+        return {**self.__dict__, "_frame": targets}

@@ -19,6 +19,7 @@ from foldframe.errors import FoldframeError
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.data import Data
 from foldframe.scoring.inner import Job
+from foldframe.scoring.random_state import seeds_for
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,9 @@ def fit_family(
 
     def fresh(candidate: Candidate) -> Any:
         model = clone(candidate.estimator)
-        return model.set_params(**dict.fromkeys(candidate.inner_params, job.inner))
+        seeds = {} if job.seed is None else seeds_for(model, job.seed)
+        model.set_params(**dict.fromkeys(candidate.inner_params, job.inner), **seeds)
+        return model
 
     def failure(candidate: Candidate, error: Exception) -> tuple[Candidate, FoldframeError]:
         rows = f"the training rows of {job.name}"
