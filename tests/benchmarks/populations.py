@@ -47,12 +47,30 @@ class Population:
 # The shape of the intervals was settled on the first three.
 POPULATIONS = [
     Population("ISLR/Default", "balance student", "default", "Yes", "income", None, (400, 1_000)),
-    Population("AER/CPS1988", "education experience smsa", "parttime", "yes", "wage", None, (200, 1_000)),
-    Population("stevedata/gss_wages", "age prestg10 childs", "gender", "Female", "realrinc", "occ10", (15, 40)),
-    Population("modeldata/lending_club", "int_rate inq_last_6mths term", "Class", "bad", "funded_amnt", None, (300, 1_000)),
+    Population(
+        "AER/CPS1988", "education experience smsa", "parttime", "yes", "wage", None, (200, 1_000)
+    ),
+    Population(
+        "stevedata/gss_wages",
+        "age prestg10 childs",
+        "gender",
+        "Female",
+        "realrinc",
+        "occ10",
+        (15, 40),
+    ),
+    Population(
+        "modeldata/lending_club",
+        "int_rate inq_last_6mths term",
+        "Class",
+        "bad",
+        "funded_amnt",
+        None,
+        (300, 1_000),
+    ),
     Population("mlmRev/Chem97", "gcsescore age", "gender", "F", "score", "lea", (15, 40)),
     Population("mlmRev/Hsb82", "ses sector sx", "minrty", "Yes", "mAch", "school", (15, 40)),
-]  # fmt: skip
+]
 
 
 def generated(share, signal):

@@ -79,7 +79,9 @@ def test_the_test_score_and_the_final_score(frame):
     assert scores.final == pytest.approx(
         ff.final_score(values(scores.table, "valid_r2"), scores.test, 2)
     )
-    assert "test − 2 × std" in str(scores)
+    for shown in (str(scores), scores._repr_html_()):
+        assert not any(f"{score:.4f}"[:5] in shown for score in (scores.test, scores.final))
+        assert "24 rows" in shown
 
 
 def test_final_score_adds_the_penalty_for_a_loss():
@@ -239,12 +241,9 @@ def test_a_pipeline_picks_columns_by_name(frame):
 def test_a_holdout_alone_scores_one_model_but_cannot_choose(frame):
     sets = frame.cv.holdout()
     scores = evaluate(sets)
-    assert (scores.mean, scores.final, len(scores.table), scores.predictions) == (
-        None,
-        scores.test,
-        0,
-        None,
-    )
+    assert (scores.mean, scores.final, len(scores.table)) == (None, scores.test, 0)
+    is_null = [guess is None for guess in values(scores.predictions, "prediction")]
+    assert is_null == [side == "train" for side in values(sets, "set")]
     assert "test accuracy" in str(scores)
     for folds in (None, "set"):
         with pytest.raises(ff.FoldframeError, match="must not influence"):

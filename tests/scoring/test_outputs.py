@@ -213,7 +213,7 @@ def test_weights_on_the_test_rows_and_pooled(make):
     model = LogisticRegression().fit(matrix(folds, FEATURES)[train], y[train], w[train])
     accuracy = model.score(matrix(folds, FEATURES)[test], y[test], w[test])
     assert scores.test_scores["accuracy"] == pytest.approx(accuracy)
-    assert "test accuracy" in str(scores)
+    assert "test log_loss" in str(scores)
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ class Estimate:
     factor: float
     units: float
     is_skewed: bool
+    may_have_outliers: bool = True
 
     @property
     def error(self) -> float:
@@ -44,7 +45,7 @@ class Estimate:
         """Satterthwaite's: fewer where a few units, or a few large effects, make the variance."""
         n, squares = len(self.replicates), (self.replicates - self.replicates.mean()) ** 2
         degrees = min(n - 1, max(2, self.units - 1))
-        if not self.error:
+        if not (self.error and self.may_have_outliers):
             return degrees
         kurtosis = n * float(((squares / squares.sum()) ** 2).sum())
         excess = kurtosis - (n - 3) / (n - 1)

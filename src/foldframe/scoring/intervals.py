@@ -34,8 +34,6 @@ def parse_level(level: Any) -> float:
 
 
 def uncertainty_of(results: Results, table: MemoryTable, group: Any) -> Uncertainty:
-    if group is None:
-        return Uncertainty(results)
     if group is False:
         return Uncertainty(results, Units.rows(table.height))
     keys, rows = parse_keys(table, "group", group), RowSummary(table)

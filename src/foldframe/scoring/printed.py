@@ -22,8 +22,8 @@ MOST_SHOWN = 10
 LEVEL = 0.95
 
 
-def printed(results: Results, ranking: pl.DataFrame) -> dict[str, Any]:
-    trial, uncertainty = results.reported, Uncertainty(results)
+def printed(uncertainty: Uncertainty, ranking: pl.DataFrame) -> dict[str, Any]:
+    results, trial = uncertainty.results, uncertainty.results.reported
     facts, notes = _validation(uncertainty, trial) if trial else ([], [])
     facts += _rows(results)
     tables = list[tuple[str, Any]]()

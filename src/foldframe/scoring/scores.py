@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from foldframe.arrays import Coded
 from foldframe.backends.dispatch import in_memory, open_memory_table
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.display import html, text
@@ -27,6 +28,7 @@ from foldframe.scoring.intervals import (
 from foldframe.scoring.printed import MOST_SHOWN, printed
 from foldframe.scoring.results import Results, merits
 from foldframe.scoring.uncertainty import Uncertainty
+from foldframe.scoring.whole_units import find_whole_units
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -196,7 +198,8 @@ class Scores:
         Args:
             level: The confidence level.
             group: The independent unit, or False if each row is one. It gives a narrower interval,
-                and one for the test score. By default, the interval comes from the splits.
+                and one for the test score. By default, it spans those that the splits, the rows
+                and any key that the splits keep whole would each give.
 
         Returns:
             A frame of `model`, `metric`, `side`, `score`, `low` and `high`, the best model first.
@@ -223,7 +226,14 @@ class Scores:
         return self._blank.build(comparisons(self._uncertainty(group), parse_level(level)))
 
     def _uncertainty(self, group: Any) -> Uncertainty:
+        if group is None:
+            return Uncertainty(self._results, kept_whole=self._kept_whole)
         return uncertainty_of(self._results, open_memory_table(self._frame), group)
+
+    @cached_property
+    def _kept_whole(self) -> Coded | None:
+        splits = self._results.splits
+        return find_whole_units(open_memory_table(self._frame), splits) if splits else None
 
     def plot(self, level: float = 0.95, *, group: Any = None) -> Figure:
         """Draw each split's validation score and their `interval`, for the best models.
@@ -255,10 +265,10 @@ class Scores:
         return html.scores(self._as_data())
 
     def _as_data(self) -> dict[str, Any]:
-        return printed(self._results, self._ranking)
+        return printed(self._uncertainty(None), self._ranking)
 
     def __getstate__(self) -> dict[str, Any]:
         """Of the frame, only the columns that the models use are stored."""
         results = self._results
         targets = open_memory_table(self._frame).select(results.cache.data.targets).native
-        return {**self.__dict__, "_frame": targets}
+        return {**self.__dict__, "_frame": targets, "_kept_whole": self._kept_whole}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -27,9 +27,8 @@ _PAIRS_TRIED = 9
 # Leaving units out shows how the rows vary, not how the fits do. A ranking or a ratio, such as
 # AUC or R², depends on those more than a mean does.
 _RATIO_WIDENING = 1.25
-# Splits whose scores differ so many times more than rows explain are made of unlike groups. A few
-# such splits seldom include the worst.
-_CLUSTERED, _CLUSTERED_WIDENING = 2, 1.4
+# The variance that R² divides by rests on the largest targets, which a test set often lacks.
+_RELATIVE_WIDENING = 1.5
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,11 @@ class Units:
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """By leaving out each of some `units` in turn; or else each split, and each row."""
+    """By leaving out each of some `units` in turn; or else each split, row and key `kept_whole`."""
 
     results: Results
     units: Units | None = None
+    kept_whole: Coded | None = None
 
     def estimates(self, trial: Trial, index: int) -> list[Estimate]:
         """Of one metric; the widest of them counts. Raises `NoInterval` where none is valid."""
@@ -62,7 +62,8 @@ class Uncertainty:
             if self.units is None:
                 raise NoInterval("An interval for the test score needs group=.")
             self._refuse_crossing(cache.train, trial.fits[0].valid_rows, "the hold-out")
-            return [_by_units(jackknife, self.units, 1)]
+            widening = _RELATIVE_WIDENING**2 if jackknife.metric.is_relative else 1
+            return [_by_units(jackknife, self.units, widening)]
         share, splits = self._share_validating, len(trial.fits)
         widening = 1 + share if splits > 1 else 1
         if jackknife.metric.function and not jackknife.metric.is_mean:
@@ -74,15 +75,14 @@ class Uncertainty:
                 "One split is too few for an interval. Name the independent unit, as in "
                 "group='patient', or pass group=False if each row is one."
             )
-        by_splits = _by_splits(jackknife, share)
+        estimates = [_by_splits(jackknife, share)]
         # Stratified folds all have one class mix, so their scores can agree more than samples do.
-        if not jackknife.needs_models:
-            with suppress(NoInterval):
-                by_rows = _by_units(jackknife, Units.rows(len(cache.data.y)), widening)
-                if by_splits.error > _CLUSTERED * by_rows.error * math.sqrt((1 + share) / widening):
-                    by_splits = replace(by_splits.widened(_CLUSTERED_WIDENING), is_skewed=True)
-                return [by_splits, by_rows]
-        return [by_splits]
+        floors = [Units.rows(len(cache.data.y))]
+        floors += [] if self.kept_whole is None else [Units(self.kept_whole, "the split's own key")]
+        with suppress(NoInterval):
+            for units in [] if jackknife.needs_models else floors:
+                estimates.append(_by_units(jackknife, units, widening))
+        return estimates
 
     @cached_property
     def _share_validating(self) -> float:
@@ -147,4 +147,9 @@ def _by_units(jackknife: Jackknife, units: Units, widening: float) -> Estimate:
     replicates = jackknife.replicates([block_of[own] for own in codes], n)
     # Kish's effective number: units of very unequal size count as fewer.
     effective = float(sizes.sum() ** 2 / (sizes @ sizes))
-    return Estimate(jackknife.score, replicates, (n - 1) ** 2 / n * widening, effective, True)
+    # A sample of such units often lacks the largest, which count for most.
+    widening *= min(2, math.sqrt(len(scored) / effective))
+    factor, metric = (n - 1) ** 2 / n * widening, jackknife.metric
+    # A share of rows has no outliers, and Wilson's interval allows for its skew.
+    has_outliers = not (units.are_rows and metric.is_mean and metric.bounds == (0, 1))
+    return Estimate(jackknife.score, replicates, factor, effective, True, has_outliers)
