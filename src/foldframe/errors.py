@@ -6,7 +6,7 @@ import importlib
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
 from itertools import islice
@@ -51,16 +51,31 @@ class BalanceWarning(FoldframeWarning):
 
 
 _IS_SILENT = ContextVar("is_silent", default=False)
+_HIDES_VALUES = ContextVar("hides_values", default=False)
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    """Give none of our warnings on this thread. The warning filters are shared by all threads."""
-    token = _IS_SILENT.set(True)
+def _switched(switch: ContextVar[bool], is_on: bool) -> Iterator[None]:
+    token = switch.set(is_on)
     try:
         yield
     finally:
-        _IS_SILENT.reset(token)
+        switch.reset(token)
+
+
+def silenced() -> AbstractContextManager[None]:
+    """Give none of our warnings on this thread. The warning filters are shared by all threads."""
+    return _switched(_IS_SILENT, True)
+
+
+def hiding_values(is_hiding: bool) -> AbstractContextManager[None]:
+    """Leave the table's values out of errors and warnings."""
+    return _switched(_HIDES_VALUES, is_hiding)
+
+
+def from_table(text: str) -> str:
+    """Text for an error or a warning that may hold a value from the table."""
+    return "[not shown]" if _HIDES_VALUES.get() else text
 
 
 def warn(warning: FoldframeWarning) -> None:

@@ -1,4 +1,5 @@
 import inspect
+import os
 import shlex
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 import foldframe as ff
+from foldframe.backends.file_reader import FileReader
 from foldframe.cli.commands import foldframe
 from tests.audit.clinic import clinic
 
@@ -111,3 +113,87 @@ def test_as_a_module_and_without_the_extra():
     assert python("-m", "foldframe", "--version").stdout == f"foldframe {ff.__version__}\n"
     hidden = python("-c", "import sys, foldframe.cli as c; sys.modules['click'] = None; c.main()")
     assert (hidden.returncode, "foldframe[cli]" in hidden.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("flag", ["--json", "--html"])
+def test_a_report_replaces_only_an_empty_file_or_a_report_of_its_kind(split, flag):
+    for name in ("train", "valid", "test"):
+        split.head(20).drop("set").write_json(f"{name}.json")
+    Path("notes.html").write_text("<!doctype html><title>Mine</title>")
+    other = "--html" if flag == "--json" else "--json"
+    run(f"check train.csv test.csv --time when {other} other")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    for name in ("train.json", "notes.html", "other"):
+        result = run(f"check {flag} {name} valid.json test.json --group who")
+        assert (result.exit_code, f"Will not write over {name}" in result.stderr) == (2, True)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+    Path("ours").touch()
+    for check, status in (("--time when", 0), ("--group who", 1)):
+        assert run(f"check train.csv test.csv {check} {flag} ours").exit_code == status
+    assert "who" in Path("ours").read_text("utf-8")
+
+
+def test_without_examples_no_value_is_printed():
+    line = "audit train.csv test.csv --group who --time when"
+    assert "P00" in run(line).stdout
+    assert "P00" not in run(f"{line} --no-examples").stdout
+    assert "P00" in run("check train.csv test.csv --time who").stderr
+    result = run("check train.csv test.csv --time who --no-examples")
+    assert (result.exit_code, "P00" in result.stderr, "not a date" in result.stderr) == (
+        2,
+        False,
+        True,
+    )
+
+
+def test_an_error_spells_steps_as_the_shell_does():
+    assert "3steps" in run("check train.csv test.csv --time when --gap soon").stderr
+
+
+def command(*words, before="", **options):
+    script = f"{before}\nfrom foldframe.cli import main; main()"
+    return subprocess.run([sys.executable, "-c", script, *words], check=False, **options)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_only_a_failed_check_exits_with_one():
+    passing = ["check", "train.csv", "test.csv", "--time", "when"]
+    reading, writing = os.pipe()
+    os.close(reading)
+    assert command(*passing, stdout=writing).returncode == 0
+    assert command(*passing, "--group", "who", stdout=writing).returncode == 1
+    assert command("--help", stdout=writing).returncode == 2
+    os.close(writing)
+    with open("/dev/full", "w") as full:
+        assert command(*passing, stdout=full, stderr=full).returncode == 2
+
+
+def test_a_panic_in_a_reader_is_a_damaged_file(monkeypatch):
+    def panic(*_):
+        raise type("PanicException", (BaseException,), {})("index out of bounds")
+
+    monkeypatch.setattr(FileReader, "_csv", panic)
+    result = run("check train.csv test.csv --time when")
+    assert (result.exit_code, "train.csv: it is damaged" in result.stderr) == (2, True)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs signals and modes")
+def test_copies_of_the_data_are_private_and_go_on_sigterm(tmp_path):
+    stopping = """
+import os, signal, time
+from foldframe.backends.file_reader import FileReader
+def stop(self, path, separator):
+    spill = self.connection.sql("SELECT current_setting('temp_directory')").fetchall()[0][0]
+    print(oct(path.parent.stat().st_mode & 0o777), spill.startswith(str(path.parent)), flush=True)
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(5)
+FileReader._csv = stop
+"""
+    (scratch := tmp_path / "scratch").mkdir()
+    words, env = (
+        ["check", "train.csv", "test.csv", "--time", "when"],
+        os.environ | {"TMPDIR": str(scratch)},
+    )
+    result = command(*words, before=stopping, env=env, capture_output=True, text=True)
+    assert (result.stderr, result.returncode, result.stdout.split()) == ("", 143, ["0o700", "True"])
+    assert not list(scratch.iterdir())

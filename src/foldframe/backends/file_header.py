@@ -8,7 +8,7 @@ from typing import Any
 
 from foldframe.backends.duckdb_table import quoted
 from foldframe.backends.saved_text import PADDING
-from foldframe.errors import FoldframeError, brief
+from foldframe.errors import FoldframeError, brief, from_table
 
 _GLANCE = 100
 _SEPARATOR = "If its fields are separated otherwise, name the separator=."
@@ -25,8 +25,8 @@ def with_header(lines: Any) -> Any:
     named = [column for column, name in names.items() if name]
     if len(named) == 1 and any(mark in names[named[0]] for mark in ",;\t"):
         raise FoldframeError(
-            f"its header, {brief(names[named[0]])}, is read as one column. The file may be cut "
-            f"short inside a quote. {_SEPARATOR}"
+            f"its header, {from_table(brief(names[named[0]]))}, is read as one column. The file "
+            f"may be cut short inside a quote. {_SEPARATOR}"
         )
     _refuse_repeats([names[column] for column in named])
     rows = lines.filter(f"rowid > {place} AND ({' OR '.join(filled.values())})")
@@ -34,8 +34,8 @@ def with_header(lines: Any) -> Any:
     faults |= {filled[c]: "has a value in a column with no name" for c in names if c not in named}
     for test, fault in faults.items():
         if found := rows.filter(test).limit(1).fetchall():
-            cells = brief(",".join(cell for cell in found[0] if cell is not None))
-            header = brief(",".join(top[place]))
+            cells = from_table(brief(",".join(cell for cell in found[0] if cell is not None)))
+            header = from_table(brief(",".join(top[place])))
             raise FoldframeError(f"under the header {header}, {cells} {fault}. {_SEPARATOR}")
     return rows.project(", ".join(f"nullif({c}, '') AS {quoted(names[c])}" for c in named))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import glob
 import gzip
 import shutil
@@ -17,7 +18,7 @@ from typing import Any
 import pandas as pd
 
 from foldframe.backends.file_header import with_header
-from foldframe.errors import FoldframeError, FoldframeWarning, listed, shortened, warn
+from foldframe.errors import FoldframeError, FoldframeWarning, from_table, listed, shortened, warn
 
 FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), "CSV"),
@@ -36,12 +37,18 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def connect(memory: str) -> Any:
-    """A database that keeps what does not fit in memory in the system's temporary folder."""
+def private_folder() -> Path:
+    """A temporary folder that no other user can read. It lasts at most until Python exits."""
+    folder = tempfile.mkdtemp(prefix="foldframe-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
+def connect(memory: str, folder: Path) -> Any:
+    """A database that keeps what does not fit in memory inside this folder."""
     import duckdb
 
-    spill = Path(tempfile.gettempdir(), f"foldframe-{uuid.uuid4().hex}")
-    connection = duckdb.connect(config={**_SETTINGS, "temp_directory": str(spill)})
+    connection = duckdb.connect(config={**_SETTINGS, "temp_directory": str(folder / "spill")})
     try:
         connection.execute("SET memory_limit = ?", [memory])
     except duckdb.Error:
@@ -78,10 +85,18 @@ class FileReader:
             cause = f"it is not {self.encoding or 'UTF-8'}. Name its encoding=, such as cp1252."
         except (duckdb.Error, CalamineError, OSError, EOFError, LookupError, zlib.error) as error:
             told = str(error).replace(str(self.scratch / "copy"), label).strip().splitlines()[:3]
-            cause = f"it is cut short, damaged or not {kind} ({shortened(' '.join(told), 240)})."
+            detail = from_table(shortened(" ".join(told), 240))
+            cause = f"it is cut short, damaged or not {kind} ({detail})."
             cause += " If a quote is just text in it, pass quote=''." * (kind == "CSV")
         except FoldframeError as error:
             cause = str(error)
+        except BaseException as error:
+            # A reader that is written in Rust panics on some damaged files.
+            if type(error).__name__ != "PanicException":
+                raise
+            cause = f"it is damaged, or not {kind}."
+        finally:
+            (self.scratch / "copy").unlink(missing_ok=True)
         raise FoldframeError(f"Cannot read {label}: {cause}")
 
     def _open(self, paths: Sequence[Path], kind: str) -> Any:

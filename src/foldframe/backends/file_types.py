@@ -11,7 +11,7 @@ from typing import Any
 
 from foldframe.backends.duckdb_table import quoted
 from foldframe.backends.saved_text import NULL_WORDS
-from foldframe.errors import FoldframeWarning, brief, warn
+from foldframe.errors import FoldframeWarning, brief, from_table, warn
 
 _GLANCE = 2_000
 _NULLS = ", ".join(f"'{word}'" for word in NULL_WORDS)
@@ -137,7 +137,11 @@ def _warn_if_nearly_numbers(relations: Sequence[Any], name: str, is_ambiguous: b
             found := relation.filter(odd.misses(text)).project(text).limit(1).fetchall()
         ):
             cause = "has two readings as a number" if is_ambiguous else "is not a plain number"
-            warn(FoldframeWarning(f"{name!r} is read as text, since {brief(found[0][0])} {cause}."))
+            warn(
+                FoldframeWarning(
+                    f"{name!r} is read as text, since {from_table(brief(found[0][0]))} {cause}."
+                )
+            )
             return
 
 

@@ -3,22 +3,60 @@
 from __future__ import annotations
 
 import io
+import os
+import signal
 import sys
+from contextlib import suppress
+from typing import NoReturn
 
 from foldframe.errors import MissingExtraError, require_extra
 
-COULD_NOT_RUN = 2
+FAILED, COULD_NOT_RUN = 1, 2
+
+
+class CheckFailed(SystemExit):
+    """The one way to exit with 1. Python and click also use that status for their own errors."""
+
+    def __init__(self) -> None:
+        super().__init__(FAILED)
 
 
 def main() -> None:
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
+            signal.signal(getattr(signal, name), _stop)
     try:
-        for module in ("click", "rich"):
-            require_extra(module, "cli", "The command")
-    except MissingExtraError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(COULD_NOT_RUN)
+        _run()
+    except SystemExit as stop:
+        is_verdict = isinstance(stop, CheckFailed) or stop.code != FAILED
+        _exit(stop.code if is_verdict else COULD_NOT_RUN)
+    except BaseException as error:
+        cause = error if isinstance(error, MissingExtraError) else repr(error)
+        with suppress(OSError):
+            print(f"Error: {cause}", file=sys.stderr)
+        _exit(COULD_NOT_RUN)
+
+
+def _run() -> None:
+    for module in ("click", "rich"):
+        require_extra(module, "cli", "The command")
     from foldframe.cli.commands import foldframe
 
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     foldframe(prog_name="foldframe")
+
+
+def _stop(number: int, _frame: object) -> NoReturn:
+    """Unwind, so that the temporary copies of the data are removed."""
+    sys.exit(128 + number)
+
+
+def _exit(status: str | int | None) -> NoReturn:
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try again as it exits, and replace the status.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,12 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
 from foldframe.accessor import cv
-from foldframe.backends.file_reader import FORMATS, suffix_of
-from foldframe.cli import COULD_NOT_RUN
+from foldframe.cli import COULD_NOT_RUN, CheckFailed
 from foldframe.cli.options import READING, as_arguments, shared_options
+from foldframe.cli.outputs import refuse_overwriting
 from foldframe.cli.wording import Shell, coloured, error_with_flags
-from foldframe.errors import FoldframeError, FoldframeWarning, LeakageError, shortened
+from foldframe.errors import FoldframeError, FoldframeWarning, from_table, hiding_values, shortened
 from foldframe.files.read import read
-from foldframe.files.sources import find_sources
 
 _EXIT = "Exit status: 0 passed, 1 failed, 2 could not run."
 
@@ -77,36 +76,24 @@ def _run(
     **flags: Any,
 ) -> None:
     reading = {name: value for name in READING if (value := flags.pop(name)) is not None}
-    with _plain_messages(files), _progress() as show:
-        _refuse_overwriting(files, [path for path in (html, json) if path])
-        show("Reading")
-        frame = read(*files, **reading)
-        show("Checking")
-        report = getattr(cv(frame), call)(**as_arguments(flags))
-        show("Trying remedies")
-        text = Shell(files, reading).reworded(str(report))
-        for path, render in ((html, report.to_html), (json, report.to_json)):
-            if path:
+    outputs = {kind: path for kind, path in (("html", html), ("json", json)) if path}
+    with hiding_values(not examples), _plain_messages(files):
+        with _progress() as show:
+            refuse_overwriting(files, outputs)
+            show("Reading")
+            frame = read(*files, **reading)
+            show("Checking")
+            report = getattr(cv(frame), call)(**as_arguments(flags))
+            show("Trying remedies")
+            text = Shell(files, reading).reworded(report.to_text(examples=examples))
+            for kind, path in outputs.items():
                 show("Writing the report")
-                path.write_text(render(examples=examples), encoding="utf-8")
-    click.echo(coloured(text))
-    try:
-        report.raise_if_failed(strict=strict)
-    except LeakageError:
-        sys.exit(1)
-
-
-def _refuse_overwriting(files: Sequence[str], reports: Sequence[Path]) -> None:
-    inputs = [path for source in find_sources(files) for path in source.paths]
-    if len({path.resolve() for path in reports}) < len(reports):
-        raise FoldframeError(f"--html and --json both name {reports[0]}.")
-    for path in reports:
-        # A flag whose value was forgotten takes the next file for it, which is then no input.
-        is_table = suffix_of(path) in FORMATS.keys() - {".json"}
-        if is_table or (path.exists() and any(map(path.samefile, inputs))):
-            raise FoldframeError(f"Will not write a report to {path}, which is a table's name.")
-        if not path.parent.is_dir():
-            raise FoldframeError(f"Cannot write {path}: there is no such folder.")
+                path.write_text(getattr(report, f"to_{kind}")(examples=examples), encoding="utf-8")
+        # A reader that has seen enough, as `head` has, does not change the verdict.
+        with suppress(BrokenPipeError):
+            click.echo(coloured(text))
+    if not report.ok or (strict and any(each.status == "warn" for each in report.findings)):
+        raise CheckFailed
 
 
 @contextmanager
@@ -117,16 +104,22 @@ def _plain_messages(files: Sequence[str]) -> Iterator[None]:
         warnings.simplefilter("always", FoldframeWarning)
         try:
             yield
-        except (Exception, KeyboardInterrupt) as error:
+        except BaseException as error:
+            # DuckDB answers a signal with an error of its own.
+            for cause in (error, error.__cause__, error.__context__):
+                if isinstance(cause, SystemExit):
+                    raise cause from None
             message = error_with_flags(str(error))
             if not isinstance(error, FoldframeError):
-                message = shortened(f"{type(error).__name__}: {message}".splitlines()[0], 300)
+                told = message if isinstance(error, OSError) else from_table(message)
+                message = shortened(f"{type(error).__name__}: {told}".splitlines()[0], 300)
             if not any(file.rpartition("=")[2] in message for file in files):
                 message = f"{', '.join(files[:3])}: {message}"
             click.echo(f"Error: {message}", err=True)
             sys.exit(COULD_NOT_RUN)
     for message in dict.fromkeys(str(warning.message) for warning in caught):
-        click.echo(f"Warning: {message}", err=True)
+        with suppress(OSError):
+            click.echo(f"Warning: {message}", err=True)
 
 
 @contextmanager

@@ -118,7 +118,7 @@ def shared_options(is_audit: bool) -> _Decorator:
         click.option(
             "--examples/--no-examples",
             default=True,
-            help="Whether those files may hold values from the table.",
+            help="Whether the report and any message may hold values from the table.",
         ),
         click.option("--strict", is_flag=True, help="Fail on warnings and suspects too."),
     ]

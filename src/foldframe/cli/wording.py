@@ -39,7 +39,7 @@ def with_flags(text: str) -> str:
 def error_with_flags(text: str) -> str:
     """An error also gives arguments with their values."""
     text = re.sub(r"roles=\{('[^']*'|\w+): '(\w+)'\}", r"--roles \1=\2", text)
-    text = re.sub(r"ff\.steps\((\d+)\)", r"\1steps", text)
+    text = re.sub(r"ff\.steps\((\d+)\)", r"\1steps", text.replace("ff.steps(n)", "ff.steps(3)"))
     valued = rf"\b({_NAMES})=(?:\[('[^']*')\]|('[^']*'))"
     return with_flags(re.sub(valued, lambda m: f"{_flag(m[1], True)} {m[2] or m[3]}", text))
 

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import tempfile
+import shutil
 from collections.abc import Sequence
-from pathlib import Path
+from contextlib import ExitStack
 from typing import Any
 
 from foldframe import arguments
 from foldframe.assignments.roles import ROLE_WORDS
 from foldframe.assignments.stack import stack
 from foldframe.backends.duckdb_table import collected
-from foldframe.backends.file_reader import FileReader, connect
+from foldframe.backends.file_reader import FileReader, connect, private_folder
 from foldframe.backends.file_types import typed
-from foldframe.errors import FoldframeError, listed, require_extra
+from foldframe.errors import FoldframeError, brief, from_table, listed, require_extra
 from foldframe.files.sources import FileName, Source, find_sources
 
 MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 5_000_000, 50_000_000, 500_000_000
@@ -48,24 +48,30 @@ def read(
     """
     for module in ("duckdb", "python_calamine"):
         require_extra(module, "cli", "Reading files")
+    texts = {"separator": separator, "encoding": encoding, "sheet": sheet}
+    texts = {name: value for name, value in texts.items() if value is not None}
+    for name, value in (texts | {"quote": quote, "memory": memory}).items():
+        if not isinstance(value, str):
+            raise FoldframeError(f"{name}={brief(value)} must be text.")
     sources = find_sources(files)
     kinds = {source.kind for source in sources}
     if "CSV" not in kinds:
         arguments.refuse("without a CSV file", separator=separator)
     if "Excel" not in kinds:
         arguments.refuse("without a workbook", sheet=sheet)
-    with tempfile.TemporaryDirectory(prefix="foldframe-") as scratch:
-        reader = FileReader(connect(memory), Path(scratch), separator, quote, encoding, sheet)
-        tables = [reader.read(source.label, source.paths, source.kind) for source in sources]
-    tables = [_without_its_role(*each) for each in zip(sources, tables, strict=True)]
-    _refuse_strangers(sources, tables)
-    texts = [place for place, source in enumerate(sources) if source.kind != "Parquet"]
-    for place, table in zip(texts, typed([tables[place] for place in texts]), strict=True):
-        tables[place] = reader.stored(table)
-    size = sum(path.stat().st_size for source in sources for path in source.paths)
-    rows, width = sum(map(len, tables)), max(len(table.columns) for table in tables)
-    if size <= _MOST_BYTES and rows <= min(MOST_ROWS, _MOST_CELLS / width):
-        tables = [collected(table) for table in tables]
+    with ExitStack() as cleanup:
+        folder = private_folder()
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        reader = FileReader(connect(memory, folder), folder, separator, quote, encoding, sheet)
+        cleanup.callback(reader.connection.close)
+        tables = _tables(reader, sources)
+        size = sum(path.stat().st_size for source in sources for path in source.paths)
+        rows, width = sum(map(len, tables)), max(len(table.columns) for table in tables)
+        if size <= _MOST_BYTES and rows <= min(MOST_ROWS, _MOST_CELLS / width):
+            tables = [collected(table) for table in tables]
+        else:
+            # The relation works in the folder for as long as it is used.
+            cleanup.pop_all()
     if len(tables) == 1:
         return tables[0]
     try:
@@ -73,6 +79,16 @@ def read(
     except FoldframeError as error:
         labels = " and ".join(source.label for source in sources)
         raise FoldframeError(f"Cannot join {labels}. {error}") from None
+
+
+def _tables(reader: FileReader, sources: Sequence[Source]) -> list[Any]:
+    tables = [reader.read(source.label, source.paths, source.kind) for source in sources]
+    tables = [_without_its_role(*each) for each in zip(sources, tables, strict=True)]
+    _refuse_strangers(sources, tables)
+    texts = [place for place, source in enumerate(sources) if source.kind != "Parquet"]
+    for place, table in zip(texts, typed([tables[place] for place in texts]), strict=True):
+        tables[place] = reader.stored(table)
+    return tables
 
 
 def _without_its_role(source: Source, table: Any) -> Any:
@@ -90,6 +106,7 @@ def _refuse_strangers(sources: Sequence[Source], tables: Sequence[Any]) -> None:
         if 2 * (shared := len(first & names)) < min(len(first), len(names)):
             raise FoldframeError(
                 f"{sources[0].label} and {source.label} share "
-                f"{'few columns' if shared else 'no column'}, as if a header were missing: one has "
-                f"{listed(tables[0].columns, 4)}, and the other {listed(table.columns, 4)}."
+                f"{'few columns' if shared else 'no column'}, as if a header were missing: one "
+                f"has {from_table(listed(tables[0].columns, 4))}, and the other "
+                f"{from_table(listed(table.columns, 4))}."
             )

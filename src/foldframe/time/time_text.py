@@ -11,7 +11,7 @@ import polars as pl
 from foldframe.arrays import Array
 from foldframe.backends.encoding import encode
 from foldframe.backends.saved_text import ISO_8601, as_numbers, parse_iso, without_null_words
-from foldframe.errors import FoldframeError, brief
+from foldframe.errors import FoldframeError, brief, from_table
 
 _CLOCK = r"(?i)(T|[ ,]+|^)\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AP]M)?( ?(Z|UTC|GMT|[+-]\d\d(:?\d\d)?))?"
 _HAS_YEAR = r"\d{4}|\d\D+\d+\D+\d\d|\d\W*[A-Za-z]{3,}\W*\d\d"
@@ -42,8 +42,9 @@ def parse_times(texts: pl.Series) -> pl.Series:
     zoned = texts.str.contains(_ZONED)
     if zoned.any() and not zoned.all():
         raise UnreadableTimes(
-            f"mixes times with a UTC offset ({texts.filter(zoned)[0]!r}) and without "
-            f"({texts.filter(~zoned)[0]!r}). Parse the column into one zone first."
+            f"mixes times with a UTC offset ({from_table(repr(texts.filter(zoned)[0]))}) and "
+            f"without ({from_table(repr(texts.filter(~zoned)[0]))}). Parse the column into one "
+            "zone first."
         )
     if texts.str.contains(ISO_8601).all():
         parsed = parse_iso(texts)
@@ -59,8 +60,8 @@ def parse_times(texts: pl.Series) -> pl.Series:
     wrong = parsed.is_null() & texts.is_not_null()
     if wrong.any():
         raise UnreadableTimes(
-            f"holds text that is not a date, such as {brief(texts.filter(wrong)[0])}. Mend it, or "
-            "parse the column in its own format first."
+            f"holds text that is not a date, such as {from_table(brief(texts.filter(wrong)[0]))}. "
+            "Mend it, or parse the column in its own format first."
         )
     return parsed.dt.replace_time_zone("UTC") if zoned.any() else parsed
 
@@ -69,10 +70,11 @@ def _refuse_numbers(texts: pl.Series) -> None:
     is_number = texts.cast(pl.Float64, strict=False).is_not_null()
     if is_number.any() and as_numbers(texts) is None:
         raise UnreadableTimes(
-            f"mixes numbers, such as {brief(texts.filter(is_number)[0])}, with other text, such as "
-            f"{brief(texts.filter(~is_number).drop_nulls()[0])}. If these are dates and those a "
-            "spreadsheet's serial numbers, turn the numbers into dates before joining the frames: "
-            "pd.to_datetime(numbers, unit='D', origin='1899-12-30')."
+            f"mixes numbers, such as {from_table(brief(texts.filter(is_number)[0]))}, with other "
+            f"text, such as {from_table(brief(texts.filter(~is_number).drop_nulls()[0]))}. If "
+            "these are dates and those a spreadsheet's serial numbers, turn the numbers into "
+            "dates before joining the frames: pd.to_datetime(numbers, unit='D', "
+            "origin='1899-12-30')."
         )
 
 
@@ -110,14 +112,14 @@ def _read_dates(dates: pl.Series, texts: pl.Series) -> Array:
 def _unclear(example: str, clock: str, readings: list[tuple[str, str, str]]) -> UnreadableTimes:
     if not readings:
         return UnreadableTimes(
-            f"holds dates such as {example!r}, and no one order of day, month and year fits them "
-            "all. Mend them, or parse each source in its own format first."
+            f"holds dates such as {from_table(repr(example))}, and no one order of day, month and "
+            "year fits them all. Mend them, or parse each source in its own format first."
         )
     separator = next(character for character in example if not character.isdigit())
     year = "%Y" if example[-4:].isdigit() else "%y"
     layouts = (separator.join(_DIRECTIVES[field] for field in fields) for fields in readings)
     return UnreadableTimes(
-        f"holds dates such as {example!r} that can be read "
+        f"holds dates such as {from_table(repr(example))} that can be read "
         f"{' or '.join(f'{fields[0]} first' for fields in readings)}. Parse the column first:",
         tuple(layout.replace("%Y", year) + clock for layout in layouts),
     )

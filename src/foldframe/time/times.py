@@ -12,7 +12,7 @@ from foldframe.arrays import Array, count
 from foldframe.backends.encoding import NANOSECONDS, as_whole_numbers, is_text, without_nan
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.saved_text import as_numbers, without_null_words
-from foldframe.errors import FoldframeError, brief, counted
+from foldframe.errors import FoldframeError, brief, counted, from_table
 from foldframe.time.clock import Clock
 from foldframe.time.time_text import UnreadableTimes, parse_times
 
@@ -110,7 +110,7 @@ def _parse(texts: pl.Series, argument: str, name: Hashable, rows: RowSummary) ->
     if as_numbers(texts) is not None:
         raise FoldframeError(
             f"{argument}={name!r} holds numbers as text, such as "
-            f"{brief(without_null_words(texts).drop_nulls()[0])}. "
+            f"{from_table(brief(without_null_words(texts).drop_nulls()[0]))}. "
             f"Parse it first: {rows.source.code_to_parse(name, None)}"
         )
     try:
