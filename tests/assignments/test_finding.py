@@ -1,6 +1,8 @@
 """Which columns are assignments, and that held-out rows stay out under any name."""
 
+import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -152,3 +154,67 @@ def test_numbers_in_roles_leave_other_folds_alone(make):
     frame = make({"set": [0, 0, 0, 0, 1], "fold": [0, 1, 2, 1, None]})
     splits = frame.cv.splits("fold", roles={0: "train", 1: "test"})
     assert [valid.tolist() for _, valid in splits] == [[0], [1, 3], [2]]
+
+
+def with_marks(make, name, marks):
+    return make(
+        {"x": np.arange(400.0), "y": np.arange(400.0), name: [*np.repeat(marks, 400 // len(marks))]}
+    )
+
+
+UNCLEAR = [
+    ("subset", ["train", "train", "test", "unlabeled"], {"unlabeled": None}),
+    ("subset", ["fit", "fit", "test", "test"], {"fit": "train"}),
+    ("part", ["Train", "train", "test", "test_a"], {"test_a": "test"}),
+    ("part", ["train", "train", "test", "misc"], {"misc": None}),
+    ("Usage", ["Training", "Training", "PublicTest", "PublicTest"], {"PublicTest": "test"}),
+    ("is_test", [False, False, True, True], {True: "test", False: "train"}),
+    ("is_train", [1, 1, 0, 0], {1: "train", 0: "test"}),
+    ("isHoldout", ["no", "no", "yes", "yes"], {"yes": "test", "no": "train"}),
+    ("train", [True, True, False, False], {True: "train", False: "test"}),
+]
+
+
+@pytest.mark.parametrize(("name", "marks", "roles"), UNCLEAR)
+def test_a_holdout_that_cannot_be_read_is_refused_until_it_is_explained(make, name, marks, roles):
+    frame = with_marks(make, name, np.array(marks, object))
+    dealt = frame.cv.kfold(ignore=name)
+    for call in (
+        frame.cv.kfold,
+        frame.cv.holdout,
+        lambda: frame.cv.hashed("x"),
+        lambda: frame.cv.expanding("x"),
+        dealt.cv.splits,
+        lambda: dealt.cv.evaluate(Ridge(), "y", features=["x"]),
+    ):
+        with pytest.raises(ff.FoldframeError, match=f"'{name}' holds .*roles=.*ignore="):
+            call()
+    folds = frame.cv.kfold(roles=roles)
+    assert [fold is None for fold in values(folds, "fold")] == [False] * 200 + [True] * 200
+    assert folds.cv.evaluate(Ridge(), "y", features=["x"]).test > 0.99
+
+
+def test_an_engine_refuses_such_a_holdout_too(load):
+    for name, marks in [
+        ("subset", ["unlabeled", "train", "test", "test"]),
+        ("is_test", [False, True]),
+    ]:
+        frame = load(pl.DataFrame({"x": range(400), name: np.repeat(marks, 400 // len(marks))}))
+        with pytest.raises(ff.FoldframeError, match="role is not known"):
+            ff.cv(frame).grouped("x")
+
+
+@pytest.mark.parametrize(
+    ("name", "marks"),
+    [
+        ("test", [0, 1]),
+        ("train", [0, 1]),
+        ("is_valid", [True, True, True, False]),
+        ("is_test", [False]),
+        ("is_test", [0, 1, 2, 3]),
+        ("stage", ["dev", "test", "prod", "prod"]),
+        ("job", ["trainee", "tester"]),
+    ],
+)
+def test_data_under_like_names_is_dealt(make, name, marks):
+    assert None not in values(with_marks(make, name, np.array(marks, object)).cv.kfold(), "fold")

@@ -1,6 +1,7 @@
 """Leaks that files disguise, and checks that had nothing to compare."""
 
 import datetime as dt
+import hashlib
 import unicodedata
 
 import numpy as np
@@ -10,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import foldframe as ff
-from tests.support import dataset, finding, through_csv, values
+from tests.support import dataset, finding, take, through_csv, values
 
 RNG = np.random.default_rng(0)
 ROWS = {
@@ -308,3 +309,106 @@ def test_a_planted_leak_never_passes_however_it_is_disguised(
             ff.stack(train=frames[0], test=frames[1]).cv.check(group="g", duplicates=True)
         )
     assert [report.failed for report in reports] == [set(), {"group", "duplicates"}]
+
+
+def digest(n):
+    return hashlib.md5(str(n).encode()).hexdigest()
+
+
+@pytest.mark.parametrize("name", ["md5", "image_id"])
+@pytest.mark.parametrize(
+    "spell", [digest, lambda n: digest(n)[:12], lambda n: int(digest(n)[:15], 16)]
+)
+@pytest.mark.parametrize("first", [0, 400])
+def test_a_checksum_on_two_sides_is_a_copy_whatever_the_path(make, name, spell, first):
+    contents = [*range(400), *range(first, first + 100)]
+    data = {
+        "path": [f"images/{row}.png" for row in range(500)],
+        name: [spell(n) for n in contents],
+        "label": [n % 2 for n in contents],
+        "set": ["train"] * 400 + ["test"] * 100,
+    }
+    for report in (make(data).cv.check(duplicates=True), make(data).cv.audit(target="label")):
+        assert report.ok if first else copies(report) == 100
+
+
+def sentences(n, words, seed=0):
+    picks = np.random.default_rng(seed).integers(0, 3000, (n, words))
+    return [" ".join(digest(word)[:5] for word in row) for row in picks]
+
+
+@pytest.mark.parametrize("times", [4, 12])
+def test_long_texts_that_repeat_are_copies_in_check_and_audit_alike(make, times):
+    picks = np.random.default_rng(0).integers(0, 400, 400 * times)
+    frame = make(
+        {"text": np.array(sentences(400, 25))[picks].tolist(), "y": picks % 2}
+    ).cv.holdout()
+    reports = frame.cv.check(duplicates=True), frame.cv.audit(), frame.cv.audit(target="y")
+    assert [report.failed for report in reports] == [{"duplicates"}] * 3
+
+
+@pytest.mark.parametrize(
+    ("labels", "said"), [(["<=50K.", ">50K."], "spelt differently"), (["no", "yes"], "differently")]
+)
+def test_copies_whose_labels_are_written_another_way(make, labels, said):
+    rng = np.random.default_rng(0)
+    people = {"weight": rng.integers(10**4, 10**6, 400), "gain": rng.normal(size=400).round(4)}
+    y, rows = rng.integers(0, 2, 400), [*range(300), *range(280, 400)]
+    data = {name: column[rows] for name, column in people.items()}
+    data["income"] = [(["<=50K", ">50K"] if n < 300 else labels)[y[r]] for n, r in enumerate(rows)]
+    frame = make(data | {"set": ["train"] * 300 + ["test"] * 120})
+    for report in (frame.cv.check(duplicates=True), frame.cv.audit(target="income")):
+        assert copies(report) == 20
+        assert said in finding(report, "duplicates").message
+        assert "conflicting_rows" not in finding(report, "duplicates").counts
+    assert take(frame, [*range(280), *range(300, 420)]).cv.check(duplicates=True).ok
+
+
+def test_a_test_sentence_that_trains_in_the_other_column(make):
+    first, second = sentences(1000, 9), sentences(1000, 9, seed=1)
+    sides = {"set": ["train"] * 800 + ["test"] * 200}
+    assert not make({"sentence1": first, "sentence2": second} | sides).cv.audit().suspects
+    first[800:820] = second[:20]
+    (suspect,) = make({"sentence1": first, "sentence2": second} | sides).cv.audit().suspects
+    assert (suspect.check, suspect.counts["contaminated_test_rows"]) == ("suspect_group", 20)
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        {"group": "a"},
+        {"time": "a"},
+        {"apart": ff.near("a", distance=0.5)},
+        {"group": ff.either("a", "b")},
+    ],
+)
+@pytest.mark.parametrize(
+    ("in_training", "in_test", "status"),
+    [(0, 19, "fail"), (0, 11, "fail"), (0, 10, "warn"), (36, 19, "warn")],
+)
+def test_a_side_that_mostly_lacks_the_value_fails(make, checks, in_training, in_test, status):
+    a = [None] * in_training + [*range(in_training, 100 - in_test)] + [None] * in_test
+    frame = make({"a": a, "b": range(500, 600), "set": ["train"] * 80 + ["test"] * 20})
+    statuses = {each.status for each in frame.cv.check(**checks).findings} - {"pass", "skipped"}
+    assert statuses == {status}
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        "${:.2f}".format,
+        "{:.2f} kg".format,
+        lambda x: f"${1000 * x:,.0f}",
+        lambda x: f"{x:.2f} €".replace(".", ","),
+    ],
+)
+def test_amounts_with_a_currency_or_a_unit_drift_as_numbers_do(make, spell):
+    amounts = np.random.default_rng(0).uniform(10, 20, 1000)
+    for shift, effect in ((70, 1), (0, 0)):
+        texts = ["ask us", *map(spell, (amounts + shift * (np.arange(1000) >= 800))[1:])]
+        frame = make({"price": texts, "set": ["train"] * 800 + ["test"] * 200})
+        found = finding(frame.cv.check(drift=True), "drift")
+        assert (found.status, found.effect) == (
+            "warn" if shift else "pass",
+            pytest.approx(effect, abs=0.08),
+        )

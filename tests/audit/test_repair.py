@@ -129,3 +129,12 @@ def test_repair_of_an_index_level():
 def test_a_sound_split_is_repaired_into_itself(make):
     frame = make({"g": range(10)}).cv.kfold()
     assert as_dict(frame.cv.check(group="g").repair()) == as_dict(frame)
+
+
+def test_too_many_cells_are_refused_before_any_is_made(make):
+    rows = list(range(300_000))
+    report = make({"g": [n // 2 for n in rows], "fold": [n % 9_000 for n in rows]}).cv.check(
+        group="g"
+    )
+    with pytest.raises(ff.LimitError, match="2,700,000,000 cells"):
+        report.repair()

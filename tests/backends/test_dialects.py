@@ -190,3 +190,30 @@ def test_a_categorical_with_categories_of_its_own():
     dtype = pl.Categorical(pl.Categories("wards"))
     frame = pl.DataFrame({"g": pl.Series(["b", "a", "B"], dtype=dtype)})
     assert frame.cv.leave_one_out("g")["fold"].to_list() == [1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [r"/(\w+)_", r"/([^\W_]+)", r"(\d+)", r"/(\S+)", r"/([\w-]+)\s", r"(\W)", r"(?P<who>\D+)$"],
+)
+def test_a_pattern_takes_letters_beyond_ascii_as_in_memory(engine, load, pattern):
+    paths = [
+        "x/José_1",
+        "x/Josè_2",
+        "x/Jos_3",
+        "x/李_\u0663",
+        "é/Zoë\u00a0b_4",
+        "x/Zoë\u2003c",
+        "x/a b",
+    ]
+    frame, key = pl.DataFrame({"p": paths}), ff.extract("p", pattern)
+    ours = engine.collect(ff.cv(load(frame)).hashed(key, k=1000, missing="skip"))
+    assert dict(ours.rows()) == dict(frame.cv.hashed(key, k=1000, missing="skip").rows())
+
+
+def test_duckdb_refuses_a_word_boundary_that_it_would_misplace():
+    key = ff.extract("p", r"\b(\w+)_")
+    plain, accented = (duckdb.sql(f"SELECT 'x/{name}_1' AS p") for name in ("Zoe", "Émile"))
+    assert len(ff.cv(plain).hashed(key)) == 1
+    with pytest.raises(ff.FoldframeError, match="beyond ASCII"):
+        ff.cv(accented).hashed(key)

@@ -192,3 +192,15 @@ def test_many_distinct_texts_are_ordered_as_few_are(make, monkeypatch):
     folds = make({"id": ids}).cv.leave_one_out("id")
     order = {key: place for place, key in enumerate(sorted(set(ids)))}
     assert values(folds, "fold") == [order[key] for key in ids]
+
+
+@pytest.mark.parametrize("pair", [("C1CCCCC1", "c1ccccc1"), ("aBxQ9", "abXq9")])
+@pytest.mark.parametrize("scheme", ["leave_one_out", "hashed"])
+def test_codes_that_differ_only_in_case_are_one_group_with_a_warning(make, pair, scheme):
+    frame = make({"key": [*pair, "CCO", "CCN"]})
+    with pytest.warns(ff.FoldframeWarning, match=r"only in letter case.*ff\.exact\('key'\)"):
+        first, second, *_ = values(getattr(frame.cv, scheme)("key"), "fold")
+    assert first == second
+    assert len(set(values(frame.cv.leave_one_out(ff.exact("key")), "fold"))) == 4
+    typed = make({"key": ["P17", "p17 ", "Smith", "SMITH", "c1ccccc1", " c1ccccc1"]})
+    assert len(set(values(typed.cv.leave_one_out("key"), "fold"))) == 3

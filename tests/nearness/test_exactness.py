@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import foldframe as ff
 from tests.nearness.cases import CASES, case, components, crossing
 from tests.support import added, finding, partition, quietly, take, values
 
@@ -64,3 +65,21 @@ def test_the_cut_leaks_nothing_and_ignores_row_order(make, name):
     assert not any(crossing(near, labels) for labels in columns.values())
     for row, side in enumerate(columns["set"]):
         assert [columns[f"split_{n}"][row] for n in range(3)].count("valid") == (side == "train")
+
+
+@pytest.mark.parametrize(
+    ("x", "distance"),
+    [
+        (np.array([6.7, 6.9, 7.1001], np.float32), 0.2),
+        (np.array([6.7, 6.9, 7.1001]), 0.2),
+        (1_700_000_000_000_000 + np.array([0, 1000, 2001]), 1000),
+        (1.7e15 + np.array([0, 1, 3]), 1),
+        (1_700_000_000_000_000_000 + np.array([0, 5, 11]), 5),
+    ],
+)
+def test_the_distance_holds_for_the_numbers_as_they_were_written(make, x, distance):
+    assert values(make({"x": x}).cv.leave_one_out(ff.near("x", distance=distance)), "fold") == [
+        0,
+        0,
+        1,
+    ]

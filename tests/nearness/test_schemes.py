@@ -6,7 +6,7 @@ import pytest
 
 import foldframe as ff
 from tests.nearness.cases import case, crossing
-from tests.support import MAKERS, added, dataset, partition, quietly, values, where
+from tests.support import MAKERS, added, dataset, partition, quietly, take, values, where
 
 QUAKES = ff.near(lon="long", lat="lat", distance="50km")
 TILES = ff.tiles("x0", "x1", size=22)
@@ -123,3 +123,16 @@ def test_a_costly_buffer_and_a_lopsided_cut_warn(make):
 def test_nearness_needs_memory():
     with pytest.raises(ff.FoldframeError, match="needs a frame in memory"):
         pl.LazyFrame({"x": range(9)}).cv.grouped(ff.near("x", distance=1))
+
+
+@pytest.mark.parametrize("options", [{"by": "s"}, {"by": "s", "train": 0.5}, {"train": 0.3}])
+def test_a_holdout_with_apart_does_not_depend_on_row_order(make, options):
+    rng = np.random.default_rng(0)
+    frame = make({"x": rng.integers(0, 3000, 400), "s": rng.integers(0, 5, 400), "row": range(400)})
+    results = (
+        each.cv.holdout(0.2, apart=ff.near("x", distance=2), **options)
+        for each in (frame, take(frame, rng.permutation(400)))
+    )
+    first, second = (dict(zip(values(r, "row"), values(r, "set"), strict=True)) for r in results)
+    assert first == second
+    assert 70 < [*first.values()].count("test") < 90

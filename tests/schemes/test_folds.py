@@ -250,3 +250,23 @@ def test_bad_arguments_name_the_cause(make, arguments, message):
 def test_an_empty_frame_is_refused(make):
     with pytest.raises(ff.FoldframeError, match="no rows"):
         make({"x": []}).cv.kfold()
+
+
+def lumpy(extra):
+    """Five classes, each with a group of six rows and four of one."""
+    counts = [[size * (c == own) for c in range(5)] for own in range(5) for size in (6, 1, 1, 1, 1)]
+    return from_counts([*counts, *extra])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_folds_are_even_in_size_where_that_costs_the_classes_little_or_nothing(make, seed):
+    sizes = Counter(values(make(lumpy([])).cv.grouped("g", stratify="y", seed=seed), "fold"))
+    assert list(sizes.values()) == [10] * 5
+    assert (
+        values(make(lumpy([])).cv.holdout(group="g", stratify="y", seed=seed), "set").count("test")
+        == 10
+    )
+    # These small groups fit best beside no large one.
+    nearly = make(lumpy([[1, 1, 0, 0, 0], [0, 0, 1, 1, 0], [0, 1, 0, 0, 1], [1, 1, 1, 1, 1]]))
+    sizes = Counter(values(nearly.cv.grouped("g", stratify="y", seed=seed), "fold"))
+    assert max(sizes.values()) <= 15

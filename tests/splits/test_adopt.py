@@ -1,4 +1,6 @@
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from sklearn import model_selection as sk
 
@@ -81,3 +83,28 @@ def test_an_assignment_is_replaced_only_on_request(make):
         frame.cv.adopt(sk.KFold(2))
     assert values(frame.cv.adopt(sk.KFold(2), overwrite=True), "fold") == [0] * 15 + [1] * 15
     assert list(added(frame, frame.cv.adopt(sk.KFold(2), prefix="sk"))) == ["sk_fold"]
+
+
+@pytest.mark.parametrize("labels", [range(30), [f"r{n}" for n in range(30)]])
+def test_an_index_is_labels_wherever_the_rows_have_moved(labels):
+    frame = pd.DataFrame(DATA, index=labels)
+    train, test = frame[:20], frame[20:]
+    moved = frame.sort_values(["y", "g"])
+    adopted = moved.cv.adopt({"train": train.index, "test": test.index})
+    assert set(adopted.index[adopted["set"] == "test"]) == set(test.index)
+    assert adopted.cv.check(group="g").failed == {"group"}
+    assert moved.cv.adopt([(train.index, test.index)]).loc[test.index, "split_0"].eq("valid").all()
+
+
+def test_labels_that_name_no_one_row_are_refused():
+    frame = pd.DataFrame(DATA)
+    sides = {"train": frame.index[:20], "test": frame.index[20:]}
+    masks = {"train": frame["g"] < 5, "test": frame["g"] >= 5}
+    for other, given, message in [
+        (frame[5:], sides, "lacks 5 labels"),
+        (pd.concat([frame, frame]), sides, "labels repeat"),
+        (pl.DataFrame(DATA), sides, "Polars frame has none"),
+        (frame[::-1], masks, "another index"),
+    ]:
+        with pytest.raises(ff.FoldframeError, match=message):
+            other.cv.adopt(given)

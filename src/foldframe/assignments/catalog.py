@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Hashable, Iterable, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from foldframe.arrays import Array
-from foldframe.assignments.columns import Split, SplitColumn
+from foldframe.assignments.columns import TRAIN, Split, SplitColumn
 from foldframe.assignments.names import Name
 from foldframe.assignments.reading import DistinctValues
 from foldframe.assignments.recognition import interpret, may_hold_roles, recognise
 from foldframe.assignments.roles import Meanings, Roles, parse_roles
+from foldframe.assignments.unclear import likely_holdout, may_be_unclear
+from foldframe.backends.labels import Condition
 from foldframe.backends.saved_text import PADDING
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, brief, listed, suggestion
@@ -69,6 +71,10 @@ def columns_in(assignments: Iterable[Assignment]) -> list[SplitColumn]:
     return [column for assignment in assignments for column in assignment.columns]
 
 
+def _trains_on(held_out: SplitColumn, other: SplitColumn) -> Condition:
+    return lambda read: held_out.is_held_out(read) & (read(other) == TRAIN)
+
+
 class Catalog:
     """A frame's assignments. A column's values are read only when they matter, and once."""
 
@@ -118,7 +124,7 @@ class Catalog:
             return {}
         named = {name for given in self._given for name in self.names_in("folds", given)}
         suits, meanings = {}, dict[Hashable, Meanings]()
-        for name in dict.fromkeys([*self._parsed, *named]):
+        for name in dict.fromkeys([*self._parsed, *named, *self._unclear]):
             parsed = Name.parse(name)
             is_fold = parsed is not None and (parsed.is_fold or parsed.stem == "inner")
             if self.table.is_nested(name):
@@ -146,14 +152,40 @@ class Catalog:
     @cached_property
     def _candidates(self) -> list[Hashable]:
         """The columns that are named like assignments, or whose first values look like roles."""
-        others = [name for name in self._open if name not in self._parsed]
-        samples = self.table.sample_texts(others)
-        likely = {name for name, sample in samples.items() if may_hold_roles(sample)}
-        return [name for name in self._open if name in self._parsed or name in likely]
+        likely = {name for name, sample in self._samples.items() if may_hold_roles(sample)}
+        likely |= {*self._parsed, *self._unclear}
+        return [name for name in self._open if name in likely]
+
+    @cached_property
+    def _samples(self) -> Mapping[Hashable, Sequence[object]]:
+        return self.table.sample_texts([name for name in self._open if name not in self._parsed])
+
+    @cached_property
+    def _unclear(self) -> dict[Hashable, SplitColumn]:
+        """The columns that are probably hold-outs, but that cannot be read without `roles=`."""
+        repeated = set(self.table.names).difference(self.table.unique_names())
+        likely = (
+            (name, likely_holdout(self.values(name)))
+            for name in self._open
+            if name not in self._parsed and name not in repeated
+            if may_be_unclear(name, self._samples.get(name, ())) and not self.table.is_nested(name)
+        )
+        return {name: column for name, column in likely if column}
+
+    def _refuse_unclear(self) -> None:
+        """One whose test rows another hold-out keeps from training can be left as data."""
+        for name, likely in self._unclear.items():
+            if name not in self._meanings and all(
+                self.table.count([_trains_on(likely, known) for known in self.readable_holdouts()])
+            ):
+                raise self.values(name).unknown_roles_error({})
 
     def holdouts(self) -> list[SplitColumn]:
         """Every hold-out that is found, and any that is mixed into folds that the call names."""
+        self._refuse_unclear()
+        return self.readable_holdouts()
 
+    def readable_holdouts(self) -> list[SplitColumn]:
         def may_hold_out(name: Hashable) -> bool:
             parsed = self._parsed.get(name)
             if parsed is None or parsed.is_holdout:
@@ -166,6 +198,7 @@ class Catalog:
         return [holdout for holdout in holdouts if holdout]
 
     def all(self) -> list[Assignment]:
+        self._refuse_unclear()
         return self._families(self._candidates)
 
     def cross_validations(self) -> list[Assignment]:

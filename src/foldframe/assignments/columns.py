@@ -16,6 +16,8 @@ from foldframe.backends.labels import PartedColumn
 TRAIN, VALID, TEST = range(3)
 ROLES = ("train", "valid", "test")
 
+_LEAST_MISSING = 5
+
 Kind = Literal["holdout", "fold", "role"]
 
 
@@ -57,6 +59,21 @@ class SplitColumn(PartedColumn):
         if self.kind == "fold" and len(parts) < len(self.sides) - 1:
             parts = parts[self.counts[parts] > 1]
         listed: list[int] = parts.tolist()
+        return listed
+
+    def sides_mostly_without(self, missing_by_part: Array) -> list[int]:
+        """The sides whose share of missing values is over 50 points above their training side's."""
+        parts, counts = self.sides, self.counts
+        if self.kind == "fold":
+            # A small fold can be mostly missing by chance.
+            parts = parts[missing_by_part[parts] >= _LEAST_MISSING]
+            rest = np.maximum(1, counts[:-1].sum() - counts[parts])
+            usual = (missing_by_part[:-1].sum() - missing_by_part[parts]) / rest
+        else:
+            usual = missing_by_part[parts[0]] / counts[parts[0]]
+        listed: list[int] = parts[
+            missing_by_part[parts] / counts[parts] > usual + 0.5 + 1e-9
+        ].tolist()
         return listed
 
     def regrouped(self, parts: Array, kind: Kind | None = None) -> SplitColumn:

@@ -29,7 +29,7 @@ class Crossing:
     keys: int
     shared: int
     shared_rows: int
-    missing_rows: int
+    missing_by_part: Array
 
     @classmethod
     def measure(cls, column: SplitColumn, counts: KeyCounts) -> Crossing:
@@ -46,7 +46,7 @@ class Crossing:
             int((keys * is_first).sum()),
             int((shared * is_first).sum()),
             int(shared_rows.sum()),
-            int(spans.rows[~spans.is_known].sum()),
+            count(spans.part, parts, spans.rows * ~spans.is_known),
         )
 
     @classmethod
@@ -64,12 +64,15 @@ class Crossing:
         )
         totals = flagged.group_by("part").agg(nw.col("shared", "missing").sum().cast(nw.Int64))
         found = table.fetch(totals.filter(nw.col("part") != column.nowhere))
-        by_part = count(found["part"].to_numpy(), column.nowhere + 1, found["shared"].to_numpy())
+        by_part, missing = (
+            count(found["part"].to_numpy(), column.nowhere + 1, found[name].to_numpy())
+            for name in ("shared", "missing")
+        )
         return replace(
             cls.measure(column, counts),
             shared_rows_by_part=by_part,
             shared_rows=int(by_part.sum()),
-            missing_rows=int(found["missing"].sum()),
+            missing_by_part=missing,
         )
 
     def faulty_splits(self) -> list[str]:
@@ -144,12 +147,17 @@ class Crossings:
     missing_rows: int
     # The first crossing, if any, in which a side has no key at all.
     blind: Crossing | None
+    # The same, for a side that mostly has none.
+    sparse: Crossing | None
 
     @classmethod
     def of(cls, crossings: Iterable[Crossing]) -> Crossings:
         worst, blind, leaking, splits, missing = None, None, list[SplitColumn](), list[str](), 0
+        sparse = None
         for crossing in crossings:
-            missing = max(missing, crossing.missing_rows)
+            missing = max(missing, int(crossing.missing_by_part.sum()))
+            if sparse is None and crossing.column.sides_mostly_without(crossing.missing_by_part):
+                sparse = crossing
             splits += crossing.faulty_splits()
             leaking += [crossing.column] * bool(crossing.shared)
             if blind is None and crossing.column.sides_without(crossing.keys_by_part):
@@ -157,7 +165,7 @@ class Crossings:
             if worst is None or (crossing.shared, crossing.keys) > (worst.shared, worst.keys):
                 worst = crossing
         assert worst is not None
-        return cls(worst, leaking, splits, missing, blind)
+        return cls(worst, leaking, splits, missing, blind, sparse)
 
     @property
     def up_to(self) -> str:

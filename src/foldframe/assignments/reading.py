@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -91,6 +91,9 @@ class DistinctValues:
         """The labels that stand for no role."""
         return self.words.difference(ROLE_WORDS, meanings)
 
+    def rows_with(self, words: Container[str | None]) -> int:
+        return int(self.counts[[text in words for text in self._texts]].sum())
+
     def _parts(self, meanings: Meanings) -> Array:
         known: dict[Any, int] = {None: NOWHERE, **ROLE_WORDS, **meanings}
         return np.array([known.get(text, _UNKNOWN) for text in self._texts])
@@ -98,18 +101,21 @@ class DistinctValues:
     def as_roles(self, kind: Kind, meanings: Meanings, draws: Hashable | None) -> SplitColumn:
         parts = self._parts(meanings)
         if (parts == _UNKNOWN).any():
-            unknown = self.stored.filter(parts == _UNKNOWN).sort()
-            example, otherwise = f"{{{brief(unknown[0])}: 'test'}}", ""
-            if self.are_booleans:
-                trains = "train" in str(self.name).lower()
-                example = repr({not trains: "test", trains: "train"})
-                otherwise = " If they are two folds, call the column 'fold'."
-            raise FoldframeError(
-                f"Column {self.name!r} holds {listed(unknown)}, whose role is not known. Say what "
-                f"each means, as in roles={example}; None puts a value on no side.{otherwise} "
-                f"If the column is no split, pass ignore=[{self.name!r}]."
-            )
+            raise self.unknown_roles_error(meanings)
         return SplitColumn(self.name, self.stored, parts, self._totals(parts, 4), kind, None, draws)
+
+    def unknown_roles_error(self, meanings: Meanings) -> FoldframeError:
+        unknown = self.stored.filter(self._parts(meanings) == _UNKNOWN).sort()
+        example, otherwise = f"{{{brief(unknown[0])}: 'test'}}", ""
+        if self.are_booleans:
+            trains = "train" in str(self.name).lower()
+            example = repr({not trains: "test", trains: "train"})
+            otherwise = " If they are two folds, call the column 'fold'."
+        return FoldframeError(
+            f"Column {self.name!r} holds {listed(unknown)}, whose role is not known. Say what "
+            f"each means, as in roles={example}; None puts a value on no side.{otherwise} "
+            f"If the column is no split, pass ignore=[{self.name!r}]."
+        )
 
     def as_mixed(self, meanings: Meanings, draws: Hashable | None) -> SplitColumn:
         """Folds among which some values have roles. Those that are held out make a hold-out."""

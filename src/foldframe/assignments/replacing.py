@@ -12,7 +12,7 @@ from foldframe.backends.labels import Condition
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, listed
 
-MOST_COLUMNS = 10_000
+MOST_COLUMNS, MOST_CELLS = 10_000, 2_000_000_000
 
 
 def taken_error(taken: Iterable[Hashable]) -> FoldframeError:
@@ -65,7 +65,7 @@ def refuse_losing_holdouts(catalog: Catalog, replaced: list[Hashable]) -> None:
 def restated(table: Table, holdouts: Sequence[SplitColumn], taken: str) -> dict[str, SplitColumn]:
     """New names for the hold-outs that a later call, without `roles=`, would take for data."""
     try:
-        plain = Catalog(table).holdouts()
+        plain = Catalog(table).readable_holdouts()
     except FoldframeError:
         # The later call will ask for roles= too.
         return {}

@@ -9,7 +9,7 @@ import narwhals as nw
 import polars as pl
 
 from foldframe.assignments.columns import SplitColumn
-from foldframe.backends.saved_text import as_numbers
+from foldframe.backends.saved_text import as_amounts, as_numbers
 from foldframe.backends.table import Query, Table, part_alias, value_alias
 from foldframe.time.time_text import UnreadableTimes, parse_times
 
@@ -82,7 +82,7 @@ def _as_quantities(texts: pl.Series, is_sample: bool = False) -> pl.Series | Non
         return parse_times(texts).to_physical().cast(pl.Float64)
     except UnreadableTimes as error:
         # Other rows may settle which of several readings is right.
-        return texts if is_sample and error.layouts else None
+        return texts if is_sample and error.layouts else as_amounts(texts)
 
 
 def _of_numbers(table: Table, query: Query) -> tuple[Query, pl.DataFrame]:

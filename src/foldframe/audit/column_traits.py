@@ -14,7 +14,9 @@ import polars as pl
 
 from foldframe.assignments.columns import SplitColumn
 from foldframe.backends.encoding import as_whole_numbers
+from foldframe.backends.saved_text import without_null_words
 from foldframe.backends.table import Table, part_alias, value_alias
+from foldframe.keys.group_text import group_text
 
 _SAMPLED = 2_048
 _GLANCE = 8
@@ -28,6 +30,11 @@ _SENTENCE = r"\S\s+\S+\s+\S+\s+\S|([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]\S?)
 # A side with fewer rows may have one value throughout by chance.
 _LEAST_CONSTANT = 5
 _LEAST_COUNTED = 8
+_LONG_TEXT, _MANY_TEXTS = 8, 50
+_CHECKSUM_BITS = 30
+_MOST_LABELS = 50
+# Marks that one file may have around a label, and another not.
+SPELLING_MARKS = r"""[\s_'"]+|[.,;:!]+$|\b-\b"""
 
 
 @dataclass(frozen=True)
@@ -140,6 +147,41 @@ class Traits:
             if all(map(_may_be_ids, sides)) and not self.table.holds_times(name)
         ]
 
+    @cached_property
+    def checksums(self) -> list[Hashable]:
+        return [name for name, sides in self._flat.items() if is_checksum(max(sides, key=len))]
+
+    @cached_property
+    def relabelled(self) -> dict[Hashable, bool]:
+        """Columns of a few labels, of which two sides share none; and if only marks part them."""
+        found = {}
+        for name in self.texts if self.column.kind == "holdout" else ():
+            if self._with_other_labels(self.samples(name)) is None:
+                continue
+            query = self.table.query([name], [self.column])
+            cells = self.table.aggregate(query, [part_alias(0), value_alias(0)])
+            labels = self.table.fetch(cells.head(8 * _MOST_LABELS))
+            by_side = [
+                labels.filter(pl.col(part_alias(0)) == p)[value_alias(0)] for p in self.column.sides
+            ]
+            if len(labels) < 8 * _MOST_LABELS and (pair := self._with_other_labels(by_side)):
+                one, other = (set(each.str.replace_all(SPELLING_MARKS, "")) for each in pair)
+                is_respelt = 2 * len(one & other) > min(len(one), len(other))
+                if is_respelt or 1 < len(one) == len(other) <= 10:
+                    found[name] = is_respelt
+        return found
+
+    @staticmethod
+    def _with_other_labels(sides: Sequence[pl.Series]) -> tuple[pl.Series, pl.Series] | None:
+        distinct = [side.unique() for side in sides]
+        if max(map(len, distinct)) > _MOST_LABELS or set.intersection(
+            *(set(d.drop_nulls()) for d in distinct)
+        ):
+            return None
+        first, *others = (without_null_words(group_text(each)).drop_nulls() for each in distinct)
+        apart = (o for o in others if len(o) and len(first) and set(first).isdisjoint(o))
+        return next(((first, other) for other in apart), None)
+
     def _is_counter(self, name: Hashable) -> bool:
         """Whether the numbers run on with few holes: on each side, or over all of them."""
         if not self.samples(name)[0].dtype.is_numeric():
@@ -172,7 +214,11 @@ class Traits:
             repeats = np.unique(hashes.to_numpy(), return_counts=True)[1].astype(float)
             sample, pairs = self.samples(name)[side], (repeats * (repeats - 1)).sum()
             # Where no value repeats, nothing says how seldom one would, but its kind.
-            if is_free_text(sample) or (not pairs and sample.dtype.is_float()):
+            if (
+                is_free_text(sample)
+                or name in self.checksums
+                or (not pairs and sample.dtype.is_float())
+            ):
                 pairs = 1e-6
             pairs = pairs or 1
             chance *= min(1, pairs / max(1, len(rows) * (len(rows) - 1)))
@@ -182,7 +228,7 @@ class Traits:
         """Whether the column is free text, or holds fractions too fine to agree by chance."""
         sample = max(self.samples(name), key=len)
         if not sample.dtype.is_float():
-            return is_free_text(sample)
+            return is_free_text(sample) or name in self.checksums
         fine = sample.filter(sample.cast(pl.Float64).round_sig_figs(6) != sample)
         return fine.n_unique() > len(sample) / 2
 
@@ -228,7 +274,37 @@ def _may_be_ids(sample: pl.Series) -> bool:
 
 
 def is_free_text(sample: pl.Series) -> bool:
-    """Sentences that mostly differ, which nobody writes twice by chance."""
-    if sample.dtype != pl.String or sample.n_unique() < 0.5 * len(sample):
+    """Sentences that mostly differ, or many long ones, which nobody writes twice by chance."""
+    if sample.dtype != pl.String:
         return False
-    return bool(sample.str.contains(_SENTENCE).sum() > len(sample) / 2)
+    if sample.n_unique() >= 0.5 * len(sample):
+        return bool(are_sentences(sample).sum() > len(sample) / 2)
+    texts = sample.drop_nulls().unique()
+    is_long = (texts.str.count_matches(r"\S+") >= _LONG_TEXT) | (texts.str.len_chars() > 100)
+    is_varied = len(texts) >= min(_MANY_TEXTS, max(10, sample.count() / 10))
+    # One stock phrase in most rows would make them agree by chance.
+    commonest = sample.drop_nulls().unique_counts().to_numpy().max(initial=0)
+    return bool(is_varied and is_long.sum() > len(texts) / 2 and commonest < sample.count() / 5)
+
+
+def are_sentences(texts: pl.Series) -> pl.Series:
+    return texts.str.contains(_SENTENCE)
+
+
+def is_checksum(sample: pl.Series) -> bool:
+    """Codes with so many possible values that two rows would not get the same one by chance."""
+    values = sample.drop_nulls().unique()
+    if len(values) < max(_LEAST_COUNTED, sample.count() / 10):
+        return False
+    if values.dtype.is_integer():
+        # The gaps of times and of handed-out numbers are far smaller.
+        gaps = np.diff(np.sort(values.cast(pl.Float64).to_numpy()))
+        return bool(np.median(gaps) * len(values) > 2**48)
+    if values.dtype not in (pl.String, pl.Binary):
+        return False
+    texts = (values.bin.encode("hex") if values.dtype == pl.Binary else values).sort()
+    texts = texts.gather_every(1 + len(texts) // 64)
+    if texts.str.contains(r"[\s\\]|\.\w{1,5}$|^\d{4}-\d\d-\d\d").any():
+        return False
+    varieties = [texts.str.slice(place, 1).n_unique() for place in range(40)]
+    return bool(np.log2(varieties).sum() >= _CHECKSUM_BITS * min(1, np.log2(len(texts)) / 6))

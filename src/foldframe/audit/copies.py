@@ -102,7 +102,7 @@ def conflicting_rows(comparison: Comparison, label: Hashable) -> int:
     if label is None or label in equality.names or not comparison.crossings:
         return 0
     traits = replace(equality.traits, names=[*equality.names, label])
-    if label in traits.empty:
+    if label in traits.empty or traits.relabelled.get(label) is False:
         return 0
     labelled = replace(comparison, equality=RowEquality(traits, traits.names, equality.exact))
     agreeing = labelled.crossings.worst.shared_rows if labelled.crossings else 0
@@ -119,18 +119,31 @@ def _compare(
 
     if not asked.chosen:
         return without({}), None
-    hiding = dict.fromkeys(traits.side_markers, "which marks a side")
+    respelt = [name for name, is_respelt in traits.relabelled.items() if is_respelt]
+    hiding = {name: "which marks a side" for name in traits.side_markers if name not in respelt}
     hiding |= dict.fromkeys(traits.empty, "empty on a whole side")
     ids = [name for name in traits.row_ids if name not in hiding]
     if len(ids) + len(hiding) == len(asked.names):
         # Something must be left to compare, and a name is the surer sign of an ID.
         ids = [name for name in ids if is_named_like_an_id(name)]
+    unique = [name for name in traits.unique if name not in (*hiding, *ids)]
+    plain = [name for name in asked.names if name not in (*hiding, *ids, *unique)]
+    # A checksum that is on two sides is no row's ID: it stands for the row's content.
+    checksums = [name for name in traits.checksums if name in (*ids, *unique)]
+    if checksums and len(ids + unique) > 1 - bool(ids) and not traits.tell_rows_apart(plain):
+        for name in checksums:
+            if Comparison(assignment, RowEquality(traits, [name], asked.exact), {}).crossings:
+                ids, unique = ([other for other in own if other != name] for own in (ids, unique))
     comparison = without(hiding | dict.fromkeys(ids, "a row ID"))
     # A column that merely never repeats may be an ID too, if it alone keeps rows from matching.
-    unsure = [name for name in traits.unique if name not in (*hiding, *ids)]
-    content = [name for name in asked.names if name not in (*hiding, *ids, *unsure)]
-    if unsure and not comparison.crossings and traits.tell_rows_apart(content):
-        comparison = without(hiding | dict.fromkeys([*ids, *unsure], "a row ID"))
+    unsure = dict.fromkeys(traits.relabelled, "labelled differently on each side")
+    labels = [name for name in traits.relabelled if name not in (*hiding, *ids, *respelt)]
+    for more_ids in ([], unique) if labels and unique else [unique]:
+        unsure = dict.fromkeys(labels, "labelled differently on each side")
+        unsure |= dict.fromkeys(more_ids, "a row ID")
+        content = [name for name in asked.names if name not in (*hiding, *ids, *unsure)]
+        if unsure and not comparison.crossings and traits.tell_rows_apart(content):
+            comparison = without(hiding | dict.fromkeys(ids, "a row ID") | unsure)
     if not (comparison.crossings and (comparison.left_out or allow_for_chance)):
         return comparison, None
     share = _chance_share(

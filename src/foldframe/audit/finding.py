@@ -121,3 +121,21 @@ def unjudged(
     """A check that was asked for, and could not have found a leak."""
     message = f"Nothing was compared: {cause}."
     return Finding(check, "fail", message, assignment.name, subject, remedy=remedy)
+
+
+def mostly_missing(
+    check: str, assignment: Assignment, what: str, subject: str, column: SplitColumn, missing: Array
+) -> Finding:
+    """`missing` has the rows of each part that lack the value which the check compares."""
+    part = max(column.sides_mostly_without(missing), key=lambda p: missing[p] / column.counts[p])
+    where = side_names(column, [part], len(assignment.columns) > 1)
+    return Finding(
+        check,
+        "fail",
+        f"Most of {where} was not compared: {what} is missing in "
+        f"{share_of(missing[part], column.counts[part], 'row')} there, far more than in training.",
+        assignment.name,
+        subject,
+        counts={"rows": missing[part]},
+        remedy="Fill in the values, which may have been lost when the frames were joined or read.",
+    )

@@ -19,9 +19,12 @@ from foldframe.audit.finding import Finding
 from foldframe.audit.request import Request
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.labels import Condition
+from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.table import Table, flag_alias, part_reader
 from foldframe.errors import FoldframeError, LimitError
 
+# Mending takes about 9 bytes a cell.
+_MOST_CELLS = 500_000_000
 _LEAK_CHECKS = {check.name: check.flag for check in CHECKS if check.flag}
 
 
@@ -83,6 +86,12 @@ def _with_sides_as_words(
             raise LimitError(
                 f"repair would add {assignment.n_splits:,} columns for {assignment.name!r}, and "
                 f"the limit is {MOST_COLUMNS:,}. Split again instead."
+            )
+        cells = assignment.n_splits * int(first.counts.sum())
+        if isinstance(table, MemoryTable) and first.kind == "fold" and cells > _MOST_CELLS:
+            raise LimitError(
+                f"repair would add {cells:,} cells for the {assignment.n_splits:,} folds of "
+                f"{assignment.name!r}, and the limit is {_MOST_CELLS:,}. Split again instead."
             )
         if assignment.is_holdout:
             name = _free_name(table, assignment, "set", words[ROLES])

@@ -166,6 +166,7 @@ class Report(Generic[Frame]):
 
     def raise_if_failed(self, *, strict: bool = False) -> None:
         """Raise `LeakageError`, with this report, if a check failed; with `strict`, or warned."""
+        strict = arguments.flag("strict", strict)
         if not self.ok or (strict and any(f.status == "warn" for f in self._verdicts)):
             raise LeakageError(str(self), self)
 
@@ -271,11 +272,20 @@ class Report(Generic[Frame]):
             data if arguments.flag("examples", examples) else redacted(data), whole_page=True
         )
 
+    def to_text(self, *, examples: bool = True) -> str:
+        """The report as it is printed.
+
+        Args:
+            examples: False leaves out every value from the table.
+        """
+        data = self._to_show()
+        return text.report(data if arguments.flag("examples", examples) else redacted(data))
+
     def _repr_html_(self) -> str:
         return html.report(self._to_show() | self._evidence, whole_page=False)
 
     def __repr__(self) -> str:
-        return text.report(self._to_show())
+        return self.to_text()
 
     def __getstate__(self) -> dict[str, Any]:
         scope = {**self._scope, **self._evidence, "recommended": self.recommended}

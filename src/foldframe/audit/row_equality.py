@@ -14,7 +14,7 @@ import narwhals as nw
 import polars as pl
 
 from foldframe.assignments.columns import SplitColumn
-from foldframe.audit.column_traits import Traits
+from foldframe.audit.column_traits import SPELLING_MARKS, Traits
 from foldframe.backends.encoding import encode
 from foldframe.backends.repeated_rows import possible_repeats
 from foldframe.backends.saved_text import NULL_WORDS
@@ -38,6 +38,12 @@ class RowEquality:
     def aliases(self) -> list[str]:
         return [value_alias(index) for index in range(len(self.names))]
 
+    @cached_property
+    def respelt(self) -> list[Hashable]:
+        """The columns whose labels match across the sides only without their punctuation."""
+        relabelled = self.traits.relabelled
+        return [name for name in self.names if relabelled.get(name) and name not in self.exact]
+
     def query(self, columns: Sequence[SplitColumn]) -> Query | None:
         """At least every row that has an equal, with `aliases` alike for those that are equal.
 
@@ -57,6 +63,8 @@ class RowEquality:
                 query = query.with_columns(
                     nw.when(~nw.col(alias).is_in(NULL_WORDS)).then(alias).alias(alias)
                 )
+                if name in self.respelt:
+                    query = query.with_columns(nw.col(alias).str.replace_all(SPELLING_MARKS, ""))
             elif schema[alias].is_float():
                 single = nw.col(alias).cast(nw.Float64).clip(-_LARGEST_SINGLE, _LARGEST_SINGLE)
                 query = query.with_columns(single.cast(nw.Float32).alias(alias))
@@ -85,9 +93,10 @@ class RowEquality:
             return values
         encoded = encode(values)
         texts = group_text(encoded.values)
-        return (
-            texts.set(texts.is_in(NULL_WORDS).fill_null(False), None).hash().gather(encoded.codes)
-        )
+        texts = texts.set(texts.is_in(NULL_WORDS).fill_null(False), None)
+        if name in self.respelt:
+            texts = texts.str.replace_all(SPELLING_MARKS, "")
+        return texts.hash().gather(encoded.codes)
 
 
 def _all_but_equal(low: nw.Expr, high: nw.Expr) -> nw.Expr:

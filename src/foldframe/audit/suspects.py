@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.column_traits import are_sentences, is_checksum, is_free_text
 from foldframe.audit.entities import Entity, EntityFinder, merged, pieces_of_paths
 from foldframe.audit.giveaways import Giveaway, find_giveaways
 from foldframe.audit.screen import Screen, Variable
@@ -21,7 +22,7 @@ from foldframe.time.clock import date_layout
 
 MOST_SUSPECTS = 4
 _MOST_RESAMPLED = 8
-_MOST_PAIRED = 40
+_MOST_PAIRED, _LEAST_SHARED = 40, 3
 _TIME_NAME = re.compile(
     r"(?i:(^|[^a-z])(year|yr|date|time|timestamp|ts|epoch)([^a-z]|$))|[a-z](Year|Date|Time)"
 )
@@ -100,9 +101,10 @@ class Suspects:
         for one, other in combinations(ids, 2):
             if one.kind != other.kind or (one.kind == "whole" and _stem(one) != _stem(other)):
                 continue
-            shared = keys[one.name].is_in(keys[other.name].implode()).sum()
+            shared = keys[one.name].filter(keys[one.name].is_in(keys[other.name].implode()))
+            is_many = len(shared) >= max(10, 0.1 * min(one.codes.size, other.codes.size))
             is_copy = (one.values == other.values).sum() > one.known / 2
-            if shared >= max(10, 0.1 * min(one.codes.size, other.codes.size)) and not is_copy:
+            if (is_many or _are_no_coincidence(shared, one, other)) and not is_copy:
                 pairs.append((one.name, other.name))
         return pairs[:2]
 
@@ -116,6 +118,16 @@ class Suspects:
         return find_giveaways(self.screen, self.screen.variables[self.target], columns)[
             :MOST_SUSPECTS
         ]
+
+
+def _are_no_coincidence(shared: pl.Series, *columns: Variable) -> bool:
+    """Two columns do not get the same sentences, or the same checksums, by chance."""
+    if len(shared) < _LEAST_SHARED:
+        return False
+    samples = [column.values.drop_nulls().head(2_000) for column in columns]
+    if all(map(is_free_text, samples)):
+        return bool(are_sentences(shared).sum() >= _LEAST_SHARED)
+    return all(map(is_checksum, samples))
 
 
 def _may_be_twin(variable: Variable) -> bool:

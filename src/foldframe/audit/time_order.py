@@ -83,12 +83,15 @@ class ColumnInTime:
         self.series, self.parts = rule.series(rows), rows.parts(column)
         self.missing = 0
         self.lacking: dict[str, list[int]] = {}
+        self.timeless = np.zeros_like(column.counts)
         if self.times.missing:
             lacking = np.logical_or.reduce(list(self.times.missing.values()))
             self.missing = rows.total_of(lacking & column.is_placed(rows.read))
             for argument, mask in self.times.missing.items():
                 known = column.counts - rows.where(mask).count(rows.where(mask).parts(column))
                 parts = column.sides_without(known)
+                if argument == "time":
+                    self.timeless = column.counts - known
                 # In forward order nothing follows the last side, so its labels may end any time.
                 is_last = argument == "label_end" and not rule.purged and column.kind != "fold"
                 self.lacking[argument] = [

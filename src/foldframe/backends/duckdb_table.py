@@ -10,6 +10,8 @@ import polars as pl
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
 from foldframe.backends.table import ITEM_MARK, SAMPLING_STEPS, Query
+from foldframe.backends.unicode_patterns import for_re2, has_word_boundary
+from foldframe.errors import FoldframeError
 
 # Arrow has no integers this wide, so they travel as text.
 _WIDE: dict[str, Any] = {"hugeint": pl.Int128, "uhugeint": pl.UInt128}
@@ -39,8 +41,16 @@ class DuckDBTable(EngineTable):
         import duckdb
 
         text = duckdb.SQLExpression(f"{quoted(str(name))}::VARCHAR")
+        if has_word_boundary(pattern):
+            beyond_ascii = duckdb.ConstantExpression(r"[^\x00-\x7f\PL]")
+            test = duckdb.FunctionExpression("regexp_matches", text, beyond_ascii)
+            if len(self.native.filter(test).limit(1)):
+                raise FoldframeError(
+                    f"{name!r} has letters beyond ASCII, at which DuckDB's \\b would end a word. "
+                    "Write (?:^|\\W) before the group, or (?:\\W|$) after it."
+                )
         return duckdb.FunctionExpression(
-            "regexp_extract", text, *map(duckdb.ConstantExpression, (pattern, 1))
+            "regexp_extract", text, *map(duckdb.ConstantExpression, (for_re2(pattern), 1))
         )
 
     def joined_items(self, name: Hashable) -> Any:

@@ -29,7 +29,7 @@ from foldframe.backends.table import (
     part_alias,
     value_alias,
 )
-from foldframe.errors import brief, counted
+from foldframe.errors import FoldframeError, brief, counted
 
 
 class MemoryTable(Table):
@@ -111,6 +111,13 @@ class MemoryTable(Table):
 
     def require_aligned(self, argument: str, values: Any) -> None:
         """Refuse values that say which rows they are for, unless those are ours in our order."""
+
+    def positions_of(self, what: str, labels: pd.Index[Any]) -> Array:
+        """The rows that have these labels in the frame's index."""
+        raise FoldframeError(
+            f"{what} is a pandas Index, which holds labels, and a {self.library} frame has none. "
+            "If they are row positions, pass .to_numpy()."
+        )
 
     def has_rows_reordered(self, values: Any) -> bool:
         """Whether these values say that they are for our rows, in another order."""

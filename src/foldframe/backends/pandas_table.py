@@ -17,7 +17,7 @@ from foldframe.backends.labels import Labels
 from foldframe.backends.lists import Lists
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.table import SAMPLED_ROWS, nested_error
-from foldframe.errors import FoldframeError
+from foldframe.errors import FoldframeError, counted
 
 # Inserting a column takes time for each that is already there.
 _MOST_INSERTED = 3
@@ -131,6 +131,20 @@ class PandasTable(MemoryTable):
                 f"{argument} has another index than the frame, so its values may belong to other "
                 "rows. Reindex it; or, if it is in the frame's order, use .to_numpy()."
             )
+
+    def positions_of(self, what: str, labels: pd.Index[Any]) -> Array:
+        index, problem = self.native.index, "some of the frame's labels repeat"
+        if index.is_unique:
+            positions = index.get_indexer(labels)
+            if (positions >= 0).all():
+                return positions
+            problem = (
+                f"the frame's index lacks {counted(int((positions < 0).sum()), 'label')} of it"
+            )
+        raise FoldframeError(
+            f"{what} is a pandas Index, which holds labels, but {problem}. Adopt the split on the "
+            "frame that it was made from; or, if they are row positions, pass .to_numpy()."
+        )
 
     def has_rows_reordered(self, values: Any) -> bool:
         if not self._has_other_index(values) or len(values) != self.height:

@@ -10,6 +10,16 @@ ISO_8601 = (
 )
 # What a null turns into when a program writes it as text.
 NULL_WORDS = ["", "na", "n/a", "nan", "nat", "<na>", "none", "null"]
+_AMOUNT = (
+    r"^(?<sign>[-(]?)(?<before>[A-Z]{0,2}\p{Sc}|[A-Z]{3} |) ?(?<inner_sign>-?)(?<number>NUMBER)"
+    r"\s?(?<after>[%\p{Sc}]|[\pL°][\pL/²³]{0,5}|)\)?$"
+)
+# With a decimal point, then with a decimal comma; and the thousands mark of each.
+_NUMBERS = {
+    r"(?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?": ",",
+    r"(?:[0-9]{1,3}(?:[.\s][0-9]{3})+|[0-9]+)(?:,[0-9]+)?": r"[.\s]",
+}
+_MOST_STRAYS = 2
 
 
 def without_null_words(texts: pl.Series) -> pl.Series:
@@ -23,6 +33,25 @@ def as_numbers(texts: pl.Series) -> pl.Series | None:
     texts = without_null_words(texts)
     numbers = texts.cast(pl.Float64, strict=False)
     return numbers if numbers.null_count() == texts.null_count() < len(texts) else None
+
+
+def as_amounts(texts: pl.Series) -> pl.Series | None:
+    """Text as floats, if it is numbers with one currency or unit. A few stray words become null."""
+    texts = without_null_words(texts)
+    least = max(1, texts.count() - max(_MOST_STRAYS, texts.count() // 20), texts.count() // 2 + 1)
+    for number, thousands in _NUMBERS.items():
+        parts = texts.str.extract_groups(_AMOUNT.replace("NUMBER", number)).struct.unnest()
+        parts = parts.with_columns(unit=pl.concat_str("before", "after", separator="|"))
+        if parts["unit"].count() < least:
+            continue
+        is_usual = pl.col("unit") == parts["unit"].drop_nulls().mode().sort()[0]
+        digits = pl.col("number").str.replace_all(thousands, "").str.replace(",", ".", literal=True)
+        is_negative = pl.concat_str("sign", "inner_sign") != ""
+        amount = digits.cast(pl.Float64) * pl.when(is_negative).then(-1).otherwise(1)
+        amounts = parts.select(pl.when(is_usual).then(amount).alias(texts.name)).to_series()
+        if amounts.count() >= least:
+            return amounts
+    return None
 
 
 def parse_iso(texts: pl.Series) -> pl.Series:

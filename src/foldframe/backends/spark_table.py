@@ -16,6 +16,7 @@ from pyspark.sql import functions, types
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
 from foldframe.backends.table import ITEM_MARK, SAMPLING_STEPS, Query, own_name
+from foldframe.backends.unicode_patterns import for_java
 from foldframe.errors import FoldframeError
 
 _MOST_BROADCAST_ROWS = 2_000_000
@@ -46,7 +47,7 @@ class SparkTable(EngineTable):
         return native.withColumn(name, expression)
 
     def _extract(self, name: Hashable, pattern: str) -> Any:
-        return functions.regexp_extract(_column(str(name)).cast("string"), pattern, 1)
+        return functions.regexp_extract(_column(str(name)).cast("string"), for_java(pattern), 1)
 
     def joined_items(self, name: Hashable) -> Any:
         column = _column(self._extended.columns[self._place(name)])

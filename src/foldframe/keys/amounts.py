@@ -13,7 +13,7 @@ from foldframe.arrays import Array, gather
 from foldframe.backends.encoding import is_text
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.saved_text import as_numbers, without_null_words
-from foldframe.errors import FoldframeError, brief, counted
+from foldframe.errors import FoldframeError, brief, counted, from_table
 from foldframe.keys.key_text import key_text
 
 # Fine enough that rounding never shows, and small enough that the searches' squares stay exact.
@@ -69,6 +69,7 @@ def read_flags(rows: RowSummary, name: Hashable) -> Array:
     if unknown.any():
         raise FoldframeError(
             f"train_only={name!r} must be true or false in every row, but has "
-            f"{brief(encoded.values[int(unknown.argmax())])}. Fill it in, or give an expression."
+            f"{from_table(brief(encoded.values[int(unknown.argmax())]))}. Fill it in, or give an "
+            "expression."
         )
     return gather(flags.fill_null(False).to_numpy(), encoded.codes)

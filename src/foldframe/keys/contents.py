@@ -13,7 +13,7 @@ import polars as pl
 from foldframe.arrays import Array, Coded, blocks, count
 from foldframe.backends.encoding import Encoded, as_whole_numbers, encode, without_nan
 from foldframe.backends.lists import Lists
-from foldframe.errors import FoldframeError, LimitError, brief
+from foldframe.errors import FoldframeError, LimitError, brief, from_table
 from foldframe.keys.group_text import INVISIBLE
 from foldframe.keys.groups import rank_keys
 from foldframe.keys.key import KeyPart
@@ -70,8 +70,8 @@ def parse_lists(texts: pl.Series, name: str) -> Lists:
     unfit = texts.filter(~texts.str.replace_all(_NUMBER, "").str.contains(r"^[\s,;()\[\]{}]*$"))
     if len(unfit):
         raise FoldframeError(
-            f"{name} holds text such as {brief(unfit[0])}, which is no whole list of numbers. To "
-            "compare it as text, leave metric= out."
+            f"{name} holds text such as {from_table(brief(unfit[0]))}, which is no whole list of "
+            "numbers. To compare it as text, leave metric= out."
         )
     return Lists.of_series(name, texts.str.extract_all(_NUMBER).cast(pl.List(pl.Float64)))
 

@@ -9,10 +9,12 @@ from typing import Any
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 
 from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.backends.computed import Computed, describe, is_computed
+from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.saved_text import NULL_WORDS, PADDING
 from foldframe.backends.table import Query, Table, value_alias
 from foldframe.errors import FoldframeError, brief
@@ -124,10 +126,19 @@ class Coordinates:
             )
         return extents
 
-    def read(self, table: Table) -> list[Array]:
+    def read(self, table: MemoryTable) -> list[Array]:
         """The resolved columns in memory, with NaN where a value is missing."""
         self.extents(table)
-        return [series.to_numpy() for series in table.fetch(self.query(table))]
+        axes = [series.to_numpy() for series in table.fetch(self.query(table))]
+        for place, name in enumerate(self.columns):
+            if (stored := table.series(name)).dtype == pl.Float32:
+                # The number that was written, 6.7, rather than its nearest in 32 bits.
+                axes[place] = stored.cast(pl.String).cast(pl.Float64).to_numpy()
+            elif stored.dtype.is_integer() and np.nanmax(np.abs(axes[place]), initial=0) > 2**53:
+                wide = pl.first().cast(pl.Int128)
+                offsets = stored.to_frame().select((wide - wide.min()).cast(pl.Float64))
+                axes[place] = offsets.to_series().to_numpy()
+        return axes
 
 
 def _not_numbers_error(name: Hashable | Computed, problem: str) -> FoldframeError:

@@ -95,9 +95,12 @@ def _linked(ids: Groups, rows: int) -> Groups:
 
 
 def _read_part(rows: RowSummary, part: KeyPart) -> Groups:
-    encoded = rows.encode(part.column)
-    ranks = rows.remember(("ranks", part), lambda: rank_keys(encoded.values, part))
-    return _in_use(encoded, ranks)
+    return _in_use(rows.encode(part.column), value_ranks(rows, part))
+
+
+def value_ranks(rows: RowSummary, part: KeyPart) -> Coded:
+    """`rank_keys` of a column's distinct values."""
+    return rows.remember(("ranks", part), lambda: rank_keys(rows.encode(part.column).values, part))
 
 
 def _in_use(encoded: Encoded, ranks: Coded) -> Groups:

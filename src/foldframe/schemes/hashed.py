@@ -15,6 +15,8 @@ from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
 from foldframe.backends.key_counts import count_known
 from foldframe.backends.key_reader import Hashing
+from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table, value_alias
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.group_text import two_spellings
@@ -112,6 +114,8 @@ class HashedScheme(FrameMethods[Frame]):
         }
         _refuse_missing(call, reader, columns)
         _refuse_two_spellings(call.table, named)
+        if isinstance(call.table, MemoryTable):
+            call.warn_of_letter_case(RowSummary(call.table))
         return call.finish_hashed(reader, columns)
 
 

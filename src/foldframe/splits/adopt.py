@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from foldframe import arguments
 from foldframe.arrays import Array, code_type
@@ -17,6 +18,7 @@ from foldframe.assignments.roles import Roles, parse_role
 from foldframe.backends.computed import Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
 from foldframe.backends.labels import Labels
+from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, LeakageError, LimitError, brief, counted
 from foldframe.keys.groups import read_groups
@@ -44,7 +46,8 @@ class AdoptMethod(FrameMethods[Frame]):
 
         Args:
             splits: A scikit-learn splitter, which splits the rows that are not held out; pairs of
-                `(train, valid)` positions; or a dict such as `{"train": a, "test": b}`.
+                `(train, valid)` positions; or a dict such as `{"train": a, "test": b}`. A pandas
+                `Index` holds labels of the frame's index, not positions.
             group: What a splitter gets as `groups`.
             stratify: What a splitter gets as `y`.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
@@ -75,9 +78,9 @@ class AdoptMethod(FrameMethods[Frame]):
         else:
             arguments.refuse("unless splits is a splitter", group=group, stratify=stratify)
         if isinstance(splits, Mapping):
-            stem, labels = "set", _as_columns("set", _by_role(splits), table.height)
+            stem, labels = "set", _as_columns("set", _by_role(splits), table)
         else:
-            stem, labels = _of_pairs(splits, table.height)
+            stem, labels = _of_pairs(splits, table)
         labels = {prefix + name: column for name, column in labels.items()}
         taken = replacing.in_the_way(catalog, prefix, stem)
         if stem != "set":
@@ -124,16 +127,16 @@ def _by_role(sides: Mapping[Any, Any]) -> dict[int, Any]:
     return dict(sorted(by_part.items()))
 
 
-def _of_pairs(splits: Any, height: int) -> tuple[str, dict[str, Labels]]:
+def _of_pairs(splits: Any, table: MemoryTable) -> tuple[str, dict[str, Labels]]:
     """Folds take no more memory than one column, however many there are."""
     if not isinstance(splits, Iterable) or isinstance(splits, str | bytes):
         raise _shape_error(splits)
-    folds, k, others = np.full(height, -1, np.int32), 0, dict[str, Labels]()
+    folds, k, others = np.full(table.height, -1, np.int32), 0, dict[str, Labels]()
     members: Array | None = None
     for index, pair in enumerate(splits):
         if not isinstance(pair, tuple | list) or len(pair) != 2:
             raise _shape_error(pair)
-        columns = _as_columns(f"split_{index}", dict(enumerate(pair)), height)
+        columns = _as_columns(f"split_{index}", dict(enumerate(pair)), table)
         codes = columns[f"split_{index}"].codes
         members = codes >= 0 if members is None else members
         if (
@@ -145,6 +148,11 @@ def _of_pairs(splits: Any, height: int) -> tuple[str, dict[str, Labels]]:
             folds[codes == 1], k = index, k + 1
             continue
         others |= columns
+        if (index + 1) * table.height > replacing.MOST_CELLS:
+            raise LimitError(
+                f"adopt would add over {replacing.MOST_CELLS:,} cells, which is the limit. "
+                "Pass fewer splits."
+            )
         if index >= replacing.MOST_COLUMNS:
             raise LimitError(
                 f"adopt would add over {replacing.MOST_COLUMNS:,} columns, which is the limit. "
@@ -168,11 +176,11 @@ def _shape_error(given: Any) -> FoldframeError:
     )
 
 
-def _as_columns(name: str, sides: Mapping[int, Any], height: int) -> dict[str, Labels]:
+def _as_columns(name: str, sides: Mapping[int, Any], table: MemoryTable) -> dict[str, Labels]:
     """One split's column, and its draws if any training row is repeated."""
-    codes, columns = np.full(height, -1, np.int8), {}
+    codes, columns = np.full(table.height, -1, np.int8), {}
     for code, (part, given) in enumerate(sides.items()):
-        counts = np.bincount(_positions(given, height, ROLES[part]), minlength=height)
+        counts = np.bincount(_positions(given, table, ROLES[part]), minlength=table.height)
         if shared := int(np.count_nonzero(counts[codes >= 0])):
             row = int(np.argmax((counts > 0) & (codes >= 0)))
             raise LeakageError(
@@ -189,7 +197,12 @@ def _as_columns(name: str, sides: Mapping[int, Any], height: int) -> dict[str, L
     return {name: Labels(codes, tuple(ROLES[part] for part in sides)), **columns}
 
 
-def _positions(given: Any, height: int, role: str) -> Array:
+def _positions(given: Any, table: MemoryTable, role: str) -> Array:
+    height, is_mask = table.height, getattr(getattr(given, "dtype", None), "kind", None) == "b"
+    if is_mask:
+        table.require_aligned(f"The {role} side", given)
+    elif isinstance(given, pd.Index):
+        given = table.positions_of(f"The {role} side", given)
     positions = np.asarray(
         given if hasattr(given, "__array__") or not isinstance(given, Iterable) else [*given]
     )
@@ -205,6 +218,6 @@ def _positions(given: Any, height: int, role: str) -> Array:
         raise FoldframeError(
             f"The {role} side is {brief(given)}. It must be row positions "
             f"from 0 to {height - 1:,}, "
-            "not index labels, or a mask of the rows."
+            "a mask of the rows, or a pandas Index of their labels."
         )
     return positions.astype(np.intp)

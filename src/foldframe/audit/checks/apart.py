@@ -8,7 +8,7 @@ import numpy as np
 
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.contact import Contacts, known_parts
-from foldframe.audit.finding import Finding, Outcome, side_names, unjudged
+from foldframe.audit.finding import Finding, Outcome, mostly_missing, side_names, unjudged
 from foldframe.audit.request import Request
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
@@ -60,6 +60,13 @@ def _judge(table: MemoryTable, near: Neighbourhood, found: Contacts) -> Iterator
             CHECK, assignment, near.rule.label, f"{near!r} has no values in {where}", remedy
         )
         return
+    for contact in found.each:
+        column, missing_by_part = contact.column, contact.column.counts - contact.known_by_part
+        if column.sides_mostly_without(missing_by_part):
+            yield mostly_missing(
+                CHECK, assignment, repr(near), near.rule.label, column, missing_by_part
+            )
+            return
     if not found.splits:
         message = f"No row is near another side by {near!r}.{found.worst.spread()}"
         yield Finding(CHECK, "pass", message, *about, counts={"rows": 0})

@@ -23,7 +23,7 @@ from foldframe.audit.finding import (
 from foldframe.audit.request import Request
 from foldframe.audit.storage import stored_apart
 from foldframe.backends.table import Query
-from foldframe.errors import counted
+from foldframe.errors import counted, listed
 
 
 def run(request: Request) -> Outcome:
@@ -103,7 +103,11 @@ def _leak(comparison: Comparison, found: Crossings) -> Finding:
         f"{found.up_to}{counted(worst.shared_rows, 'row')} ({worst.shared:,} distinct) have an "
         f"equal on another side, {comparison.basis}{in_splits(assignment, found.splits)}. {touched}"
     )
-    if respelt is not None:
+    if equality.respelt:
+        message += (
+            f" The labels of {listed(equality.respelt, 3)} are spelt differently on each side."
+        )
+    elif respelt is not None:
         message += (
             f" Some differ in the spelling of {respelt!r}; if that tells rows apart, list "
             f"ff.exact({respelt!r}) in duplicates=."
@@ -131,6 +135,11 @@ def _leak(comparison: Comparison, found: Crossings) -> Finding:
 
 def _with_conflicts(request: Request, comparison: Comparison, finding: Finding) -> Finding:
     target = request.target
+    if (label := request.duplicates.label) is not None:
+        traits = replace(comparison.equality.traits, names=[label])
+        if label in traits.relabelled and label not in comparison.equality.names:
+            spelling = f" The labels of {label!r} are spelt differently on each side."
+            finding = replace(finding, message=finding.message + spelling)
     conflicts = conflicting_rows(comparison, target)
     if not conflicts:
         return finding

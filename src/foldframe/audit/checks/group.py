@@ -21,6 +21,7 @@ from foldframe.audit.finding import (
     Outcome,
     contaminated,
     in_splits,
+    mostly_missing,
     side_names,
     unjudged,
 )
@@ -83,6 +84,11 @@ def _judge(table: Table, assignment: Assignment, key: Key, found: Crossings) -> 
         remedy = "If the key has another name there, rename it before joining the frames."
         yield unjudged(
             "group", assignment, key.label, f"{key!r} is missing throughout {where}", remedy
+        )
+        return
+    if sparse := found.sparse:
+        yield mostly_missing(
+            "group", assignment, repr(key), key.label, sparse.column, sparse.missing_by_part
         )
         return
     if not worst.shared:

@@ -9,7 +9,14 @@ import numpy as np
 
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TEST, VALID, SplitColumn
-from foldframe.audit.finding import Finding, Outcome, contaminated, in_splits, unjudged
+from foldframe.audit.finding import (
+    Finding,
+    Outcome,
+    contaminated,
+    in_splits,
+    mostly_missing,
+    unjudged,
+)
 from foldframe.audit.request import Request
 from foldframe.audit.time_order import ColumnInTime, TimeRule, Verdict
 from foldframe.backends.table import Query
@@ -35,7 +42,7 @@ def run(request: Request) -> Outcome:
 
 def judge(rule: TimeRule, assignment: Assignment) -> tuple[list[Finding], list[SplitColumn]]:
     """One assignment's findings, and its columns that are at fault."""
-    verdicts, guilty, missing = [], [], 0
+    verdicts, guilty, missing, sparse = [], [], 0, list[Finding]()
     for column in assignment.columns:
         laid = ColumnInTime(rule, column, rule.summarise([column], not rule.purged))
         verdict = laid.purge()[0] if rule.purged else laid.order()
@@ -46,7 +53,11 @@ def judge(rule: TimeRule, assignment: Assignment) -> tuple[list[Finding], list[S
                 _count_rows(laid, verdict)
         verdicts.append(verdict)
         missing = max(missing, laid.missing)
-    return list(_findings(rule, assignment, verdicts, missing)), guilty
+        if not verdict.blind and column.sides_mostly_without(laid.timeless):
+            about = repr(rule.time), str(rule.time), column, laid.timeless
+            sparse.append(mostly_missing("time", assignment, *about))
+    findings = list(_findings(rule, assignment, verdicts, missing))
+    return [f for f in findings if f.status == "fail"] + sparse[:1] if sparse else findings, guilty
 
 
 def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:

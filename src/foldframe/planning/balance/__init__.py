@@ -7,12 +7,13 @@ and other sums are taken in sequence.
 
 from foldframe.planning.balance.division import Units, divide
 from foldframe.planning.balance.goal import Goal, count_classes, fingerprint
-from foldframe.planning.balance.leveling import level
+from foldframe.planning.balance.leveling import LOPSIDED, level
 from foldframe.planning.balance.lottery import Lottery
 from foldframe.planning.balance.search import MOST_PARTS, search, search_avoiding
 from foldframe.planning.balance.sides import chance_of_filling, draw_sides, small_enough
 
 __all__ = [
+    "LOPSIDED",
     "MOST_PARTS",
     "Goal",
     "Lottery",

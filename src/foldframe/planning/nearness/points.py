@@ -55,8 +55,11 @@ class _Cloud(Space):
 
     def __init__(self, points: Array, distance: float) -> None:
         self.size, self._points = len(points), points
-        rounding = 4 * float(np.spacing(np.abs(points).max())) + 1e-150
-        self._reach = distance * (1 + 1e-12) + rounding
+        # Whole numbers are stored exactly, up to 2⁵³.
+        largest = np.abs(points).max(axis=0)
+        is_rounded = (largest > 2**53) | (points != np.floor(points)).any(axis=0)
+        rounding = 4 * float(np.spacing(largest[is_rounded].max(initial=0))) + 1e-150
+        self._reach = distance * (1 + (1e-12 if is_rounded.any() else 5e-16)) + rounding
 
     def nearest(self, asking: Array, among: Array) -> tuple[Array, Array]:
         others = np.flatnonzero(among)

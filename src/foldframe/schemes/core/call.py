@@ -15,7 +15,7 @@ from foldframe.assignments.catalog import AUTO, Catalog, columns_in
 from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
 from foldframe.assignments.names import parse_prefix
 from foldframe.assignments.nesting import enclosing
-from foldframe.assignments.replacing import MOST_COLUMNS
+from foldframe.assignments.replacing import MOST_CELLS, MOST_COLUMNS
 from foldframe.backends.dispatch import Frame, open_table
 from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.labels import Condition, Labels
@@ -23,6 +23,7 @@ from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, warn
 from foldframe.keys.key import columns_of, parse_keys, parse_series
+from foldframe.keys.letter_case import case_warning
 from foldframe.keys.nearness import parse_apart
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.core.buffer import buffered
@@ -30,7 +31,6 @@ from foldframe.schemes.core.followers import followed
 from foldframe.schemes.core.options import Options
 from foldframe.schemes.core.pool import NamedColumns, Pool, read_pool
 
-MOST_CELLS = 2_000_000_000
 TRAIN_AND_VALID = ("train", "valid")
 
 
@@ -249,10 +249,16 @@ class SchemeCall(Generic[Frame]):
         result: Frame = self._cleared_for(list(columns)).attach_hashed(key, columns)
         return result
 
+    def warn_of_letter_case(self, rows: RowSummary) -> None:
+        for key in [*self.named.group, *self.named.by]:
+            if warning := case_warning(rows, key):
+                warn(warning)
+
     def finish(self) -> Frame:
         result: Frame = self._cleared_for(list(self._labels)).attach(
             self.rows, self._deciding, self._labels
         )
+        self.warn_of_letter_case(self.rows)
         for warning in self._warnings.values():
             warn(warning)
         return result

@@ -6,11 +6,11 @@ import numpy as np
 
 from foldframe.arrays import Array, Coded, compact, count, gather
 from foldframe.errors import counted
-from foldframe.planning.balance import Goal, count_classes, level, search, search_avoiding
+from foldframe.planning.balance import LOPSIDED, Goal, count_classes, level, search, search_avoiding
 from foldframe.planning.dealing import deal
 from foldframe.planning.quotas import fold_quotas
 from foldframe.planning.randomness import Stream
-from foldframe.schemes.core.group_tally import LOPSIDED, GroupTally, require_new_groups
+from foldframe.schemes.core.group_tally import GroupTally, require_new_groups
 from foldframe.schemes.core.repeats import draw_unseen, too_few_partitions
 
 

@@ -13,12 +13,9 @@ from foldframe.errors import BalanceWarning, FoldframeError, counted
 from foldframe.keys.classes import Spread, class_counts, read_classes
 from foldframe.keys.groups import shown_key
 from foldframe.keys.key import Key, as_code
-from foldframe.planning.balance import Goal
+from foldframe.planning.balance import LOPSIDED, Goal
 from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.pool import Pool
-
-# A side this far from its share is lopsided.
-LOPSIDED = 0.25
 
 
 class GroupTally:

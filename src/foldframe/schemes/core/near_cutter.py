@@ -12,6 +12,7 @@ from foldframe.arrays import Array, Coded, compact, count, gather
 from foldframe.errors import BalanceWarning, FoldframeError, counted
 from foldframe.keys.classes import Spread, class_counts, read_classes
 from foldframe.planning.balance import (
+    LOPSIDED,
     Goal,
     Lottery,
     Units,
@@ -23,7 +24,6 @@ from foldframe.planning.balance import (
 from foldframe.planning.nearness import Cutter, Graph
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.core.call import SchemeCall
-from foldframe.schemes.core.group_tally import LOPSIDED
 from foldframe.schemes.core.pool import Pool
 from foldframe.schemes.core.repeats import draw_unseen, too_few_partitions
 from foldframe.schemes.core.sizes import side_sizes

@@ -6,6 +6,7 @@ Each function gives every row's side: 0 for training, then each of the `held` si
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -44,12 +45,12 @@ def hold_out_at_random(
         asked = ", ".join(f"{role}={size}" for role, size in {"train": train, **held}.items())
         raise FoldframeError(f"{asked} add up to more than there is{pool.where}. Ask for less.")
     trains = labels == 0
-    rest = read_pool(pool.name, pool.is_inner, pool.rows.where(trains), call.named)
+    rest = _by_items(read_pool(pool.name, pool.is_inner, pool.rows.where(trains), call.named))
     wanted *= Fraction(rest.scale / pool.scale)
     if rest.total - wanted <= Fraction(1, 2) or rest.groups.size < 2:
         return labels
     # Rounding favours the first side, and a group too large for the second stays in the first.
-    keeps_second = bool(pool.ids or pool.weights) and 2 * wanted < rest.total
+    keeps_second = bool(rest.ids or pool.weights) and 2 * wanted < rest.total
     if kept is not None:
         trained = gather(kept, pool.groups.codes)[trains][witnesses(rest.groups)] == 0
         kept = np.where(trained, int(keeps_second), -1)
@@ -59,6 +60,13 @@ def hold_out_at_random(
     drawn = _draw(call, rest, f"{name}:train", second, kept, may_cut=False)
     labels[np.flatnonzero(trains)[drawn != keeps_second]] = -1
     return labels
+
+
+def _by_items(pool: Pool) -> Pool:
+    """With `apart=` and no groups, rows are drawn by their values, whatever their order."""
+    if pool.ids or pool.items is None:
+        return pool
+    return replace(pool, ids=[[compact(pair(pool.series, pool.items))]])
 
 
 def _draw(
@@ -85,6 +93,7 @@ def hold_out_of_each(
     kept: Array | None,
 ) -> Array:
     """A series gives so many of its units as makes the size right on average, and keeps one."""
+    pool = _by_items(pool)
     units, stream, key = pool.groups, call.stream(name), call.named.by[0]
     if pool.ids and (spans := varies(pool.series.codes, units)).any():
         example = shown_key(pool.rows, call.named.group[0], units, spans.argmax())
