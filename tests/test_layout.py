@@ -2,6 +2,7 @@
 
 import ast
 import graphlib
+import inspect
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import foldframe as ff
+from foldframe.audit.checks import CHECKS
 
 PACKAGE = Path(ff.__file__).parent
 BASICS = {"errors", "arguments", "arrays"}
@@ -18,7 +20,11 @@ LAYERS = [
     "__main__", "cli", "__init__", "files",
     "accessor", "schemes", "audit", "scoring", "describe", "splits", "display",
     "assignments", "keys", "time", "backends", "planning",
-    "progress", "keywords", "arguments", "arrays", "errors",
+    "progress", "keywords", "arguments", "spelling", "arrays", "errors",
+]
+AUDIT_LAYERS = [
+    "__init__", "methods", "report", "running", "fixes", "checks", "request", "detect", "profile",
+    "arguments", "finding", "words", "calls",
 ]
 # fmt: on
 MAY_IMPORT = {layer: set(LAYERS[place + 1 :]) for place, layer in enumerate(LAYERS)}
@@ -43,6 +49,26 @@ def test_every_part_of_the_package_has_its_place():
 def test_imports_point_down(layer):
     used = {parts[1] for parts in imports_of(layer) if parts[0] == "foldframe"}
     assert used - {layer} <= MAY_IMPORT[layer]
+
+
+def test_every_part_of_the_audit_has_its_place():
+    parts = {path.stem for path in (PACKAGE / "audit").glob("*") if path.stem != "__pycache__"}
+    assert parts == set(AUDIT_LAYERS)
+
+
+@pytest.mark.parametrize("layer", AUDIT_LAYERS)
+def test_the_audits_imports_point_down(layer):
+    imports = imports_of(f"audit/{layer}")
+    used = {parts[2] for parts in imports if parts[:2] == ["foldframe", "audit"]}
+    assert used <= set(AUDIT_LAYERS[AUDIT_LAYERS.index(layer) :])
+
+
+def test_no_code_outside_a_check_names_it():
+    own = {check.name for check in CHECKS} - set(inspect.signature(ff.CV.audit).parameters)
+    paths = [*(PACKAGE / "audit").rglob("*.py"), *(PACKAGE / "cli").glob("*.py")]
+    naming = re.compile("|".join(f'"{name}"' for name in own))
+    outside = (path for path in paths if "checks" not in path.parts)
+    assert [p.name for p in outside if naming.search(p.read_text("utf-8"))] == ["migration.py"]
 
 
 @pytest.mark.parametrize("layer", ["planning", "display", *sorted(BASICS)])

@@ -4,7 +4,7 @@ from foldframe.accessor import CV, cv
 from foldframe.accessor import register as _register
 from foldframe.assignments.stack import stack
 from foldframe.audit.finding import Finding
-from foldframe.audit.report import Report
+from foldframe.audit.report.report import Report
 from foldframe.errors import (
     BalanceWarning,
     FoldframeError,

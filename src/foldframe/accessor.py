@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 import polars as pl
 
-from foldframe.audit.check import CheckMethods
+from foldframe.audit.methods import CheckMethods
 from foldframe.backends.dispatch import Frame, open_table
 from foldframe.describe.plot import PlotMethod
 from foldframe.describe.summary import SummaryMethod

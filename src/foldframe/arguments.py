@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from foldframe.errors import FoldframeError, brief, listed, suggestion
+from foldframe.spelling import keyword
 
 T = TypeVar("T")
 
@@ -28,26 +29,26 @@ def is_number(value: Any) -> bool:
 def whole(argument: str, value: Any, least: int, most: int | None = None) -> int:
     if not is_whole(value) or value < least or value > (2**63 if most is None else most):
         span = f"{least} or more" if most is None else f"from {least} to {most:,}"
-        raise FoldframeError(f"{argument}={brief(value)} must be a whole number, {span}.")
+        raise FoldframeError(f"{keyword(argument, brief(value))} must be a whole number, {span}.")
     return int(value)
 
 
 def non_negative(argument: str, value: Any) -> float:
     if not is_number(value) or value < 0:
-        raise FoldframeError(f"{argument}={brief(value)} must be a number, 0 or more.")
+        raise FoldframeError(f"{keyword(argument, brief(value))} must be a number, 0 or more.")
     return float(value)
 
 
 def flag(argument: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
-        raise FoldframeError(f"{argument}={brief(value)} must be True or False.")
+        raise FoldframeError(f"{keyword(argument, brief(value))} must be True or False.")
     return bool(value)
 
 
 def choice(argument: str, value: T, allowed: Sequence[str]) -> T:
     if not isinstance(value, str) or value not in allowed:
         raise FoldframeError(
-            f"{argument}={brief(value)} must be one of {listed(allowed)}."
+            f"{keyword(argument, brief(value))} must be one of {listed(allowed)}."
             f"{suggestion(value, allowed)}"
         )
     return value
@@ -57,13 +58,15 @@ def refuse(reason: str, **arguments: object) -> None:
     """Refuse any of these arguments that is set: nothing is silently ignored."""
     for argument, value in arguments.items():
         if value is not None:
-            raise FoldframeError(f"{argument}={brief(value)} cannot be used {reason}.")
+            raise FoldframeError(f"{keyword(argument, brief(value))} cannot be used {reason}.")
 
 
 def required(call: str, **arguments: object) -> None:
     for argument, value in arguments.items():
         if value is None:
-            raise FoldframeError(f"{call} needs {argument}=, but it is None. Name a column.")
+            raise FoldframeError(
+                f"{call} needs {keyword(argument)}, but it is None. Name a column."
+            )
 
 
 def given(local_names: Mapping[str, Any]) -> dict[str, Any]:

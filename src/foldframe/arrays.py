@@ -150,7 +150,7 @@ def stable_order(coded: Coded) -> Array:
     return packed & 0xFFFFFFFF
 
 
-def witnesses(coded: Coded) -> Array:
+def representatives(coded: Coded) -> Array:
     """For each code, the position of some row that has it."""
     positions = np.zeros(coded.size, np.intp)
     for block in blocks(len(coded.codes)):

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import foldframe as ff
-from foldframe.audit import screen
+from foldframe.audit.profile import sample
 from foldframe.backends import polars_lazy_table
 from foldframe.backends import table as table_module
 from tests import manual
@@ -172,7 +172,7 @@ def test_an_audit_is_the_in_memory_one(engine, load):
 
 
 def test_a_sampled_audit_counts_the_whole_table(engine, load, monkeypatch):
-    monkeypatch.setattr(screen, "MOST_ROWS", 600)
+    monkeypatch.setattr(sample, "MOST_ROWS", 600)
     frame = pl.DataFrame(clinic(people=3_000, visits=2)).cv.holdout()
     suspect = ff.cv(load(frame)).audit(drift=False).suspects[0]
     assert (suspect.subject, suspect.counts["keys"]) == ("who", len(crossing_keys(frame, "who")))

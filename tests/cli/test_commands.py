@@ -10,8 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 import foldframe as ff
-from foldframe.backends.file_reader import FileReader
 from foldframe.cli.commands import foldframe
+from foldframe.files.reader import FileReader
 from tests.audit.clinic import clinic
 
 
@@ -66,10 +66,11 @@ def test_the_reports_are_the_librarys(split):
 
 
 def test_remedies_can_be_followed_from_the_shell():
-    lines = [line.strip() for line in run("audit train.csv test.csv").stdout.splitlines()]
+    printed = run("audit train.csv test.csv --ignore when").stdout
+    lines = [line.strip() for line in printed.splitlines()]
     command = next(line for line in lines if line.startswith("foldframe check"))
     assert run(command.removeprefix("foldframe")).stdout.startswith("Failed: group")
-    assert any("group (pass --group)" in line for line in lines)
+    assert "group (pass --group)" in " ".join(lines)
     names = {}
     exec(lines[-1], names)
     mended = eval(next(line for line in lines if line.startswith("df.")), names)
@@ -181,7 +182,7 @@ def test_a_panic_in_a_reader_is_a_damaged_file(monkeypatch):
 def test_copies_of_the_data_are_private_and_go_on_sigterm(tmp_path):
     stopping = """
 import os, signal, time
-from foldframe.backends.file_reader import FileReader
+from foldframe.files.reader import FileReader
 def stop(self, path, separator):
     spill = self.connection.sql("SELECT current_setting('temp_directory')").fetchall()[0][0]
     print(oct(path.parent.stat().st_mode & 0o777), spill.startswith(str(path.parent)), flush=True)

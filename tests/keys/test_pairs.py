@@ -113,7 +113,8 @@ def test_the_check_its_rows_and_its_repair(make, seed):
     assert (counts["keys"], counts["rows"]) == (len(shared), len(rows))
     assert values(report.rows("group"), "row") == rows
     wanted = [None if r in rows and side == "train" else side for r, side in enumerate(data["set"])]
-    assert values(report.repair(), "set") == wanted
+    with quietly():
+        assert values(report.repair(), "set") == wanted
 
 
 def test_engines_agree(engine, load):
@@ -128,11 +129,12 @@ def test_engines_agree(engine, load):
         PAIR,
         ff.combined("m", "n", ordered=False),
     ):
-        ours, theirs = (cv.check(group=key)._verdicts[1] for cv in (table, frame.cv))
+        ours, theirs = (cv.check(group=key)._verdicts.findings[1] for cv in (table, frame.cv))
         assert (ours.status, ours.counts) == (theirs.status, theirs.counts)
     report = table.check(group=EITHER)
     assert sorted(engine.collect(report.rows("group"))["row"]) == rows
-    assert_same(engine, report.repair(), frame.cv.check(group=EITHER).repair())
+    with quietly():
+        assert_same(engine, report.repair(), frame.cv.check(group=EITHER).repair())
 
 
 def test_a_reversed_pair_fails_or_warns(make):

@@ -60,7 +60,8 @@ def test_remedies_and_repair(make, name, split):
         wanted = [None if r in leaking and side == "train" else side for r, side in enumerate(was)]
         assert values(report.repair(), "set") == wanted
     else:
-        assert report.repair().cv.check(apart=rule).ok
+        with quietly():
+            assert report.repair().cv.check(apart=rule).ok
 
 
 def questions(n=300):
@@ -102,7 +103,7 @@ def test_near_copies_of_embeddings_even_if_all_point_one_way(make, offset):
 
 
 def test_a_large_table_is_sampled_and_says_so(make, monkeypatch):
-    monkeypatch.setattr("foldframe.audit.closeness.MOST_ROWS", 400)
+    monkeypatch.setattr("foldframe.audit.profile.nearness.MOST_ROWS", 400)
     texts = questions()
     report = make(
         {"q": texts + [t + " x" for t in texts], "set": ["train"] * 300 + ["test"] * 300}
@@ -140,9 +141,9 @@ def test_a_report_says_what_its_recommendation_gives_up(make):
     frame = make(dataset("AER/Fatalities", "state", "year", "fatal", "pop", "income")).cv.holdout()
     report = frame.cv.audit(target="fatal")
     assert [suspect.subject for suspect in report.suspects] == ["state", "year"]
-    assert "no split that also keeps 'year' apart" in str(report)
-    assert "no split that also keeps" in report.to_html()
-    assert "no split that" not in str(frame.cv.audit(target="fatal", ignore="year"))
+    assert "no harmless change that also mends 'year'" in str(report)
+    assert "no harmless change" in report.to_html()
+    assert "no harmless change" not in str(frame.cv.audit(target="fatal", ignore="year"))
 
 
 @pytest.mark.parametrize(

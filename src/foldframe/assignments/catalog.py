@@ -8,12 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from foldframe.arrays import Array
 from foldframe.assignments.columns import TRAIN, Split, SplitColumn
 from foldframe.assignments.names import Name
-from foldframe.assignments.reading import DistinctValues
+from foldframe.assignments.reading import DistinctValues, totals_by_part
 from foldframe.assignments.recognition import interpret, may_hold_roles, recognise
 from foldframe.assignments.roles import Meanings, Roles, parse_roles
 from foldframe.assignments.unclear import likely_holdout, may_be_unclear
@@ -21,6 +19,7 @@ from foldframe.backends.labels import Condition
 from foldframe.backends.saved_text import PADDING
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, brief, listed, suggestion
+from foldframe.spelling import keyword
 
 
 class Auto:
@@ -101,8 +100,9 @@ class Catalog:
             for given in catalog._given:
                 catalog.names_in("folds", given)
             raise FoldframeError(
-                f"roles={brief(roles)} matches no value in any assignment column. Name the column "
-                "that it is for, with folds= or within=, or leave roles= out."
+                f"{keyword('roles', brief(roles))} matches no value in any assignment column. "
+                f"Name the column that it is for, with {keyword('folds')} or {keyword('within')}, "
+                f"or leave {keyword('roles')} out."
             )
         return catalog
 
@@ -251,7 +251,7 @@ class Catalog:
                 return [numbered[number] for number in sorted(numbered)]
         known = [assignment.name for assignment in Catalog(self.table)._listing()]
         raise FoldframeError(
-            f"{argument}={brief(name)} is not an assignment or a column."
+            f"{keyword(argument, brief(name))} is not an assignment or a column."
             f"{suggestion(name, [*known, *self.table.names])} "
             f"The assignments on this frame are: {listed(known) or 'none'}."
         )
@@ -270,7 +270,8 @@ class Catalog:
         ordered = sorted(names, key=lambda member: self._parsed[member].numbers)
         name = re.sub(r"(_\d+)+$", "", str(ordered[0]).strip(PADDING))
         # A colleague's `split` hold-out may stand beside our `split_0`, `split_1` …
-        name += "_*" * (self.table.is_column(name) and name not in ordered)
+        if self.table.is_column(name) and name not in ordered:
+            name += "_*"
         return Assignment(name, tuple(map(self._read, ordered)), self._parsed[ordered[0]])
 
     def found(self, name: Hashable) -> SplitColumn | None:
@@ -313,7 +314,7 @@ class Catalog:
         if ((counts > 0) != is_used).any():
             return None
         parts = kin.parts_of_stored
-        totals = np.bincount(parts, counts, len(kin.counts)).astype(np.int64)
+        totals = totals_by_part(parts, counts, len(kin.counts))
         return SplitColumn(name, encoded.values, parts, totals, kin.kind, None, self.draws_of(name))
 
     @cached_property
@@ -365,7 +366,7 @@ class Catalog:
             names = [assignment.name for assignment in outer]
             raise FoldframeError(
                 f"The frame has several assignments: {listed(names)}. "
-                f"Say which, as in folds={names[0]!r}."
+                f"Say which, as in {keyword('folds', repr(names[0]))}."
             )
         if not outer:
             raise self._none_error()
@@ -376,9 +377,10 @@ class Catalog:
         if self._parsed:
             lookalikes = (
                 f" The values of {listed(self._parsed)} are neither role words nor consecutive "
-                "fold numbers; folds= can name such a column, and roles= say what its values mean."
+                f"fold numbers; {keyword('folds')} can name such a column, and {keyword('roles')} "
+                "say what its values mean."
             )
         return FoldframeError(
             f"The frame has no assignment.{lookalikes} Make one, as in df.cv.kfold(), or name "
-            "the column that holds the split, as in folds='partition'."
+            f"the column that holds the split, as in {keyword('folds', repr('partition'))}."
         )

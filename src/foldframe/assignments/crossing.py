@@ -75,6 +75,11 @@ class Crossing:
             missing_by_part=missing,
         )
 
+    @property
+    def totals(self) -> dict[str, int]:
+        """As a finding's counts."""
+        return {"keys": self.shared, "rows": self.shared_rows, "distinct_keys": self.keys}
+
     def faulty_splits(self) -> list[str]:
         if not self.shared:
             return []
@@ -146,28 +151,33 @@ class Crossings:
     splits: list[str]
     missing_rows: int
     # The first crossing, if any, in which a side has no key at all.
-    blind: Crossing | None
+    keyless: Crossing | None
     # The same, for a side that mostly has none.
     sparse: Crossing | None
 
     @classmethod
     def of(cls, crossings: Iterable[Crossing]) -> Crossings:
-        worst, blind, leaking, splits, missing = None, None, list[SplitColumn](), list[str](), 0
+        worst, keyless, leaking, splits, missing = None, None, list[SplitColumn](), list[str](), 0
         sparse = None
         for crossing in crossings:
             missing = max(missing, int(crossing.missing_by_part.sum()))
             if sparse is None and crossing.column.sides_mostly_without(crossing.missing_by_part):
                 sparse = crossing
             splits += crossing.faulty_splits()
-            leaking += [crossing.column] * bool(crossing.shared)
-            if blind is None and crossing.column.sides_without(crossing.keys_by_part):
-                blind = crossing
+            if crossing.shared:
+                leaking.append(crossing.column)
+            if keyless is None and crossing.column.sides_without(crossing.keys_by_part):
+                keyless = crossing
             if worst is None or (crossing.shared, crossing.keys) > (worst.shared, worst.keys):
                 worst = crossing
         assert worst is not None
-        return cls(worst, leaking, splits, missing, blind, sparse)
+        return cls(worst, leaking, splits, missing, keyless, sparse)
+
+    @classmethod
+    def of_key(cls, table: Table, key: Key, columns: Sequence[SplitColumn]) -> Crossings:
+        return cls.of(Crossing.of_key(table, key, column) for column in columns)
 
     @property
     def up_to(self) -> str:
         """How a message starts, if its numbers are those of the worst of several columns."""
-        return "Up to " * (len(self.leaking) > 1)
+        return "Up to " if len(self.leaking) > 1 else ""

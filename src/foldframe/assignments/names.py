@@ -58,3 +58,8 @@ def parse_prefix(prefix: Any) -> str:
     if not isinstance(prefix, str) or not prefix.strip():
         raise FoldframeError(f"prefix={brief(prefix)} must be a word, such as 'site'.")
     return prefix + "_"
+
+
+def stem_of_folds(apart: object, train_only: object) -> str:
+    """A row that may leave some splits needs a column for each."""
+    return "fold" if apart is None and train_only is None else "split"

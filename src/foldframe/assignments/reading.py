@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, rank, witnesses
+from foldframe.arrays import Array, rank, representatives
 from foldframe.assignments.columns import TEST, TRAIN, VALID, Kind, SplitColumn
 from foldframe.assignments.roles import NOWHERE, ROLE_WORDS, Meanings, read_few_words, read_words
 from foldframe.backends.encoding import as_whole_numbers, without_nan
 from foldframe.backends.table import Table
-from foldframe.errors import FoldframeError, brief, listed
+from foldframe.errors import FoldframeError, listed
 from foldframe.keys.groups import rank_keys
 from foldframe.keys.key import KeyPart
+from foldframe.spelling import current, keyword
 
 _BOOLEANS: dict[str | None, str] = {"0": "false", "1": "true", "false": "0", "true": "1"}
 _UNKNOWN = -1
@@ -102,19 +103,23 @@ class DistinctValues:
         parts = self._parts(meanings)
         if (parts == _UNKNOWN).any():
             raise self.unknown_roles_error(meanings)
-        return SplitColumn(self.name, self.stored, parts, self._totals(parts, 4), kind, None, draws)
+        return SplitColumn(
+            self.name, self.stored, parts, totals_by_part(parts, self.counts, 4), kind, None, draws
+        )
 
     def unknown_roles_error(self, meanings: Meanings) -> FoldframeError:
         unknown = self.stored.filter(self._parts(meanings) == _UNKNOWN).sort()
-        example, otherwise = f"{{{brief(unknown[0])}: 'test'}}", ""
+        example: dict[object, str] = {unknown[0]: "test"}
+        otherwise = ""
         if self.are_booleans:
             trains = "train" in str(self.name).lower()
-            example = repr({not trains: "test", trains: "train"})
+            example = {not trains: "test", trains: "train"}
             otherwise = " If they are two folds, call the column 'fold'."
         return FoldframeError(
             f"Column {self.name!r} holds {listed(unknown)}, whose role is not known. Say what "
-            f"each means, as in roles={example}; None puts a value on no side.{otherwise} "
-            f"If the column is no split, pass ignore=[{self.name!r}]."
+            f"each means, as in {current().roles(example)}; None puts a value on no "
+            f"side.{otherwise} If the column is no split, pass "
+            f"{keyword('ignore', repr(self.name))}."
         )
 
     def as_mixed(self, meanings: Meanings, draws: Hashable | None) -> SplitColumn:
@@ -124,7 +129,7 @@ class DistinctValues:
         texts = texts.set(pl.Series(parts == TRAIN), "-1")
         folds = replace(self, labels=_numbers_if_all(texts)).as_folds(draws)
         parts[parts == _UNKNOWN] = TRAIN
-        totals = self._totals(parts, 4)
+        totals = totals_by_part(parts, self.counts, 4)
         if not totals[[VALID, TEST]].any():
             return folds
         holdout = SplitColumn(self.name, self.stored, parts, totals, "holdout", is_among_folds=True)
@@ -145,12 +150,14 @@ class DistinctValues:
             order, shown = rank_keys(natural, KeyPart(self.name, exact=True)), self.stored
         parts = np.where(is_label & ~is_fold, order.size, order.size + 1)
         parts[is_fold] = order.codes
-        names = shown[np.flatnonzero(is_fold)[witnesses(order)]]
-        counts = self._totals(parts, order.size + 2)
+        names = shown[np.flatnonzero(is_fold)[representatives(order)]]
+        counts = totals_by_part(parts, self.counts, order.size + 2)
         return SplitColumn(self.name, self.stored, parts, counts, "fold", names, draws)
 
-    def _totals(self, parts: Array, size: int) -> Array:
-        return np.bincount(parts, self.counts, size).astype(np.int64)
+
+def totals_by_part(parts: Array, counts: Array, size: int) -> Array:
+    """From the part and the rows of each stored value."""
+    return np.bincount(parts, counts, size).astype(np.int64)
 
 
 def _numbers_if_all(labels: pl.Series) -> pl.Series:

@@ -12,6 +12,7 @@ from foldframe.assignments.columns import TEST, TRAIN, VALID
 from foldframe.backends.saved_text import without_null_words
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.group_text import group_text
+from foldframe.spelling import keyword
 
 NOWHERE = 3
 ROLE_WORDS = {
@@ -37,8 +38,8 @@ def parse_roles(roles: Roles | None) -> Meanings:
         return {}
     if not isinstance(roles, Mapping):
         raise FoldframeError(
-            f"roles={brief(roles)} must be a dict from the column's values to their roles, "
-            "such as {True: 'test', False: 'train'}."
+            f"{keyword('roles', brief(roles))} must be a dict from the column's values to "
+            "their roles, such as {True: 'test', False: 'train'}."
         )
     texts = read_few_words(tuple(map(str, roles)))
     return {

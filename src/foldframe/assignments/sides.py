@@ -12,6 +12,8 @@ from foldframe.backends.rows import RowSummary
 from foldframe.keys.classes import Classes, Spread
 from foldframe.planning.balance.goal import dense
 
+_MOST_SHOWN = 6
+
 
 def spread_of(column: SplitColumn) -> Spread:
     """What a scheme that made this column would have spread its classes over."""
@@ -38,6 +40,11 @@ class Sides:
             return cls(column, splits, roles, np.where(roles == VALID, splits, -1))
         roles = column.sides
         return cls(column, np.zeros_like(roles), roles, roles)
+
+    @property
+    def shown(self) -> list[int]:
+        """The sides that a chart has a bar for."""
+        return [int(side) for side in np.flatnonzero(self.parts >= 0)[:_MOST_SHOWN]]
 
     def choose(self, by_part: Array, elsewhere: Array) -> Array:
         """For each side, its part's value; for a fold's training side, the fold's `elsewhere`."""

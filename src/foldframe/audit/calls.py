@@ -15,22 +15,30 @@ from foldframe.backends.encoding import NANOSECONDS
 
 @dataclass(frozen=True)
 class Call:
-    """A method of `.cv` with its arguments. Options that are None are left out."""
+    """A method of `.cv`, or of the report that one gave. Options that are None are left out."""
 
     method: str
     arguments: Sequence[Any] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
 
+    is_on_report: bool = False
+
     @property
-    def _set(self) -> dict[str, Any]:
+    def given(self) -> dict[str, Any]:
         return {name: value for name, value in self.options.items() if value is not None}
 
-    def run(self, cv: Any) -> Any:
-        return getattr(cv, self.method)(*self.arguments, **self._set)
+    def run(self, owner: Any) -> Any:
+        return getattr(owner, self.method)(*self.arguments, **self.given)
 
     def __str__(self) -> str:
-        options = (f"{name}={as_code(value)}" for name, value in self._set.items())
-        return f".cv.{self.method}({', '.join([*map(as_code, self.arguments), *options])})"
+        options = (f"{name}={as_code(value)}" for name, value in self.given.items())
+        owner = "" if self.is_on_report else ".cv"
+        return f"{owner}.{self.method}({', '.join([*map(as_code, self.arguments), *options])})"
+
+
+def chained(calls: Sequence[Call]) -> str:
+    """The calls as one expression on `df`."""
+    return "df" + "".join(map(str, calls))
 
 
 def as_code(value: Any) -> str:

@@ -14,6 +14,7 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, shortened
+from foldframe.spelling import keyword
 
 # A column's name, an expression, a function from the frame to a column, or the values themselves.
 ColumnLike = Hashable | pl.Expr | nw.Expr | pl.Series | pd.Series | pd.Index | Array
@@ -115,7 +116,8 @@ def describe(given: Any) -> str:
 
 def unfit_error(argument: str, name: Computed, problem: str) -> FoldframeError:
     return FoldframeError(
-        f"{argument}={name!r} {problem}. A key must be one column, with a value for each row."
+        f"{keyword(argument, repr(name))} {problem}. A key must be one column, with a value for "
+        "each row."
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array, Coded, code_type, rank, witnesses
+from foldframe.arrays import Array, Coded, code_type, rank, representatives
 
 # The units in which dates and times are stored.
 NANOSECONDS = {"d": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
@@ -104,7 +104,7 @@ def _encode_numbers(series: pl.Series, dtype: pl.DataType) -> Encoded:
     elif len(numbers) > _STREAMING_ROWS and mostly_distinct(numbers):
         # A hash table this large is slower than a sort, and takes more memory.
         ranks = rank(numbers)
-        codes, values = ranks.codes, numbers[witnesses(ranks)]
+        codes, values = ranks.codes, numbers[representatives(ranks)]
     else:
         codes, values = pd.factorize(numbers, size_hint=min(len(numbers), 1 << 17))
     distinct = pl.Series(values).cast(dtype)
@@ -115,22 +115,20 @@ def _encode_numbers(series: pl.Series, dtype: pl.DataType) -> Encoded:
     return Encoded(codes, distinct, all_used=not is_dense)
 
 
-def mostly_distinct(numbers: Array) -> bool:
+def mostly_distinct(values: Array | pl.Series) -> bool:
     """Whether a sample suggests that there are hundreds of thousands of different values."""
     # Neighbours are sampled in pairs, so that a table sorted by its key does not look unique.
-    stride = len(numbers) // 4096 + 2
-    sample = np.sort(np.concatenate((numbers[::stride], numbers[1::stride])))
-    return bool(np.count_nonzero(sample[1:] == sample[:-1]) < len(sample) / 100)
+    firsts = np.arange(0, len(values) - 1, len(values) // 4096 + 2)
+    sample = pl.Series(values[np.concatenate((firsts, firsts + 1))])
+    return sample.n_unique() > 0.99 * len(sample)
 
 
 def _encode_rare_text(series: pl.Series) -> Encoded | None:
     """Sorting digests beats a large hash table. None if texts repeat, or two share a digest."""
-    stride = len(series) // 4096 + 2
-    sample = pl.concat([series.gather_every(stride), series.gather_every(stride, 1)])
-    if sample.n_unique() < 0.99 * len(sample):
+    if not mostly_distinct(series):
         return None
     ranks = rank(series.hash().to_numpy())
-    values = series.gather(witnesses(ranks))
+    values = series.gather(representatives(ranks))
     return Encoded(ranks.codes, values, True) if values.gather(ranks.codes).equals(series) else None
 
 
@@ -148,7 +146,7 @@ def _encode_text(series: pl.Series) -> Encoded:
     size = cast(int, physical.max()) + 1
     codes = (physical.fill_null(size) if physical.has_nulls() else physical).to_numpy()
     # Asking the categories for their text would be a Python loop over them.
-    examples = witnesses(Coded(codes, size + physical.has_nulls()))
+    examples = representatives(Coded(codes, size + physical.has_nulls()))
     return Encoded(codes, series.gather(examples), all_used=True)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array, code_type, gather, witnesses
+from foldframe.arrays import Array, code_type, gather, representatives
 from foldframe.backends.encoding import (
     Encoded,
     encode,
@@ -80,7 +80,7 @@ def _encode_shared(objects: Array) -> Encoded:
         return _encode_objects(objects)
     # Readers and joins repeat the same objects, and addresses hash far faster than text does.
     shared = encode(pl.Series(_addresses(objects)))
-    inner = _encode_objects(objects[witnesses(shared.coded)])
+    inner = _encode_objects(objects[representatives(shared.coded)])
     codes = gather(inner.codes.astype(code_type(len(inner.values))), shared.codes)
     return Encoded(codes, inner.values, inner.all_used)
 

@@ -11,8 +11,9 @@ ISO_8601 = (
 # What a null turns into when a program writes it as text.
 NULL_WORDS = ["", "na", "n/a", "nan", "nat", "<na>", "none", "null"]
 _AMOUNT = (
-    r"^(?<sign>[-(]?)(?<before>[A-Z]{0,2}\p{Sc}|[A-Z]{3} |) ?(?<inner_sign>-?)(?<number>NUMBER)"
-    r"\s?(?<after>[%\p{Sc}]|[\pL°][\pL/²³]{0,5}|)\)?$"
+    r"^(?<sign>[-(]?)(?<before>[A-Z]{0,2}\p{Sc}|(?:USD|EUR|GBP|JPY|CHF|CAD|AUD|INR|CNY|BRL) |)"
+    r" ?(?<inner_sign>-?)(?<number>NUMBER)"
+    r"\s?(?<after>[%\p{Sc}]|[\p{Ll}°][\pL/²³]{0,5}|\pL[\pL/²³]{1,5}|)\)?$"
 )
 # With a decimal point, then with a decimal comma; and the thousands mark of each.
 _NUMBERS = {

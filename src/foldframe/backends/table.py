@@ -43,6 +43,7 @@ from foldframe.errors import (
     shortened,
     suggestion,
 )
+from foldframe.spelling import keyword
 
 MOST_SUMMARY_ROWS = 20_000_000
 SAMPLED_ROWS = 16
@@ -115,13 +116,13 @@ class Table(ABC):
         """`name`, if it is exactly one column."""
         if not self.is_readable(name):
             raise FoldframeError(
-                f"{argument}={brief(name)} is not the name of a column."
+                f"{keyword(argument, brief(name))} is not the name of a column."
                 f"{suggestion(name, self.names)} "
                 f"The columns are {listed(self.names, 20) or 'none'}."
             )
         if self._occurrences[name] > 1:
             raise FoldframeError(
-                f"{argument}={brief(name)} names {self._occurrences[name]} columns. "
+                f"{keyword(argument, brief(name))} names {self._occurrences[name]} columns. "
                 "Rename or drop all but one."
             )
         checked: Hashable = name
@@ -153,7 +154,9 @@ class Table(ABC):
             raise
         except Exception as error:
             cause = shortened(" ".join(f"{type(error).__name__}: {error}".split()), 300)
-            raise FoldframeError(f"{argument}={name!r} could not be computed. {cause}") from error
+            raise FoldframeError(
+                f"{keyword(argument, repr(name))} could not be computed. {cause}"
+            ) from error
         return name
 
     def resolve_any(self, argument: str, given: Any) -> Hashable | None:
@@ -204,7 +207,9 @@ class Table(ABC):
             try:
                 picked = selected(item, pl.DataFrame([s.alias(name) for s, name in columns]))
             except pl.exceptions.ColumnNotFoundError:
-                raise FoldframeError(f"{argument}={describe(item)} names no column.") from None
+                raise FoldframeError(
+                    f"{keyword(argument, describe(item))} names no column."
+                ) from None
             items += [names[name] for name in picked]
         return items
 
@@ -216,7 +221,7 @@ class Table(ABC):
             return []
         found = [self.require(argument, name) for name in self.select_each(argument, names)]
         if not (found or may_be_empty):
-            raise FoldframeError(f"{argument}= selects no column.")
+            raise FoldframeError(f"{keyword(argument)} selects no column.")
         return list(dict.fromkeys(found))
 
     def each(self, argument: str, given: Any) -> list[Any]:
@@ -227,7 +232,9 @@ class Table(ABC):
         are_names = are_names and any(map(self.is_column, given))
         items = list(given) if are_names or isinstance(given, list | tuple) else [given]
         if not items:
-            raise FoldframeError(f"{argument}={brief(given)} is empty. Name at least one column.")
+            raise FoldframeError(
+                f"{keyword(argument, brief(given))} is empty. Name at least one column."
+            )
         return items
 
     def refuse_nested(self, names: Sequence[Hashable]) -> None:

@@ -14,12 +14,15 @@ from rich.console import Console
 from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
 
 from foldframe.accessor import cv
+from foldframe.audit.report.report import outline_of
 from foldframe.cli import COULD_NOT_RUN, CheckFailed
 from foldframe.cli.options import READING, as_arguments, shared_options
 from foldframe.cli.outputs import refuse_overwriting
-from foldframe.cli.wording import Shell, coloured, error_with_flags
+from foldframe.cli.shell import Shell, coloured
+from foldframe.display import text
 from foldframe.errors import FoldframeError, FoldframeWarning, from_table, hiding_values, shortened
 from foldframe.files.read import read
+from foldframe.spelling import spelt_by
 
 _EXIT = "Exit status: 0 passed, 1 failed, 2 could not run."
 
@@ -77,7 +80,8 @@ def _run(
 ) -> None:
     reading = {name: value for name in READING if (value := flags.pop(name)) is not None}
     outputs = {kind: path for kind, path in (("html", html), ("json", json)) if path}
-    with hiding_values(not examples), _plain_messages(files):
+    shell = Shell(files, reading)
+    with spelt_by(shell), hiding_values(not examples), _plain_messages(files):
         with _progress() as show:
             refuse_overwriting(files, outputs)
             show("Reading")
@@ -85,13 +89,13 @@ def _run(
             show("Checking")
             report = getattr(cv(frame), call)(**as_arguments(flags))
             show("Trying remedies")
-            text = Shell(files, reading).reworded(report.to_text(examples=examples))
+            printed = text.report(outline_of(report, examples, shell), coloured)
             for kind, path in outputs.items():
                 show("Writing the report")
                 path.write_text(getattr(report, f"to_{kind}")(examples=examples), encoding="utf-8")
         # A reader that has seen enough, as `head` has, does not change the verdict.
         with suppress(BrokenPipeError):
-            click.echo(coloured(text))
+            click.echo(printed)
     if not report.ok or (strict and any(each.status == "warn" for each in report.findings)):
         raise CheckFailed
 
@@ -109,7 +113,7 @@ def _plain_messages(files: Sequence[str]) -> Iterator[None]:
             for cause in (error, error.__cause__, error.__context__):
                 if isinstance(cause, SystemExit):
                     raise cause from None
-            message = error_with_flags(str(error))
+            message = str(error)
             if not isinstance(error, FoldframeError):
                 told = message if isinstance(error, OSError) else from_table(message)
                 message = shortened(f"{type(error).__name__}: {told}".splitlines()[0], 300)

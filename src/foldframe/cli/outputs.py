@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from foldframe.audit.report import Report
-from foldframe.backends.file_reader import FORMATS, suffix_of
+from foldframe.audit.report.report import Report
 from foldframe.errors import FoldframeError
+from foldframe.files.reader import FORMATS, suffix_of
 from foldframe.files.sources import find_sources
 
 # No report is larger, and a table may be.

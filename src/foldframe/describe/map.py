@@ -8,7 +8,7 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, compact, witnesses
+from foldframe.arrays import Array, Coded, compact, representatives
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TEST, Split
 from foldframe.backends.computed import Computed
@@ -73,11 +73,12 @@ def lay_map(
     for split in splits:
         sides = _sides(rows, split, groups, apart)
         size = (_SPOTS_ACROSS + 1) ** 2 * (TOO_NEAR + 1)
-        shown = witnesses(compact(Coded(spots * (TOO_NEAR + 1) + sides, size)))
+        shown = representatives(compact(Coded(spots * (TOO_NEAR + 1) + sides, size)))
         panels.append(Panel(split.name, x[shown], y[shown], sides[shown]))
     total = sum(assignment.n_splits for assignment in assignments)
     title = f"{counted(rows.total, 'row')}: {', '.join(a.name for a in assignments)}"
-    title += f" (the first {len(splits)} of {total:,} splits)" * (total > len(splits))
+    if total > len(splits):
+        title += f" (the first {len(splits)} of {total:,} splits)"
     return Map(title, panels, (str(coordinates.columns[0]), str(coordinates.columns[1])), aspect)
 
 

@@ -219,7 +219,9 @@ def _class_strip(rows: RowSummary, line: _Line, key: Key, classes: Classes) -> S
     )
     code_of = np.full(classes.size, len(common))
     code_of[common] = np.arange(len(common))
-    names = [classes.name(code) for code in common] + ["other"] * (len(common) < classes.size)
+    names = [classes.name(code) for code in common]
+    if len(common) < classes.size:
+        names.append("other")
     counts = line.count(rows, Coded(gather(code_of, classes.codes), len(names)))
     return Strip(key.label, counts, names, "scale" if is_scale else "classes")
 
@@ -277,5 +279,5 @@ def _title(
             notes.append(f"{len(columns)} of its {len(assignment.columns):,} columns shown")
         if len(columns[0].validating) > max(1, most // len(columns)):
             notes.append("several folds to a band")
-        parts.append(assignment.name + f" ({'; '.join(notes)})" * (not assignment.is_holdout))
+        parts.append(assignment.name + ("" if assignment.is_holdout else f" ({'; '.join(notes)})"))
     return f"{counted(rows.total, 'row')}: {', '.join(parts)}"

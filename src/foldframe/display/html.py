@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cache
 from typing import TYPE_CHECKING
 
-from foldframe.display.outline import Data, outline
+from foldframe.display.text import Data
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -25,11 +25,7 @@ def _templates() -> Environment:
 
 
 def report(data: Data, whole_page: bool) -> str:
-    return (
-        _templates()
-        .get_template("page.html" if whole_page else "report.html")
-        .render(outline(data))
-    )
+    return _templates().get_template("page.html" if whole_page else "report.html").render(data)
 
 
 def scores(data: Data) -> str:

@@ -3,41 +3,49 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
-from foldframe.display.outline import Data, outline
+Data = Mapping[str, Any]
 
 _WIDTH = 100
-_STATUS = {"pass": "pass", "warn": "WARN", "fail": "FAIL", "skipped": "skip"}
+_STATUS = {"fail": "FAIL", "warn": "WARN", "note": "note"}
 
 
-def report(data: Data) -> str:
-    page = outline(data)
-    lines = _wrapped(f"{page['verdict']} ({page['scope']})")
-    width = max(12, *(len(finding["check"]) + 2 for finding in data["findings"]))
-    for section in page["sections"]:
-        lines += ["", *_wrapped(f"{section['name']}: {section['kind']}")]
-        for finding in section["findings"]:
-            lead = f"  {_STATUS[finding['status']]}  {finding['check']:<{width}}"
-            indent = " " * len(lead)
-            lines += _wrapped(finding["message"], lead, indent)
-            for example in finding["examples"]:
-                lines += _wrapped(example, indent + "- ", indent + "  ")
-            for remedy in (finding["remedy"] or "").splitlines():
-                advice, is_call, call = remedy.partition(" df.")
-                lines += _wrapped(advice, indent, indent)
-                # A call stays on one line, to be copied.
-                lines += [f"{indent}  df.{_printable(call)}"] * bool(is_call)
+def report(page: Data, styled: Callable[[str, str], str] = lambda text, status: text) -> str:
+    """`styled` may colour the verdict and each finding's status."""
+    first, *lines = _wrapped(f"{page['verdict']} ({page['scope']})")
+    lines.insert(0, styled(first, page["status"]))
+    for line in page["lines"]:
+        lines += _wrapped(line)
+    lines += [*(_fix(page["fix"], "") if page["fix"] else []), *_wrapped(page["given_up"])]
+    width = max(
+        len(finding["check"]) + 2 for finding in [*page["findings"], *page["notes"], {"check": ""}]
+    )
+    for place, finding in enumerate([*page["findings"], *page["notes"]]):
+        status, is_note = _STATUS[finding["status"]], finding["status"] == "note"
+        lead = f"  {status}  {finding['check']:<{width}}"
+        indent = " " * len(lead)
+        first, *rest = _wrapped(finding["message"], lead, indent)
+        lines += [] if is_note and place > len(page["findings"]) else [""]
+        lines += [f"  {styled(status, finding['status'])}{first[2 + len(status) :]}", *rest]
+        for example, _ in () if is_note else finding["examples"]:
+            lines += _wrapped(example, indent + "- ", indent + "  ")
+        for fix in () if is_note else finding["fixes"]:
+            lines += _fix(fix, indent)
     lines.append("")
-    if page["recommended"]:
-        lines += ["Recommended:", f"  {_printable(page['recommended'])}"]
-        lines += [*_wrapped(page["given_up"]), ""]
-    for note in page["notes"]:
-        lines += _wrapped(note)
-    if page["skipped"]:
-        lines += _wrapped(f"Not checked: {', '.join(page['skipped'])}.")
+    for label, checks in (("Passed", page["passed"]), ("Not checked", page["skipped"])):
+        lines += _wrapped(f"{label}: {', '.join(checks)}.") if checks else []
     lines += _wrapped(f"No column can show: {'; '.join(page['beyond_columns'])}.")
-    return "\n".join(lines)
+    return "\n".join(
+        [*lines, *(["", *map(_printable, page["setting_up"])] if page["setting_up"] else [])]
+    )
+
+
+def _fix(fix: Data, indent: str) -> list[str]:
+    # A call stays on one line, to be copied.
+    code = [f"{indent}  {_printable(fix['code'])}"] if fix["code"] else []
+    return [*_wrapped(fix["advice"], indent, indent), *code]
 
 
 def scores(data: Data) -> str:

@@ -11,10 +11,10 @@ from foldframe import arguments
 from foldframe.assignments.roles import ROLE_WORDS
 from foldframe.assignments.stack import stack
 from foldframe.backends.duckdb_table import collected
-from foldframe.backends.file_reader import FileReader, connect, private_folder
-from foldframe.backends.file_types import typed
 from foldframe.errors import FoldframeError, brief, from_table, listed, require_extra
+from foldframe.files.reader import FileReader, connect, private_folder
 from foldframe.files.sources import FileName, Source, find_sources
+from foldframe.files.types import typed
 
 MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 5_000_000, 50_000_000, 500_000_000
 

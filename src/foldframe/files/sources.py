@@ -11,8 +11,8 @@ from pathlib import Path
 
 from foldframe.assignments.columns import ROLES
 from foldframe.assignments.roles import ROLE_WORDS
-from foldframe.backends.file_reader import FORMATS, suffix_of
 from foldframe.errors import FoldframeError, brief, listed
+from foldframe.files.reader import FORMATS, suffix_of
 
 FileName = str | os.PathLike[str]
 
@@ -94,7 +94,7 @@ def _role_in(name: str) -> str:
 
 
 def _source(role: str | None, names: Sequence[str], paths: Sequence[Path]) -> Source:
-    label = names[0] + f" and {len(names) - 1} more" * (len(names) > 1)
+    label = f"{names[0]} and {len(names) - 1} more" if len(names) > 1 else names[0]
     kinds = {FORMATS.get(suffix_of(path)) for path in paths}
     if len(paths) > 1 and kinds != {"Parquet"}:
         whole = f"the {role} side" if role else "one table"

@@ -15,6 +15,7 @@ from foldframe.backends.rows import RowSummary
 from foldframe.backends.saved_text import as_numbers, without_null_words
 from foldframe.errors import FoldframeError, brief, counted, from_table
 from foldframe.keys.key_text import key_text
+from foldframe.spelling import keyword
 
 # Fine enough that rounding never shows, and small enough that the searches' squares stay exact.
 _TICKS_A_ROW, _LEAST_TICKS, _MOST_TICKS = 256, 2**20, 2**28
@@ -37,7 +38,7 @@ def read_weights(rows: RowSummary, name: Hashable) -> Weights:
         series = series.dt.total_microseconds() / 1e6
     numbers = as_numbers(series) if is_text(series.dtype) else series
     if numbers is None or not (numbers.dtype.is_numeric() or numbers.dtype == pl.Boolean):
-        raise FoldframeError(f"weight={name!r} must hold numbers, or durations.")
+        raise FoldframeError(f"{keyword('weight', repr(name))} must hold numbers, or durations.")
     each = numbers.cast(pl.Float64).to_numpy()
     for kind, faulty in (
         ("missing", np.isnan(each)),
@@ -46,13 +47,14 @@ def read_weights(rows: RowSummary, name: Hashable) -> Weights:
     ):
         if faulty.any():
             raise FoldframeError(
-                f"weight={name!r} has {counted(rows.total_of(faulty), f'{kind} weight')}. Give "
-                "every row a weight of 0 or more, or drop those rows."
+                f"{keyword('weight', repr(name))} has "
+                f"{counted(rows.total_of(faulty), f'{kind} weight')}. Give every row a weight of "
+                "0 or more, or drop those rows."
             )
     copies = 1 if rows.weights is None else rows.weights
     total = float((each * copies).sum())
     if total < 1e-150:
-        raise FoldframeError(f"weight={name!r} is 0 in every row that is in play.")
+        raise FoldframeError(f"{keyword('weight', repr(name))} is 0 in every row that is in play.")
     ticks = min(max(_TICKS_A_ROW * rows.total, _LEAST_TICKS), _MOST_TICKS)
     are_counts = total <= ticks and each.min() >= 1 and not (each % 1).any()
     # A power of two that no round total lies at the edge of, however its sum was rounded.
@@ -68,7 +70,7 @@ def read_flags(rows: RowSummary, name: Hashable) -> Array:
     unknown = flags.is_null().to_numpy() & (rows.count(encoded.coded) > 0)
     if unknown.any():
         raise FoldframeError(
-            f"train_only={name!r} must be true or false in every row, but has "
+            f"{keyword('train_only', repr(name))} must be true or false in every row, but has "
             f"{from_table(brief(encoded.values[int(unknown.argmax())]))}. Fill it in, or give an "
             "expression."
         )

@@ -18,9 +18,9 @@ from foldframe.arrays import (
     distinct,
     rank,
     recode,
+    representatives,
     run_starts,
     single,
-    witnesses,
 )
 from foldframe.backends.encoding import Encoded, as_whole_numbers, is_text, without_nan
 from foldframe.backends.rows import RowSummary
@@ -30,6 +30,7 @@ from foldframe.keys.key import Key, KeyPart
 from foldframe.keys.key_text import plain_text
 from foldframe.keys.tags import as_lists, tag_matrix
 from foldframe.planning.balance.goal import DENSE_CELLS, Counts, count_classes
+from foldframe.spelling import keyword
 
 USUAL_K = 5
 
@@ -96,14 +97,16 @@ def _read_key(rows: RowSummary, key: Key, spread: Spread) -> Classes:
     if len(parts) == 1:
         return parts[0]
     if any(part.tags is not None for part in parts):
-        raise FoldframeError(f"stratify={key!r} cannot combine tags. List the columns instead.")
+        raise FoldframeError(
+            f"{keyword('stratify', repr(key))} cannot combine tags. List the columns instead."
+        )
     joint = combine(parts)
 
     def name(code: int) -> str:
         row = np.argmax(joint.codes == code)
         return ", ".join(part.name(int(part.codes[row])) for part in parts)
 
-    example = witnesses(joint)
+    example = representatives(joint)
     lacking = [p.is_missing[p.codes[example]] for p in parts if p.is_missing is not None]
     is_missing = np.logical_or.reduce(lacking) if lacking else None
     return Classes(joint.codes, joint.size, rows.count(joint), name, is_missing=is_missing)
@@ -177,7 +180,7 @@ def _tagged(
 ) -> Classes:
     matrix, names = tag_matrix(lists, counts > 0)
     if not names:
-        raise FoldframeError(f"stratify={part!r} has no tags: every list is empty.")
+        raise FoldframeError(f"{keyword('stratify', repr(part))} has no tags: every list is empty.")
     totals = counts @ matrix
     # A row counts as its rarest tag where it must count as one; without any, as the commonest.
     order, is_tagged = np.argsort(totals, kind="stable"), np.diff(matrix.indptr) > 0
@@ -225,8 +228,8 @@ def _numbers(rows: RowSummary, part: KeyPart) -> Array:
         series = parsed
     if not (series.dtype.is_numeric() or series.dtype.is_temporal()):
         raise FoldframeError(
-            f"stratify={part!r} needs numbers, but the column holds {series.dtype}. "
-            "Cast it to a number, or stratify by the column itself."
+            f"{keyword('stratify', repr(part))} needs numbers, but the column holds "
+            f"{series.dtype}. Cast it to a number, or stratify by the column itself."
         )
     series = series.to_physical() if series.dtype.is_temporal() else series
     return series.cast(pl.Float64).to_numpy()

@@ -19,6 +19,7 @@ from foldframe.keys.groups import rank_keys
 from foldframe.keys.key import KeyPart
 from foldframe.keys.key_text import plain_text
 from foldframe.planning.nearness import Space, set_space, text_space, vector_space
+from foldframe.spelling import keyword
 
 Read = tuple[Array, Coded, Space] | None
 MOST_TOKENS = 400_000_000
@@ -71,7 +72,7 @@ def parse_lists(texts: pl.Series, name: str) -> Lists:
     if len(unfit):
         raise FoldframeError(
             f"{name} holds text such as {from_table(brief(unfit[0]))}, which is no whole list of "
-            "numbers. To compare it as text, leave metric= out."
+            f"numbers. To compare it as text, leave {keyword('metric')} out."
         )
     return Lists.of_series(name, texts.str.extract_all(_NUMBER).cast(pl.List(pl.Float64)))
 
@@ -154,9 +155,11 @@ def _refuse_quantities(lists: Lists, name: str) -> None:
     if not values.dtype.is_numeric():
         return
     if as_whole_numbers(values) is None:
-        raise FoldframeError(f"{name} holds fractions. For embeddings, pass metric='cosine'.")
+        raise FoldframeError(
+            f"{name} holds fractions. For embeddings, pass {keyword('metric', repr('cosine'))}."
+        )
     if (values == 0).sum() > np.count_nonzero(lists.lengths):
         raise FoldframeError(
             f"{name} repeats 0 within a row, as counts do, so it is neither bits nor sets. Make "
-            "each count 0 or 1, or pass metric='cosine'."
+            f"each count 0 or 1, or pass {keyword('metric', repr('cosine'))}."
         )

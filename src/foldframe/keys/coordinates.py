@@ -18,6 +18,7 @@ from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.saved_text import NULL_WORDS, PADDING
 from foldframe.backends.table import Query, Table, value_alias
 from foldframe.errors import FoldframeError, brief
+from foldframe.spelling import keyword
 
 EARTH_RADIUS = 6_371_008.8
 _METRES = {"m": 1, "km": 1_000, "mi": 1_609.344, "ft": 0.3048, "nmi": 1_852}
@@ -43,8 +44,8 @@ class Coordinates:
         on_globe = lon is not None and lat is not None
         if bool(axes) == (lon is not None or lat is not None) or not (axes or on_globe):
             raise FoldframeError(
-                f"{call} takes either lon= and lat=, in degrees, or the columns of a plane, as in "
-                f"{call}('x', 'y', …)."
+                f"{call} takes either {keyword('lon')} and {keyword('lat')}, in degrees, or the "
+                f"columns of a plane, as in {call}('x', 'y', …)."
             )
         return cls((lon, lat) if on_globe else axes, on_globe)
 
@@ -57,15 +58,16 @@ class Coordinates:
         if not self.on_globe:
             if isinstance(given, str):
                 raise FoldframeError(
-                    f"{argument}={brief(given)} must be a number, in the unit of {self!r}. If "
-                    "those are degrees, pass them as lon= and lat=."
+                    f"{keyword(argument, brief(given))} must be a number, in the unit of "
+                    f"{self!r}. If those are degrees, pass them as {keyword('lon')} and "
+                    f"{keyword('lat')}."
                 )
             return min(arguments.non_negative(argument, given), _LARGEST)
         found = _DISTANCE.fullmatch(given) if isinstance(given, str) else None
         if not found:
             raise FoldframeError(
-                f"{argument}={brief(given)} needs a unit, since degrees differ in length. Write it "
-                f"as in '10km'; the units are {', '.join(_METRES)}."
+                f"{keyword(argument, brief(given))} needs a unit, since degrees differ in length. "
+                f"Write it as in '10km'; the units are {', '.join(_METRES)}."
             )
         return min(float(found[1]) * _METRES[found[2].lower()], _LARGEST)
 
@@ -117,8 +119,8 @@ class Coordinates:
             cause = (
                 "The columns may be swapped."
                 if extents[0] <= 90 and extents[1] <= 360
-                else "If they are in metres, pass them without lon= and lat=. If that number "
-                "stands for a missing value, make it null."
+                else f"If they are in metres, pass them without {keyword('lon')} and "
+                f"{keyword('lat')}. If that number stands for a missing value, make it null."
             )
             raise FoldframeError(
                 f"{('lon', 'lat')[place]}={self.columns[place]!r} reaches {extents[place]:g}, "

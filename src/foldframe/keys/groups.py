@@ -19,7 +19,7 @@ from foldframe.arrays import (
     count,
     gather,
     rank,
-    witnesses,
+    representatives,
 )
 from foldframe.backends.encoding import Encoded, as_whole_numbers
 from foldframe.backends.key_reader import Groups
@@ -82,7 +82,7 @@ def read_ids(rows: RowSummary, parts: Sequence[KeyPart]) -> Groups:
 def id_names(rows: RowSummary, parts: Sequence[KeyPart]) -> pl.Series:
     """The key text of each code that `read_ids` gives."""
     texts = _id_texts(rows, parts)
-    return texts.values.gather(texts.codes[witnesses(read_ids(rows, parts))])
+    return texts.values.gather(texts.codes[representatives(read_ids(rows, parts))])
 
 
 def _linked(ids: Groups, rows: int) -> Groups:
@@ -167,7 +167,7 @@ def _rank_texts(texts: pl.Series) -> Coded:
 
 def stored_keys(rows: RowSummary, key: Key, groups: Coded) -> list[pl.Series]:
     """For each of the key's columns, a value of each group as it is stored."""
-    example = witnesses(groups)
+    example = representatives(groups)
     columns = (rows.encode(column) for column in key.columns)
     return [encoded.values.gather(encoded.codes[example]) for encoded in columns]
 

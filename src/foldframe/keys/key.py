@@ -10,6 +10,7 @@ from foldframe import arguments
 from foldframe.backends.computed import ColumnLike, Computed, Derived, Extraction, Items
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, brief
+from foldframe.spelling import keyword
 
 
 @dataclass(frozen=True)
@@ -42,13 +43,14 @@ class Key:
         return [part.column for part in self.parts]
 
     @property
+    def labels(self) -> list[str]:
+        """The name of each column, or the code that computes it."""
+        sources = ((getattr(column, "source", None), column) for column in self.columns)
+        return [str(source.column if isinstance(source, Items) else c) for source, c in sources]
+
+    @property
     def label(self) -> str:
-        sources = (getattr(column, "source", None) for column in self.columns)
-        names = (
-            s.column if isinstance(s, Items) else c
-            for s, c in zip(sources, self.columns, strict=True)
-        )
-        return "+".join(map(str, names))
+        return "+".join(self.labels)
 
     @property
     def is_by_nearness(self) -> bool:
@@ -176,13 +178,19 @@ def resolve_keys(table: Table, argument: str, items: Sequence[Any]) -> list[Key]
     for key in map(_as_key, items):
         is_for_groups = key.is_by_nearness or key.is_either or (key.unordered and argument != "by")
         if argument != "group" and is_for_groups:
-            uses = "group= and apart=" if key.is_by_nearness else "group="
-            raise FoldframeError(f"{argument}={key!r} cannot be used: it is for {uses}.")
+            uses = (
+                f"{keyword('group')} and {keyword('apart')}"
+                if key.is_by_nearness
+                else f"{keyword('group')}"
+            )
+            raise FoldframeError(
+                f"{keyword(argument, repr(key))} cannot be used: it is for {uses}."
+            )
 
     def resolved(part: KeyPart) -> KeyPart:
         name = table.resolve(argument, part.column)
         if argument == "stratify" and table.is_nested(name):
-            table.refuse_nested([name] * bool(part.bins))
+            table.refuse_nested([name] if part.bins else [])
             name = table.resolve(argument, Items(name))
         return replace(part, column=name)
 
@@ -190,8 +198,9 @@ def resolve_keys(table: Table, argument: str, items: Sequence[Any]) -> list[Key]
     for key in keys:
         if argument != "stratify" and any(part.bins for part in key.parts):
             raise FoldframeError(
-                f"{argument}={key!r} cannot be used: bins shift with the rows, so they are "
-                "only for stratify=. Store the bins in a column and name that."
+                f"{keyword(argument, repr(key))} cannot be used: bins shift with the rows, so "
+                f"they are only for {keyword('stratify')}. Store the bins in a column and name "
+                "that."
             )
     return list(dict.fromkeys(keys))
 

@@ -24,6 +24,7 @@ from foldframe.keys import contents
 from foldframe.keys.coordinates import Coordinates, arcs, as_typed, chord, in_space, settled
 from foldframe.keys.key import Key, KeyPart
 from foldframe.planning.nearness import Space, point_space
+from foldframe.spelling import keyword
 
 USUAL_THRESHOLD, USUAL_NGRAM = 0.7, 5
 METRICS = ("jaccard", "cosine", "tanimoto")
@@ -72,14 +73,16 @@ def similar(
         [1, 1, 0]
     """
     if arguments.choice("metric", metric, METRICS) != "jaccard":
-        arguments.refuse(f"with metric={metric!r}, as it is for text", ngram=ngram)
+        arguments.refuse(f"with {keyword('metric', repr(metric))}, as it is for text", ngram=ngram)
         if threshold is None:
             raise FoldframeError(
                 f"metric={metric!r} needs a threshold, as in ff.similar({as_typed(column)}, 0.9, "
                 f"metric={metric!r}): no one value suits every model or fingerprint."
             )
     if threshold is not None and not (arguments.is_number(threshold) and 1e-6 <= threshold <= 1):
-        raise FoldframeError(f"threshold={brief(threshold)} must be above 0, and at most 1.")
+        raise FoldframeError(
+            f"{keyword('threshold', brief(threshold))} must be above 0, and at most 1."
+        )
     n = None if ngram is None else arguments.whole("ngram", ngram, 1, 100)
     return Similar(column, threshold, metric, n).key
 
@@ -172,9 +175,14 @@ class Similar(Nearness):
     is_similarity = True
 
     def __repr__(self) -> str:
-        given = [as_typed(self.column)] + [as_typed(self.threshold)] * (self.threshold is not None)
-        given += [f"metric={self.metric!r}"] * (self.metric != "jaccard")
-        return f"ff.similar({', '.join(given + [f'ngram={self.ngram}'] * bool(self.ngram))})"
+        given = [as_typed(self.column)]
+        if self.threshold is not None:
+            given.append(as_typed(self.threshold))
+        if self.metric != "jaccard":
+            given.append(f"metric={self.metric!r}")
+        if self.ngram:
+            given.append(f"ngram={self.ngram}")
+        return f"ff.similar({', '.join(given)})"
 
     @property
     def _is_matrix(self) -> bool:
@@ -216,8 +224,9 @@ class Similar(Nearness):
                 lists = contents.parse_lists(table.series(column), name)
         if self.metric == "jaccard" and (self.threshold is None or self.ngram):
             raise FoldframeError(
-                f"{name} holds lists, not text. Give a threshold, and metric='cosine' for "
-                "embeddings or metric='tanimoto' for bit vectors and sets."
+                f"{name} holds lists, not text. Give a threshold, and "
+                f"{keyword('metric', repr('cosine'))} for embeddings or "
+                f"{keyword('metric', repr('tanimoto'))} for bit vectors and sets."
             )
         read = contents.read_vectors if self.metric == "cosine" else contents.read_sets
         return rule, read(lists, name, threshold)
@@ -267,8 +276,8 @@ def parse_apart(table: Table, given: Any) -> Neighbourhood | None:
     rule = given.columns[0] if isinstance(given, Key) and len(given.parts) == 1 else None
     if not isinstance(rule, Nearness | Neighbourhood):
         raise FoldframeError(
-            f"apart={brief(given)} must be one ff.near(…) or ff.similar(…). To keep the rows that "
-            "share a key on one side, use group=."
+            f"{keyword('apart', brief(given))} must be one ff.near(…) or ff.similar(…). To keep "
+            f"the rows that share a key on one side, use {keyword('group')}."
         )
     return rule if isinstance(rule, Neighbourhood) else rule.bound(table)
 

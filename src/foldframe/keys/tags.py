@@ -46,7 +46,7 @@ def tag_matrix(lists: pl.Series, is_used: Array) -> tuple[Any, list[str | None]]
     codes = np.append(
         texts.rank("dense").to_numpy().astype(np.int64) - 1, [len(names)] * len(nulls)
     )
-    names += [None] * bool(len(nulls))
+    names += [None] if len(nulls) else []
     cells = np.append(owners[is_kept], nulls), codes.astype(np.int64)
     matrix = csr_array((np.ones(len(codes), bool), cells), (len(lists), len(names)))
     return matrix.astype(np.int8), names

@@ -10,6 +10,7 @@ import numpy as np
 from foldframe import arguments
 from foldframe.arrays import Array
 from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.names import stem_of_folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
@@ -19,11 +20,11 @@ from foldframe.keys.key import Key, Keys
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.dealers import row_dealer
 from foldframe.schemes.core.earlier_split import EarlierSplit
-from foldframe.schemes.core.followers import followed
 from foldframe.schemes.core.group_dealer import GroupDealer
 from foldframe.schemes.core.group_tally import GroupTally, require_groups
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool, read_pool
+from foldframe.schemes.core.train_only import with_train_only
 
 
 class FoldSchemes(FrameMethods[Frame]):
@@ -108,7 +109,7 @@ class FoldSchemes(FrameMethods[Frame]):
         options = Options(prefix, overwrite, within, missing, roles, ignore)
         keys: dict[str, Any] = {"group": group, "stratify": stratify, "apart": apart}
         keys |= {"weight": weight, "train_only": train_only}
-        stem = "fold" if apart is None and train_only is None else "split"
+        stem = stem_of_folds(apart, train_only)
         call = SchemeCall(self._frame, "kfold", stem, options, seed=seed, **keys)
         earlier = None if keep is None else EarlierSplit(call, keep)
         for pool in call.pools():
@@ -299,7 +300,7 @@ class FoldSchemes(FrameMethods[Frame]):
         outer, inner = arguments.whole("outer", outer, 2), arguments.whole("inner", inner, 2)
         keys = {"group": group, "stratify": stratify, "weight": weight, "train_only": train_only}
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        stem = "fold" if train_only is None else "split"
+        stem = stem_of_folds(None, train_only)
         call = SchemeCall(self._frame, "nested", stem, options, seed=seed, adds_inner=True, **keys)
         if call.is_inner:
             raise FoldframeError(
@@ -313,8 +314,10 @@ class FoldSchemes(FrameMethods[Frame]):
             splits: Iterable[tuple[str, Array]] = (
                 ("", (labels == n).view(np.int8)) for n in range(outer)
             )
-            whole = pool.whole[0] if pool.whole else pool
-            for fold, (_, sides) in enumerate(followed(pool, splits) if pool.whole else splits):
+            whole = pool.whole.pool if pool.whole else pool
+            for fold, (_, sides) in enumerate(
+                with_train_only(pool, splits) if pool.whole else splits
+            ):
                 rows = whole.rows.where(sides == 0)
                 part = read_pool(call.inner_name(fold), True, rows, call.named)
                 _write(call, part, inner, 1, _deal(call, part, inner))
@@ -334,7 +337,7 @@ def _deal(
     names, spread = call.column_names(pool, repeats, "Use fewer repeats."), Spread(k)
     if call.stem == "split" and not pool.is_inner:
         # The draws go by these names, and the same call without a buffer has the same folds.
-        names = [f"{call.prefix}fold" + f"_{n}" * (repeats > 1) for n in range(repeats)]
+        names = [f"{call.prefix}fold" + (f"_{n}" if repeats > 1 else "") for n in range(repeats)]
     if dealer := row_dealer(call, pool, spread, may_cut=shuffle):
         yield from (dealer.folds(k, name, shuffle=shuffle, repeats=repeats) for name in names)
         return

@@ -11,6 +11,7 @@ import numpy as np
 from foldframe import arguments
 from foldframe.arrays import Array, gather
 from foldframe.assignments.catalog import AUTO, Folds
+from foldframe.assignments.names import stem_of_folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods
@@ -70,7 +71,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
             [1, 0, 1]
         """
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        stem = "fold" if apart is None and train_only is None else "split"
+        stem = stem_of_folds(apart, train_only)
         call = SchemeCall(
             self._frame,
             "leave_one_out",

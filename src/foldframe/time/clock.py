@@ -13,6 +13,7 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, brief
+from foldframe.spelling import current, keyword
 from foldframe.time.lengths import DAY, Length, Span, Steps, in_nanoseconds, parse_point
 
 Period = Literal["month", "week"]
@@ -70,31 +71,32 @@ class Clock:
         for length in lengths:
             if length is None or isinstance(length.size, Steps):
                 continue
-            where = f"time={self.column!r} holds {self.kind}"
+            where = f"{keyword('time', repr(self.column))} holds {self.kind}"
             if self.is_numeric and isinstance(length.size, Span):
                 raise FoldframeError(
                     f"{length} is a calendar duration, but {where}. Give a number in the "
-                    "column's own units, or ff.steps(n), or turn the column into dates."
+                    f"column's own units, or {current().steps('n')}, or turn the column into dates."
                 )
             if not self.is_numeric and not isinstance(length.size, Span):
                 n = max(1, int(length.size))
                 raise FoldframeError(
                     f"{length} has no unit, and {where}. Give a duration such as '{n}d', or "
-                    f"ff.steps({n}) to count distinct timestamps."
+                    f"{current().steps(n)} to count distinct timestamps."
                 )
             if self.kind == "whole numbers" and (layout := date_layout(self.ticks())):
                 raise FoldframeError(
-                    f"{length} would be added to numbers, but those of time={self.column!r} look "
-                    f"like dates, such as {self.ticks()[0]}, whose differences are not lengths of "
-                    f"time. Turn them into dates, with the format {layout!r}, or use ff.steps(n)."
+                    f"{length} would be added to numbers, but those of "
+                    f"{keyword('time', repr(self.column))} look like dates, such as "
+                    f"{self.ticks()[0]}, whose differences are not lengths of time. Turn them "
+                    f"into dates, with the format {layout!r}, or use {current().steps('n')}."
                 )
             minutes = isinstance(length.given, str) and re.fullmatch(
                 r"\s*(\d+)\s*m\s*", length.given
             )
             if minutes and self.kind == "dates" and self._has_only_days():
                 raise FoldframeError(
-                    f"{length} is {minutes[1]} minutes, but time={self.column!r} holds whole days. "
-                    f"For months, write '{minutes[1]}mo'."
+                    f"{length} is {minutes[1]} minutes, but {keyword('time', repr(self.column))} "
+                    f"holds whole days. For months, write '{minutes[1]}mo'."
                 )
             if self.kind == "durations" and isinstance(length.size, Span) and length.size.months:
                 raise FoldframeError(
@@ -114,8 +116,8 @@ class Clock:
         reach = (np.abs(by.months) * 31.0 + np.abs(by.days) + 2) * DAY + np.abs(by.nanoseconds)
         if points.size and np.abs(points).max() + np.max(reach) / self.tick >= 2**63:
             raise FoldframeError(
-                f"The windows reach past the dates that time={self.column!r} can hold. "
-                "Use shorter lengths or fewer windows."
+                f"The windows reach past the dates that {keyword('time', repr(self.column))} can "
+                "hold. Use shorter lengths or fewer windows."
             )
         if np.any(by.months) or np.any(by.days):
             local = self._add_months(self._to_local(points), by.months)
@@ -209,23 +211,26 @@ class Clock:
         wanted = {"dates": pd.Timestamp, "durations": pd.Timedelta}.get(self.kind, int | float)
         if not isinstance(point, wanted):
             raise FoldframeError(
-                f"{argument}={brief(given)} does not suit time={self.column!r}, which holds "
-                f"{self.kind}. Give a value of the same kind."
+                f"{keyword(argument, brief(given))} does not suit "
+                f"{keyword('time', repr(self.column))}, which holds {self.kind}. Give a value of "
+                "the same kind."
             )
         if isinstance(point, int | float):
             return point
         if isinstance(point, pd.Timestamp) and (point.tzinfo is None) != (self.zone is None):
             raise FoldframeError(
-                f"{argument}={brief(given)} has a time zone, but time={self.column!r} has none. "
-                "Leave the zone out."
+                f"{keyword(argument, brief(given))} has a time zone, but "
+                f"{keyword('time', repr(self.column))} has none. Leave the zone out."
                 if self.zone is None
-                else f"{argument}={brief(given)} has no time zone, but time={self.column!r} is in "
+                else f"{keyword(argument, brief(given))} has no time zone, but "
+                f"{keyword('time', repr(self.column))} is in "
                 f"{self.zone}. Give pd.Timestamp({str(point)!r}, tz={str(self.zone)!r})."
             )
         ticks = -(-in_nanoseconds(point) // self.tick)
         if abs(ticks) >= 2**63:
             raise FoldframeError(
-                f"{argument}={brief(given)} is past the dates that time={self.column!r} can hold."
+                f"{keyword(argument, brief(given))} is past the dates that "
+                f"{keyword('time', repr(self.column))} can hold."
             )
         return ticks
 

@@ -15,6 +15,7 @@ from foldframe import arguments
 from foldframe.backends.encoding import NANOSECONDS
 from foldframe.backends.saved_text import ISO_8601
 from foldframe.errors import FoldframeError, brief
+from foldframe.spelling import current, keyword
 
 DAY = NANOSECONDS["d"]
 _FIXED = {"h": 3_600 * 10**9, "m": 60 * 10**9} | {u: n for u, n in NANOSECONDS.items() if u != "d"}
@@ -105,7 +106,7 @@ class Length:
     size: Span | Steps | int | float
 
     def __str__(self) -> str:
-        return f"{self.argument}={brief(self.given)}"
+        return f"{keyword(self.argument, brief(self.given))}"
 
 
 LengthLike = str | dt.timedelta | Steps | int | float
@@ -121,12 +122,14 @@ def parse_length(argument: str, given: Any, *, may_be_zero: bool = False) -> Len
     if isinstance(size, Span):
         amount = (size.months * 31 + size.days) * DAY + size.nanoseconds
         if amount >= 2**63:
-            raise FoldframeError(f"{argument}={brief(given)} is too long: the limit is 280 years.")
+            raise FoldframeError(
+                f"{keyword(argument, brief(given))} is too long: the limit is 280 years."
+            )
     else:
         amount = size.n if isinstance(size, Steps) else size
     if amount < 0 or (amount == 0 and not may_be_zero):
         least = "zero or more" if may_be_zero else "more than zero"
-        raise FoldframeError(f"{argument}={brief(given)} must be {least}.")
+        raise FoldframeError(f"{keyword(argument, brief(given))} must be {least}.")
     return Length(argument, given, size) if amount else None
 
 
@@ -144,16 +147,16 @@ def _size(argument: str, given: Any) -> Span | Steps | int | float:
     text = given.replace(" ", "") if isinstance(given, str) else ""
     if re.match(ISO_8601, text) or isinstance(given, dt.date):
         raise FoldframeError(
-            f"{argument}={brief(given)} is a date, not a length of time such as '1mo'. To cut at "
-            "a date, use holdout(time=..., cutoffs=date)."
+            f"{keyword(argument, brief(given))} is a date, not a length of time such as '1mo'. To "
+            "cut at a date, use holdout(time=..., cutoffs=date)."
         )
     # "1M" is a month to pandas and would be a minute if lowered, so it stays an error.
     text = re.sub(r"(?!M(?![oO]))[A-Z]", lambda letter: letter[0].lower(), text)
     if not text or _TERM.sub("", text):
         raise FoldframeError(
-            f"{argument}={brief(given)} is not a length of time. Give a duration such as '7d', "
-            "'1mo' or '36h' (units: y, q, mo, w, d, h, m, s, ms, us, ns), a timedelta, a number "
-            "for a numeric column, or ff.steps(n)."
+            f"{keyword(argument, brief(given))} is not a length of time. Give a duration such as "
+            "'7d', '1mo' or '36h' (units: y, q, mo, w, d, h, m, s, ms, us, ns), a timedelta, a "
+            f"number for a numeric column, or {current().steps('n')}."
         )
     terms = [(int(number), unit) for number, unit in _TERM.findall(text)]
     months, days, nanoseconds = (
@@ -192,8 +195,8 @@ def parse_point(argument: str, given: Any) -> pd.Timestamp | pd.Timedelta | int 
         if isinstance(moment, pd.Timestamp):
             return moment
     raise FoldframeError(
-        f"{argument}={brief(given)} is not a point in time. Give a date, a datetime, ISO text "
-        "such as '2024-06-01', or a number for a numeric column."
+        f"{keyword(argument, brief(given))} is not a point in time. Give a date, a datetime, ISO "
+        "text such as '2024-06-01', or a number for a numeric column."
     )
 
 

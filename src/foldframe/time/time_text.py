@@ -106,7 +106,9 @@ def _read_dates(dates: pl.Series, texts: pl.Series) -> Array:
         parsed[is_open.to_numpy()] = readings[0]
         return parsed
     clock = ":".join(["%H", "%M", "%S"][: 1 + texts.drop_nulls()[0].count(":")])
-    raise _unclear(dates.filter(is_open).sort()[0], f" {clock}" * (":" in clock), list(fitting))
+    raise _unclear(
+        dates.filter(is_open).sort()[0], f" {clock}" if ":" in clock else "", list(fitting)
+    )
 
 
 def _unclear(example: str, clock: str, readings: list[tuple[str, str, str]]) -> UnreadableTimes:

@@ -13,6 +13,7 @@ from foldframe.backends.encoding import NANOSECONDS, as_whole_numbers, is_text, 
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.saved_text import as_numbers, without_null_words
 from foldframe.errors import FoldframeError, brief, counted, from_table
+from foldframe.spelling import keyword
 from foldframe.time.clock import Clock
 from foldframe.time.time_text import UnreadableTimes, parse_times
 
@@ -49,8 +50,8 @@ def read_times(rows: RowSummary, time: Hashable, label_end: Hashable | None = No
         if early.any():
             row = int(early.argmax())
             raise FoldframeError(
-                f"label_end={label_end!r} is before time={time!r} in "
-                f"{counted(rows.total_of(early), 'row')}: one label starts at "
+                f"{keyword('label_end', repr(label_end))} is before {keyword('time', repr(time))} "
+                f"in {counted(rows.total_of(early), 'row')}: one label starts at "
                 f"{times.clock.show(times.start[row])} and ends at "
                 f"{times.clock.show(times.reach[row])}. Mend those rows, or swap the two columns."
             )
@@ -71,8 +72,9 @@ def _read(rows: RowSummary, time: Hashable, label_end: Hashable | None) -> Times
             clock.kind != other.kind or (clock.zone is None) != (other.zone is None)
         ):
             raise FoldframeError(
-                f"label_end={label_end!r} holds {ends.dtype}, but time={time!r} holds "
-                f"{starts.dtype}. Give both the same type, with a time zone on both or neither."
+                f"{keyword('label_end', repr(label_end))} holds {ends.dtype}, but "
+                f"{keyword('time', repr(time))} holds {starts.dtype}. Give both the same type, "
+                "with a time zone on both or neither."
             )
     ticks = [_ticks(series, clock) for series in named.values()]
     missing = {a: series.is_null().to_numpy() for a, series in named.items() if series.has_nulls()}
@@ -94,14 +96,15 @@ def _series(rows: RowSummary, argument: str, name: Hashable) -> pl.Series:
     if series.dtype.is_numeric():
         if series.dtype.is_float() and series.is_infinite().any():
             raise FoldframeError(
-                f"{argument}={name!r} holds infinite values. Replace them with nulls or numbers."
+                f"{keyword(argument, repr(name))} holds infinite values. Replace them with nulls "
+                "or numbers."
             )
         whole = as_whole_numbers(series)
         return series.cast(pl.Float64) if whole is None else whole
     if series.dtype not in (pl.Date, pl.Datetime, pl.Duration):
         raise FoldframeError(
-            f"{argument}={name!r} holds {series.dtype}, which is not a time. Use dates, datetimes, "
-            "durations, periods, numbers or dates as text."
+            f"{keyword(argument, repr(name))} holds {series.dtype}, which is not a time. Use "
+            "dates, datetimes, durations, periods, numbers or dates as text."
         )
     return series
 
@@ -109,7 +112,7 @@ def _series(rows: RowSummary, argument: str, name: Hashable) -> pl.Series:
 def _parse(texts: pl.Series, argument: str, name: Hashable, rows: RowSummary) -> pl.Series:
     if as_numbers(texts) is not None:
         raise FoldframeError(
-            f"{argument}={name!r} holds numbers as text, such as "
+            f"{keyword(argument, repr(name))} holds numbers as text, such as "
             f"{from_table(brief(without_null_words(texts).drop_nulls()[0]))}. "
             f"Parse it first: {rows.source.code_to_parse(name, None)}"
         )
@@ -117,7 +120,7 @@ def _parse(texts: pl.Series, argument: str, name: Hashable, rows: RowSummary) ->
         return parse_times(texts)
     except UnreadableTimes as error:
         ways = (f" {rows.source.code_to_parse(name, layout)}" for layout in error.layouts)
-        raise FoldframeError(f"{argument}={name!r} {error}{' or'.join(ways)}") from None
+        raise FoldframeError(f"{keyword(argument, repr(name))} {error}{' or'.join(ways)}") from None
 
 
 def _clock(rows: RowSummary, name: Hashable, series: pl.Series) -> Clock:

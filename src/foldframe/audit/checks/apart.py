@@ -7,9 +7,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from foldframe.assignments.columns import SplitColumn
-from foldframe.audit.contact import Contacts, known_parts
-from foldframe.audit.finding import Finding, Outcome, mostly_missing, side_names, unjudged
+from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.checks.shared.near_rows import NearRowsByColumn, known_parts
+from foldframe.audit.checks.shared.wording import (
+    in_splits,
+    inconclusive,
+    mostly_missing,
+    partly_missing,
+    side_names,
+)
+from foldframe.audit.finding import Finding, Need
 from foldframe.audit.request import Request
+from foldframe.audit.words import Argument
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Query
@@ -17,7 +26,7 @@ from foldframe.errors import counted
 from foldframe.keys.nearness import Neighbourhood
 from foldframe.planning.nearness import near_rows
 
-CHECK = "apart"
+NAME = "apart"
 
 
 def _opened(request: Request) -> tuple[MemoryTable, RowSummary, Neighbourhood]:
@@ -30,10 +39,14 @@ def run(request: Request) -> Outcome:
     table, rows, near = _opened(request)
     findings, touched = list[Finding](), np.zeros(table.height, bool)
     for assignment in request.comparable:
-        found = Contacts.of(near, assignment, [rows.read(c) for c in assignment.columns])
+        found = NearRowsByColumn.of(near, assignment, [rows.read(c) for c in assignment.columns])
         findings += _judge(table, near, found)
         touched |= found.touched
-    return Outcome(findings, (lambda: table.where(touched)) if touched.any() else None)
+    return Outcome(
+        findings,
+        (lambda: table.where(touched)) if touched.any() else None,
+        columns=near.rule.columns,
+    )
 
 
 def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
@@ -43,39 +56,54 @@ def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
     return table.flagged(rows, list(near_rows(near.space, near.items, questions)))
 
 
-def _judge(table: MemoryTable, near: Neighbourhood, found: Contacts) -> Iterator[Finding]:
+def _judge(table: MemoryTable, near: Neighbourhood, found: NearRowsByColumn) -> Iterator[Finding]:
     assignment = found.assignment
-    about = assignment.name, near.rule.label
+    subject, compared = near.rule.label, list(map(str, near.rule.columns))
     if found.splits:
-        (where, counts), (examples, rows) = found.described(), found.worst.closest(table)
-        up_to = "Up to " * (len(assignment.columns) > 1 and len(found.splits) > 1)
-        message = f"{up_to}{counts['rows']:,} rows are near another side by {near!r}{where}"
+        examples, rows = found.worst.closest(table)
+        up_to = "Up to " if len(assignment.columns) > 1 and len(found.splits) > 1 else ""
         yield Finding(
-            CHECK, "fail", message, *about, found.splits, counts, None, examples, None, rows
+            NAME,
+            "fail",
+            f"{up_to}{found.counts['rows']:,} rows are near another side by {near!r}"
+            f"{in_splits(assignment, found.splits)}. {found.extent}",
+            assignment.name,
+            subject,
+            summary=f"Rows lie near another side in {subject!r}, touching {found.touched_rows}.",
+            splits=found.splits,
+            counts=found.counts,
+            compared=compared,
+            examples=examples,
+            example_rows=rows,
+            need=Need(otherwise="Nearly all its rows are near each other. Ask for nearer pairs."),
         )
-    if blind := found.blind:
-        where = side_names(*blind, len(assignment.columns) > 1)
-        remedy = "If the column has another name there, rename it before joining the frames."
-        yield unjudged(
-            CHECK, assignment, near.rule.label, f"{near!r} has no values in {where}", remedy
-        )
+    if lacking := found.without_values:
+        cause = f"{near!r} has no values in {side_names(assignment, *lacking)}"
+        advice = "If the column has another name there, rename it before joining the frames."
+        yield inconclusive(NAME, assignment, subject, cause, advice)
         return
-    for contact in found.each:
-        column, missing_by_part = contact.column, contact.column.counts - contact.known_by_part
-        if column.sides_mostly_without(missing_by_part):
-            yield mostly_missing(
-                CHECK, assignment, repr(near), near.rule.label, column, missing_by_part
-            )
+    for own in found.each:
+        missing_by_part = own.column.counts - own.known_by_part
+        if own.column.sides_mostly_without(missing_by_part):
+            yield mostly_missing(NAME, assignment, repr(near), subject, own.column, missing_by_part)
             return
     if not found.splits:
-        message = f"No row is near another side by {near!r}.{found.worst.spread()}"
-        yield Finding(CHECK, "pass", message, *about, counts={"rows": 0})
-    if missing := max(int(c.known_by_part[-1] - c.column.counts[-1]) for c in found.each):
-        yield Finding(
-            CHECK,
-            "warn",
-            f"{near!r} has no value in {counted(missing, 'row')}, which could be near anything.",
-            *about,
-            counts={"rows": missing},
-            remedy="Fill in the values, or split with missing='skip' to leave those rows out.",
+        statement = f"No row is near another side by {near!r}.{found.worst.spread()}"
+        about = assignment.name, subject
+        yield Finding(NAME, "pass", statement, *about, counts={"rows": 0}, compared=compared)
+    if missing := max(int(own.known_by_part[-1] - own.column.counts[-1]) for own in found.each):
+        statement = (
+            f"{near!r} has no value in {counted(missing, 'row')}, which could be near anything."
         )
+        yield partly_missing(NAME, assignment, subject, statement, missing, "values")
+
+
+CHECK = Check(
+    NAME,
+    run,
+    is_asked=lambda request: request.apart is not None,
+    asked_by=Argument("apart"),
+    options=["apart"],
+    judges_splits=True,
+    flag=flag,
+)

@@ -2,181 +2,143 @@
 
 from __future__ import annotations
 
-import unicodedata
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
-import numpy as np
-import polars as pl
-
-from foldframe.arrays import witnesses
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TEST, SplitColumn
 from foldframe.assignments.crossing import Crossing, Crossings
-from foldframe.audit import leaks
-from foldframe.audit.finding import (
-    MOST_EXAMPLES,
-    Finding,
-    Outcome,
-    contaminated,
-    in_splits,
-    mostly_missing,
-    side_names,
-    unjudged,
+from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.checks.shared.crossing_rows import (
+    NULL_AS_TEST,
+    CrossingRows,
+    with_nulls_as_test,
 )
+from foldframe.audit.checks.shared.key_examples import key_examples
+from foldframe.audit.checks.shared.wording import (
+    Touched,
+    in_splits,
+    inconclusive,
+    mostly_missing,
+    partly_missing,
+    side_names,
+)
+from foldframe.audit.finding import Finding, Fix, Need
+from foldframe.audit.profile.forms import stored_apart
 from foldframe.audit.request import Request
-from foldframe.audit.storage import stored_apart
-from foldframe.backends.key_counts import spellings
-from foldframe.backends.memory_table import MemoryTable
-from foldframe.backends.rows import RowSummary
-from foldframe.backends.saved_text import as_numbers
-from foldframe.backends.table import SAMPLED_ROWS, Query, Table
-from foldframe.errors import brief, counted
-from foldframe.keys.groups import read_ids
+from foldframe.audit.words import Argument, Words
+from foldframe.backends.table import Query, Table
+from foldframe.errors import counted
 from foldframe.keys.key import Key, exact
-from foldframe.keys.nearness import Neighbourhood, derivation
-from foldframe.keys.reader import GroupReader
 
+NAME = "group"
 _MOST_PAIRED = 6
 
 
 def run(request: Request) -> Outcome:
     table, findings, guilty = request.table, list[Finding](), list[SplitColumn]()
     for assignment in request.comparable:
-        unplaced = list(leaks.with_nulls_as_test(request.catalog, assignment))
+        unplaced = list(with_nulls_as_test(request.catalog, assignment))
         shared = {}
         for key in request.groups:
-            found = Crossings.of(Crossing.of_key(table, key, c) for c in assignment.columns)
+            found = Crossings.of_key(table, key, assignment.columns)
             shared[key] = found.worst.shared
-            findings += _judge(table, assignment, key, found)
+            findings += _judge(request, assignment, key, found)
             findings += (f for c in unplaced for f in _on_no_side(table, assignment, key, c))
             guilty += found.leaking
-        findings += _of_one_kind(table, assignment, shared)
+        findings += _of_one_kind(request, assignment, shared)
 
     def rows() -> Any:
-        query, suspects = _suspects(request, list(dict.fromkeys(guilty)))
-        return table.restore(leaks.crossing_rows(query, suspects, nulls_match=False))
+        return table.restore(_crossing_rows(request, guilty).filtered())
 
     return Outcome(findings, rows if guilty else None)
 
 
 def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
-    return leaks.flag_crossings(*_suspects(request, columns), nulls_match=False, side=side)
+    return _crossing_rows(request, columns).flagged(side)
 
 
-def _suspects(
-    request: Request, columns: Sequence[SplitColumn]
-) -> tuple[Query, list[leaks.Suspect]]:
-    return leaks.key_suspects(request.table, [(k, c) for c in columns for k in request.groups])
+def _crossing_rows(request: Request, columns: Sequence[SplitColumn]) -> CrossingRows:
+    return CrossingRows.of_keys(request.table, [(k, c) for c in columns for k in request.groups])
 
 
-def _judge(table: Table, assignment: Assignment, key: Key, found: Crossings) -> Iterator[Finding]:
-    worst, about = found.worst, (assignment.name, key.label)
-    counts = {"keys": worst.shared, "rows": worst.shared_rows, "distinct_keys": worst.keys}
+def _judge(
+    request: Request, assignment: Assignment, key: Key, found: Crossings
+) -> Iterator[Finding]:
+    worst = found.worst
     if worst.shared:
-        yield _leak(table, assignment, key, found, counts)
-    if found.blind:
-        column = found.blind.column
-        where = side_names(
-            column, column.sides_without(found.blind.keys_by_part), len(assignment.columns) > 1
-        )
-        remedy = "If the key has another name there, rename it before joining the frames."
-        yield unjudged(
-            "group", assignment, key.label, f"{key!r} is missing throughout {where}", remedy
+        yield _leak(request, assignment, key, found)
+    if found.keyless:
+        column = found.keyless.column
+        where = side_names(assignment, column, column.sides_without(found.keyless.keys_by_part))
+        advice = "If the key has another name there, rename it before joining the frames."
+        yield inconclusive(
+            NAME, assignment, key.label, f"{key!r} is missing throughout {where}", advice
         )
         return
     if sparse := found.sparse:
-        yield mostly_missing(
-            "group", assignment, repr(key), key.label, sparse.column, sparse.missing_by_part
-        )
+        missing = sparse.missing_by_part
+        yield mostly_missing(NAME, assignment, repr(key), key.label, sparse.column, missing)
         return
     if not worst.shared:
+        heads = request.profile.sides(request.table, worst.column, ()).heads
         for name in key.columns:
-            if forms := stored_apart(table, name, worst.column):
-                remedy = "Write the key the same way on both sides."
-                yield unjudged(
-                    "group", assignment, key.label, f"{name!r} is stored {forms}", remedy
+            if forms := stored_apart(heads, name):
+                cause, advice = (
+                    f"{name!r} is stored {forms.ways}",
+                    "Write the key the same way on both sides.",
                 )
+                yield inconclusive(NAME, assignment, key.label, cause, advice, forms.examples)
                 return
-        message = f"None of the {counted(worst.keys, 'key')} of {key!r} is on two sides."
-        yield Finding("group", "pass", message, *about, counts=counts)
-    if found.missing_rows:
-        missing = counted(found.missing_rows, "row")
-        yield Finding(
-            "group",
-            "warn",
-            f"{key!r} is missing in {missing}, which could belong to any group.",
-            *about,
-            counts={"rows": found.missing_rows},
-            remedy="Fill in the keys, or split with missing='skip' to leave those rows out.",
-        )
+        statement = f"None of the {counted(worst.keys, 'key')} of {key!r} is on two sides."
+        about = assignment.name, key.label
+        yield Finding(NAME, "pass", statement, *about, counts=worst.totals, compared=key.labels)
+    if missing_rows := found.missing_rows:
+        rows = counted(missing_rows, "row")
+        statement = f"{key!r} is missing in {rows}, which could belong to any group."
+        yield partly_missing(NAME, assignment, key.label, statement, missing_rows, "keys")
 
 
-def _leak(
-    table: Table, assignment: Assignment, key: Key, found: Crossings, counts: dict[str, int]
-) -> Finding:
-    worst = found.worst
-    examples, numbers, is_respelt = examples_of(table, key, worst)
-    touched, rows = contaminated(worst.column, worst.shared_rows_by_part)
-    message = (
+def _leak(request: Request, assignment: Assignment, key: Key, found: Crossings) -> Finding:
+    table, worst = request.table, found.worst
+    examples, touched = (
+        key_examples(table, key, worst),
+        Touched.of(worst.column, worst.shared_rows_by_part),
+    )
+    statement = (
         f"{found.up_to}{worst.shared:,} of the {counted(worst.keys, 'key')} of {key!r} "
         f"{'is' if worst.shared == 1 else 'are'} on two sides, with "
-        f"{counted(worst.shared_rows, 'row')}{in_splits(assignment, found.splits)}. {touched}"
+        f"{counted(worst.shared_rows, 'row')}{in_splits(assignment, found.splits)}. "
+        f"{touched.sentence}"
     )
-    if is_respelt:
-        by_spelling = worst.shared - Crossing.of_key(table, exact(key), worst.column).shared
-        if by_spelling > 0:
-            which = "It matches" if worst.shared == 1 else f"{by_spelling:,} of those keys match"
-            message += (
-                f" {which} only once spelling is set aside; if that tells keys apart, use "
-                f"{exact(key)!r}."
-            )
-    about = assignment.name, key.label
+    as_stored = Crossing.of_key(table, exact(key), worst.column) if examples.are_respelt else worst
+    if (by_spelling := worst.shared - as_stored.shared) > 0:
+        which = "It matches" if worst.shared == 1 else f"{by_spelling:,} of those keys match"
+        lead = f" {which} only once spelling is set aside; if that tells keys apart, use "
+        statement = Words(statement, lead, Argument("group", exact(key)), ".")
+    need = Need()
+    if request.arguments.time is not None:
+        lead = "Its groups span too much time. To predict their future, leave "
+        need = Need(otherwise=Words(lead, Argument("group"), " out."))
     return Finding(
-        "group", "fail", message, *about, found.splits, counts | rows, None, examples, None, numbers
+        NAME,
+        "fail",
+        statement,
+        assignment.name,
+        key.label,
+        summary=f"Keys of {key!r} are on two sides, which touches {touched}.",
+        splits=found.splits,
+        counts=worst.totals | touched.counts,
+        compared=key.labels,
+        examples=examples.texts,
+        example_rows=examples.rows,
+        need=need,
     )
-
-
-def examples_of(
-    table: Table, key: Key, crossing: Crossing
-) -> tuple[list[str], list[list[int]], bool]:
-    """The keys with the most rows, as stored; their first rows; whether any has two spellings."""
-    wanted, places = crossing.worst(MOST_EXAMPLES)
-    if key.is_either:
-        ids = wanted.to_series()
-        if isinstance(table, MemoryTable):
-            example = witnesses(read_ids(RowSummary(table), key.parts))[ids.to_numpy()]
-            cells = zip(*np.divmod(example, table.height), strict=True)
-            ids = pl.Series(
-                [table.series(key.columns[c], row[None])[0] for c, row in cells], dtype=pl.Object
-            )
-        return (
-            [f"{_shown(one)} ({place})" for one, place in zip(ids, places, strict=True)],
-            [],
-            False,
-        )
-    stored, rows = spellings(table, GroupReader(table, key), wanted)
-    if isinstance(near := derivation(key), Neighbourhood) and isinstance(table, MemoryTable):
-        texts = (near.row_text(table, own[0]) for own in rows)
-        return (
-            [f"{t} and those linked to it ({p})" for t, p in zip(texts, places, strict=True)],
-            rows,
-            False,
-        )
-    pairs = zip(stored, places, strict=True)
-    examples = [f"{' = '.join(map(_shown, each))} ({place})" for each, place in pairs]
-    return examples, rows, any(len(each) > 1 for each in stored)
-
-
-def _shown(value: object) -> str:
-    """A combining accent would look like its composed twin, so it is spelt out."""
-    text = brief(value)
-    return text if unicodedata.is_normalized("NFC", text) else ascii(value)
 
 
 def _of_one_kind(
-    table: Table, assignment: Assignment, shared: Mapping[Key, int]
+    request: Request, assignment: Assignment, shared: Mapping[Key, int]
 ) -> Iterator[Finding]:
     """Names that are in one column on one side, and in another on the other."""
     plain = {key.columns[0]: key for key in shared if len(key.parts) == 1}
@@ -184,27 +146,23 @@ def _of_one_kind(
     texts = [
         key
         for name, key in list(plain.items() if len(plain) > 1 else ())[:_MOST_PAIRED]
-        if table.holds_text(name) and _has_words(table, name, assignment.columns[0])
+        if request.table.holds_text(name) and request.profile[name].meaning not in (None, "numbers")
     ]
     for one, other in combinations(texts, 2):
         both = Key((*one.parts, *other.parts), is_either=True).with_parts(exact=one.parts[0].exact)
-        worst = Crossings.of(Crossing.of_key(table, both, c) for c in assignment.columns).worst
+        worst = Crossings.of_key(request.table, both, assignment.columns).worst
         if (keys := worst.shared - shared[one] - shared[other]) > 0:
+            lead = "If the two hold IDs of one kind, check and split with "
             yield Finding(
-                "group",
+                NAME,
                 "warn",
-                f"{'At least ' * (keys < worst.shared)}{counted(keys, 'key')} of {one!r} on one "
-                f"side {'turns' if keys == 1 else 'turn'} up in {other!r} on another.",
+                f"{'At least ' if keys < worst.shared else ''}{counted(keys, 'key')} of {one!r} on "
+                f"one side {'turns' if keys == 1 else 'turn'} up in {other!r} on another.",
                 assignment.name,
                 both.label,
                 counts={"keys": keys},
-                remedy=f"If the two hold IDs of one kind, check and split with group={both!r}.",
+                fixes=[Fix(Words(lead, Argument("group", both), "."))],
             )
-
-
-def _has_words(table: Table, name: Hashable, column: SplitColumn) -> bool:
-    (sample,) = table.first_rows([name], column, column.sides.tolist(), SAMPLED_ROWS)
-    return sample.dtype == pl.String and as_numbers(sample) is None
 
 
 def _on_no_side(
@@ -212,12 +170,23 @@ def _on_no_side(
 ) -> Iterator[Finding]:
     if rows := int(Crossing.of_key(table, key, column).shared_rows_by_part[TEST]):
         yield Finding(
-            "group",
+            NAME,
             "warn",
             f"{counted(rows, 'row')} on no side (null) {'shares' if rows == 1 else 'share'} a key "
             f"of {key!r} with the folds.",
             assignment.name,
             key.label,
             counts={"rows": rows},
-            remedy=leaks.NULL_AS_TEST,
+            fixes=[NULL_AS_TEST],
         )
+
+
+CHECK = Check(
+    NAME,
+    run,
+    is_asked=lambda request: bool(request.groups),
+    asked_by=Argument("group"),
+    options=["group"],
+    judges_splits=True,
+    flag=flag,
+)

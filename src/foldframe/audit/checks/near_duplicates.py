@@ -5,47 +5,52 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from foldframe.audit.finding import Finding, Outcome, share_of
-from foldframe.audit.near_suspects import NearSuspects
+from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.checks.shared.near_suspects import NearSuspects
+from foldframe.audit.checks.shared.wording import other, share_of
+from foldframe.audit.finding import Finding, Need
 from foldframe.audit.request import Request
 from foldframe.keys.nearness import Similar
 
-CHECK = "near_duplicates"
+NAME = "near_duplicates"
 
 
 def run(request: Request) -> Outcome:
-    suspects = NearSuspects(request, CHECK)
-    for rule in request.closeness.contents:
+    suspects = NearSuspects(request, NAME)
+    for rule in request.detected.near_copy_rules:
         suspects.judge(rule, partial(_judge, suspects, rule))
-    return suspects.outcome(
-        f"No {'other ' * bool(request.apart)}column holds free text or embeddings."
-    )
+    return suspects.outcome(f"No {other(request.apart)}column holds free text or embeddings.")
 
 
 def _judge(suspects: NearSuspects, rule: Similar) -> Iterator[Finding]:
-    request = suspects.request
-    closeness, name = request.closeness, rule.column
+    request, sample, name = suspects.request, suspects.sample, rule.column
     is_text = rule.metric == "jaccard"
     measure = "70% of its 5-grams" if is_text else f"a cosine of {rule.threshold}"
+    # Copies that chain into one giant group can still be cut apart.
+    need = Need(group=sample.key(rule), apart=sample.key(rule))
     if not request.assignments:
-        rows = closeness.linked_rows(rule)
-        share = share_of(rows, closeness.table.height, "row")
-        message = f"In {name!r}, {share} have a near copy, with {measure} or more.{closeness.note}"
-        yield Finding(CHECK, "warn" if rows else "pass", message, None, str(name), remedy="")
+        rows = sample.linked_rows(rule)
+        share = share_of(rows, sample.table.height, "row")
+        statement = f"In {name!r}, {share} have a near copy, with {measure} or more.{sample.note}"
+        if rows:
+            yield Finding(NAME, "warn", statement, None, str(name), is_suspect=True, need=need)
+        else:
+            yield Finding(NAME, "pass", statement, None, str(name))
     for assignment in request.comparable:
-        found = closeness.contacts(rule, assignment)
+        found = suspects.near_rows(rule, assignment)
         if found.splits:
             how = (
                 "differ at most in letter case, spacing and punctuation" if is_text else "are equal"
             )
-            equal = found.worst.equal_rows
-            yield suspects.warning(
-                found,
-                f"{name!r} has near copies on two sides, with {measure} or more",
-                f" In {equal:,} of them, the copies {how}." * bool(equal),
-            )
-        elif found.blind:
-            yield suspects.blind(found, f"{name!r} could have near copies.")
+            equal, summary = found.worst.equal_rows, f"{name!r} has near copies on two sides"
+            more = f" In {equal:,} of them, the copies {how}." if equal else ""
+            yield suspects.suspect(found, f"{summary}, with {measure} or more", summary, need, more)
+        elif found.without_values:
+            yield suspects.without_values(found, f"{name!r} could have near copies.")
         else:
-            message = f"No value of {name!r} has a near copy on another side.{closeness.note}"
-            yield Finding(CHECK, "pass", message, assignment.name, str(name), counts={"rows": 0})
+            statement = f"No value of {name!r} has a near copy on another side.{sample.note}"
+            about = assignment.name, str(name)
+            yield Finding(NAME, "pass", statement, *about, counts={"rows": 0}, need=need)
+
+
+CHECK = Check(NAME, run)

@@ -16,10 +16,15 @@ from foldframe.assignments.nesting import (
     outer_splits,
     trespass,
 )
-from foldframe.audit.finding import Finding, Outcome, in_splits, share_of
+from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.checks.shared.wording import in_splits, share_of
+from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.request import Request
+from foldframe.audit.words import Argument, Words
 from foldframe.backends.labels import Condition, PartedColumn
 from foldframe.errors import counted
+
+NAME = "structure"
 
 
 def is_training_only(assignment: Assignment) -> bool:
@@ -28,14 +33,14 @@ def is_training_only(assignment: Assignment) -> bool:
 
 
 def run(request: Request) -> Outcome:
-    catalog, assignments, within = request.catalog, request.assignments, request.given["within"]
+    catalog, assignments, within = request.catalog, request.assignments, request.arguments.within
     holdouts, outer = enclosing(catalog, within)
     findings, faults = [], list[Condition]()
     flags = None if request.counting.train_only is None else request.counting.flags(request.table)
     for assignment in assignments:
         if is_training_only(assignment) and not all(map(is_training_only, assignments)):
-            message = "Only training rows are here, so this hold-out is not checked."
-            findings.append(Finding("structure", "skipped", message, assignment.name))
+            statement = "Only training rows are here, so this hold-out is not checked."
+            findings.append(Finding(NAME, "skipped", statement, assignment.name))
             continue
         own = [*_empty_sides(assignment)]
         if not any(assignment.columns[0] is holdout for holdout in holdouts):
@@ -45,7 +50,7 @@ def run(request: Request) -> Outcome:
             own += _nesting(catalog, assignment, outer, faults)
         if flags:
             tests = {column: _validating(column, flags) for column in assignment.columns}
-            which = f"of train_only={flags.name!r} to validate"
+            which = Words("of ", Argument("train_only", flags.name), " to validate")
             own += _trespasses(catalog, assignment, tests, faults, which, int(flags.counts[1]))
         if not any(finding.status == "fail" for finding in own):
             own.insert(0, _sound(assignment))
@@ -66,15 +71,15 @@ def _sound(assignment: Assignment) -> Finding:
     nowhere = max(int(column.counts[-1]) for column in assignment.columns)
     if assignment.is_holdout:
         sides = (part for part in (TRAIN, VALID, TEST) if column.counts[part])
-        message = ", ".join(f"{column.counts[part]:,} {column.part_name(part)}" for part in sides)
-        message += " rows"
+        statement = ", ".join(f"{column.counts[part]:,} {column.part_name(part)}" for part in sides)
+        statement += " rows"
     else:
-        message = f"{counted(assignment.n_splits, 'split')}, with no side empty"
+        statement = f"{counted(assignment.n_splits, 'split')}, with no side empty"
     if nowhere:
-        up_to = "up to " * (len(assignment.columns) > 1)
-        message += f"; {up_to}{counted(nowhere, 'row')} on no side (null)"
+        up_to = "up to " if len(assignment.columns) > 1 else ""
+        statement += f"; {up_to}{counted(nowhere, 'row')} on no side (null)"
     counts = {"splits": assignment.n_splits, "rows_on_no_side": nowhere}
-    return Finding("structure", "pass", message + ".", assignment.name, counts=counts)
+    return Finding(NAME, "pass", statement + ".", assignment.name, counts=counts)
 
 
 def _empty_sides(assignment: Assignment) -> Iterator[Finding]:
@@ -93,13 +98,13 @@ def _empty_sides(assignment: Assignment) -> Iterator[Finding]:
         if splits:
             nulls = f" {counted(nowhere, 'row')} are on no side (null)." if nowhere > 1 else ""
             yield Finding(
-                "structure",
+                NAME,
                 "fail",
                 f"There are no {side} rows{in_splits(assignment, splits)}.{nulls}",
                 assignment.name,
                 splits=splits,
                 counts={"rows_on_no_side": nowhere},
-                remedy="Check the steps that label and filter the rows, or split again.",
+                fixes=[Fix("Check the steps that label and filter the rows, or split again.")],
             )
 
 
@@ -127,9 +132,9 @@ def _nesting(
             return
         found = outer_of(catalog, assignment)
         if found is None:
-            message = "Its outer splits are not known, so the nesting is not checked."
-            remedy = "Name the outer assignment with within=."
-            yield Finding("structure", "skipped", message, assignment.name, remedy=remedy)
+            statement = "Its outer splits are not known, so the nesting is not checked."
+            fix = Fix(Words("Name the outer assignment with ", Argument("within"), "."))
+            yield Finding(NAME, "skipped", statement, assignment.name, fixes=[fix])
             return
         outer = [found]
     if assignment.columns[0].name in [a.columns[0].name for a in outer]:
@@ -160,10 +165,14 @@ def _trespasses(
         splits = [name for column in guilty for name in column.split_names()]
         used = share_of(max(counts), of_all, "row") if of_all else counted(max(counts), "row")
         yield Finding(
-            "structure",
+            NAME,
             "fail",
-            f"It uses {used} {which}{in_splits(assignment, splits)}.",
+            Words(f"{assignment.name!r} uses {used} ", which, f"{in_splits(assignment, splits)}."),
             assignment.name,
             splits=splits,
             counts={"rows": max(counts)},
+            need=Need(),
         )
+
+
+CHECK = Check(NAME, run, is_asked=lambda request: True, judges_splits=True)

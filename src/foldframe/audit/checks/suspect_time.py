@@ -2,35 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from foldframe.assignments.catalog import Assignment
-from foldframe.audit.calls import Call
-from foldframe.audit.checks.time import judge
-from foldframe.audit.finding import NAMELY, Finding, Outcome
+from foldframe.audit.checks.check import Chart, Check, Outcome
+from foldframe.audit.checks.shared.time_order import TimeRule
+from foldframe.audit.checks.shared.time_verdicts import TimeVerdicts, span_chart
+from foldframe.audit.checks.shared.wording import other
+from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.request import Request
-from foldframe.audit.time_order import TimeRule
 from foldframe.errors import FoldframeError
 
-CHECK = "suspect_time"
+NAME = "suspect_time"
 # Sides that meet at one timestamp, with fewer of the later rows than this, do not interleave.
 _LEAST_TOUCHED = 0.1
 
 
 def run(request: Request) -> Outcome:
-    findings, named = [], request.rule.times if request.rule else []
-    for name in (time.name for time in request.suspects.times if time.name not in named):
+    given, findings = request.arguments, list[Finding]()
+    names = [t.name for t in request.detected.times if t.name not in (given.time, given.label_end)]
+    for name in names:
         if not request.assignments:
-            message = f"{name!r} is a time. If the model will predict the future, split by it."
-            findings.append(Finding(CHECK, "warn", message, None, str(name), remedy=""))
+            statement = f"{name!r} is a time. If the model will predict the future, split by it."
+            need = Need(time=name)
+            findings.append(
+                Finding(NAME, "warn", statement, None, str(name), is_suspect=True, need=need)
+            )
         findings += [_judge(request, assignment, name) for assignment in request.comparable]
-    if not findings:
-        first = request.first_name
-        findings.append(
-            Finding(CHECK, "skipped", f"No {'other ' * bool(named)}column holds times.", first)
-        )
-    return Outcome(findings)
+
+    def charts() -> Iterator[Chart]:
+        if names and given.time is None:
+            yield from span_chart(request, names[0])
+
+    statement = f"No {other(given.time is not None)}column holds times."
+    return Outcome(
+        findings or [Finding(NAME, "skipped", statement, request.first_name)], None, charts
+    )
 
 
 def _judge(request: Request, assignment: Assignment, name: Hashable) -> Finding:
@@ -39,47 +47,54 @@ def _judge(request: Request, assignment: Assignment, name: Hashable) -> Finding:
         (assignment.name, str(name)),
     )
     try:
-        order = judge(rule, assignment)[0][0]
-        counts = order.counts
-        touched = [
-            n / counts[key.removeprefix("contaminated_")]
-            for key, n in counts.items()
-            if key.startswith("contaminated_")
-        ]
-        if order.status == "pass":
-            return Finding(
-                CHECK, "pass", f"{name!r} is a time, and is already kept in order.", *about
-            )
-        if not order.splits:
-            return Finding(CHECK, "skipped", f"{name!r} is a time. {order.message}", *about)
-        is_in_blocks = (
-            not assignment.is_holdout
-            and judge(replace(rule, purged=True), assignment)[0][0].status == "pass"
-        )
+        found = TimeVerdicts.of(rule, assignment)
+        is_in_blocks = bool(found.splits) and _is_in_blocks(rule, assignment)
     except FoldframeError as error:
         return Finding(
-            CHECK,
+            NAME,
             "warn",
-            f"{name!r} looks like a time, but cannot be read.{NAMELY}{error}",
+            f"{name!r} looks like a time, but cannot be read.",
             *about,
-            remedy="Write it as year-month-day, and audit again.",
+            values=[str(error)],
+            fixes=[Fix("Write it as year-month-day, and audit again.")],
+            is_suspect=True,
         )
-    if is_in_blocks or max(touched, default=1) < _LEAST_TOUCHED:
+    if found.unjudged or (found.sparse and not found.splits):
+        cause = found.unjudged.unjudged if found.unjudged else "most of a side lacks it"
+        return Finding(NAME, "skipped", f"{name!r} is a time, but {cause}.", *about)
+    if not found.splits:
+        statement = f"{name!r} is a time, and is already kept in order."
+        return Finding(NAME, "pass", statement, *about, need=Need(time=name))
+    if is_in_blocks or (found.touched and found.touched.share < _LEAST_TOUCHED):
         how = (
             "validation lies in contiguous blocks"
             if is_in_blocks
             else "the sides only just overlap"
         )
-        return Finding(CHECK, "pass", f"{name!r} is a time, and {how}.", *about)
-    folds = request.folds_for(assignment)
-    call = Call("check", folds, {"time": name, "roles": request.given["roles"]})
-    touches = order.message.partition("That touches")[2].partition(" Removing")[0]
-    return replace(
-        order,
-        check=CHECK,
-        status="warn",
-        message=f"{name!r} is a time, and the sides interleave on it: "
-        f"the model trains on the future of{touches}",
-        examples=order.examples[:2],
-        remedy=f"If it will predict the future, confirm the leak: df{call}",
+        return Finding(NAME, "pass", f"{name!r} is a time, and {how}.", *about)
+    future = f"the model trains on the future of {found.touched or 'later rows'}"
+    confirming = request.check_of(assignment, time=name)
+    return Finding(
+        NAME,
+        "warn",
+        f"{name!r} is a time, and the sides interleave on it: {future}.",
+        *about,
+        summary=f"By {name!r}, {future}.",
+        splits=found.splits,
+        counts=found.counts,
+        compared=[str(name)],
+        examples=found.worst.examples[:2],
+        fixes=[Fix.of("If it will predict the future, confirm the leak:", confirming)],
+        is_suspect=True,
+        need=Need(time=name),
     )
+
+
+def _is_in_blocks(rule: TimeRule, assignment: Assignment) -> bool:
+    if assignment.is_holdout:
+        return False
+    found = TimeVerdicts.of(replace(rule, purged=True), assignment)
+    return not (found.splits or found.unjudged or found.is_shuffled(assignment))
+
+
+CHECK = Check(NAME, run)

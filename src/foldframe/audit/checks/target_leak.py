@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from foldframe.audit.finding import Finding, Outcome
+from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.finding import Finding, Fix
 from foldframe.audit.request import Request
+from foldframe.audit.words import Argument
 
-CHECK = "target_leak"
+NAME = "target_leak"
 _CLUES = {
     "value": "{name!r} alone explains {share:.0%} of {target!r}.",
     "missing": "Whether {name!r} is missing explains {share:.0%} of {target!r}.",
@@ -17,20 +19,31 @@ _SHUFFLE = "Keep row numbers and IDs out of the features, and never cut the rows
 
 
 def run(request: Request) -> Outcome:
-    target, findings = request.target, []
-    first = request.first_name
-    if target is None:
-        return Outcome([Finding(CHECK, "skipped", "Not asked for.", remedy="Pass target=")])
-    note, labels = request.suspects.note, request.suspects.screen.variables[target]
+    target, first, sample, findings = request.target, request.first_name, request.profile.sample, []
+    labels = sample.variables[target]
     if labels.codes.size < 2 or labels.known < 20:
-        message = f"{target!r} has too few values to be given away."
-        return Outcome([Finding(CHECK, "skipped", message, first, str(target))])
-    for each in request.suspects.giveaways:
+        statement = f"{target!r} has too few values to be given away."
+        return Outcome([Finding(NAME, "skipped", statement, first, str(target))])
+    for each in request.detected.target_leaks:
         subject = "row order" if each.how == "order" else str(each.name)
-        message = _CLUES[each.how].format(name=each.name, share=each.share, target=target) + note
-        remedy = _SHUFFLE if each.how == "order" else _REMEDY
-        findings.append(Finding(CHECK, "warn", message, first, subject, remedy=remedy))
-    sound = Finding(
-        CHECK, "pass", f"No one column gives {target!r} away.{note}", first, str(target)
-    )
-    return Outcome(findings or [sound])
+        clue = _CLUES[each.how].format(name=each.name, share=each.share, target=target)
+        fixes = [Fix(_SHUFFLE if each.how == "order" else _REMEDY)]
+        findings.append(
+            Finding(
+                NAME,
+                "warn",
+                clue + sample.note,
+                first,
+                subject,
+                summary=clue,
+                fixes=fixes,
+                is_suspect=True,
+            )
+        )
+    sound = f"No one column gives {target!r} away.{sample.note}"
+    return Outcome(findings or [Finding(NAME, "pass", sound, first, str(target))])
+
+
+CHECK = Check(
+    NAME, run, is_asked=lambda request: request.target is not None, asked_by=Argument("target")
+)

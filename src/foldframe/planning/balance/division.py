@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, count, crosstab, witnesses
+from foldframe.arrays import Array, Coded, count, crosstab, representatives
 from foldframe.planning.balance.goal import Counts, Goal, count_classes
 from foldframe.planning.balance.leveling import level
 from foldframe.planning.balance.search import search
@@ -27,7 +27,7 @@ class Units:
 
     @classmethod
     def of_rows(cls, kinds: Coded, keys: Sequence[Coded]) -> Units:
-        example = witnesses(kinds)
+        example = representatives(kinds)
         each = Coded(np.arange(kinds.size), kinds.size)
         counts = count_classes(each, [Coded(key.codes[example], key.size) for key in keys], None)
         return cls(counts, count(kinds.codes, kinds.size), are_rows=True)
@@ -69,5 +69,5 @@ def divide(units: Units, k: int, stream: Stream, effort: float = 1) -> Division:
     if len(present) < len(base):
         counts, base = counts[:, present], base[present]
     goal = Goal(counts, np.ones(k), np.tile(base, (k, 1)))
-    labels = level(goal, search(goal, stream, effort), at_any_cost=units.are_rows)
+    labels = level(goal, search(goal, stream, effort), stream, at_any_cost=units.are_rows)
     return Division(common, loose, Coded(labels, k))

@@ -9,15 +9,20 @@ import numpy as np
 
 from foldframe.arrays import Array
 from foldframe.planning.balance.goal import Goal, dense
+from foldframe.planning.balance.starts import greedy_start
+from foldframe.planning.randomness import Stream
 
 # A side this far from its share is lopsided. From `_UNEVEN` on, swaps are worth a search.
 LOPSIDED, _UNEVEN = 0.25, 0.1
 # The imbalance may rise so many times, if that mends lopsided folds.
 _NEARLY_AS_GOOD = 1.05
+# Ties make our run of scikit-learn's rule differ a little from its own.
+_CLEARLY_BETTER = 0.98
 _MOST_SWAPS, _FOLDS_TRIED, _GROUPS_TRIED = 500, 4, 32
+_PLACED_SINGLY = 2_000
 
 
-def level(goal: Goal, labels: Array, *, at_any_cost: bool = False) -> Array:
+def level(goal: Goal, labels: Array, stream: Stream, *, at_any_cost: bool = False) -> Array:
     """The search sees only classes, so it may give every class's largest group to the same fold."""
     if goal.classes == 1 or not goal.is_even:
         return labels
@@ -30,10 +35,19 @@ def level(goal: Goal, labels: Array, *, at_any_cost: bool = False) -> Array:
     labels = _swapped(goal, labels, sizes, weights, 0)
     if (error := _size_error(goal, labels)) <= LOPSIDED:
         return labels
-    squares = ((goal.loads(labels) - goal.targets) ** 2 * weights).ravel()
-    allowance = int(math.fsum(squares.tolist()) * (_NEARLY_AS_GOOD**2 - 1))
-    evened = _swapped(goal, labels.copy(), sizes, weights, allowance)
-    return evened if _size_error(goal, evened) <= max(LOPSIDED, error / 4) else labels
+    # Classes may pay a little for even folds, but never more than under scikit-learn's rule.
+    rival = greedy_start(goal, stream, _PLACED_SINGLY, min(goal.groups, _PLACED_SINGLY))
+    cost, rival_cost = (_cost(goal, each, weights) for each in (labels, rival))
+    most = min(cost * _NEARLY_AS_GOOD**2, rival_cost * _CLEARLY_BETTER)
+    evened = [_swapped(goal, labels.copy(), sizes, weights, max(0, int(most - cost)))]
+    if error >= 2 * LOPSIDED and rival_cost <= cost * _NEARLY_AS_GOOD**2:
+        evened.append(rival)
+    mended = (each for each in evened if _size_error(goal, each) <= max(LOPSIDED, error / 4))
+    return next(mended, labels)
+
+
+def _cost(goal: Goal, labels: Array, weights: Array) -> float:
+    return math.fsum(((goal.loads(labels) - goal.targets) ** 2 * weights).ravel().tolist())
 
 
 def _size_error(goal: Goal, labels: Array) -> float:

@@ -20,8 +20,8 @@ from foldframe.arrays import (
     pair,
     ranges,
     rank,
+    representatives,
     stable_order,
-    witnesses,
 )
 from foldframe.planning.linking import connect
 from foldframe.planning.nearness.search import PairSpace
@@ -206,7 +206,7 @@ def point_space(
 ) -> tuple[Coded, Space]:
     """Each point's item, and the space of the distinct ones, once they have been `placed`."""
     items = _lexical(axes, rank)
-    firsts = witnesses(items)
+    firsts = representatives(items)
     axes = placed([axis[firsts] for axis in axes])
     span = max(max(float(np.abs(axis).max()) for axis in axes), 1e-100)
     fits_a_grid = len(axes) <= _MOST_AXES and span < distance * _MOST_CELLS_ACROSS

@@ -35,9 +35,9 @@ def buffered(
                 np.putmask(batch[name], lost, -1)
                 share = np.count_nonzero(lost) / np.count_nonzero(own)
                 where = f"the {roles[side]} rows of {name!r}"
-                way_out = "Ask for nearer pairs, or hold out fewer rows" + (
-                    "; or leave group= out, so that the cut follows the data" * bool(pool.keys)
-                )
+                way_out = "Ask for nearer pairs, or hold out fewer rows"
+                if pool.keys:
+                    way_out += "; or leave group= out, so that the cut follows the data"
                 if share == 1:
                     raise FoldframeError(f"apart={apart!r} would take all {where}. {way_out}.")
                 if share > _WORRYING_LOSS:

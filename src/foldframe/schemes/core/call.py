@@ -27,9 +27,9 @@ from foldframe.keys.letter_case import case_warning
 from foldframe.keys.nearness import parse_apart
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.core.buffer import buffered
-from foldframe.schemes.core.followers import followed
 from foldframe.schemes.core.options import Options
 from foldframe.schemes.core.pool import NamedColumns, Pool, read_pool
+from foldframe.schemes.core.train_only import with_train_only
 
 TRAIN_AND_VALID = ("train", "valid")
 
@@ -82,7 +82,7 @@ class SchemeCall(Generic[Frame]):
         within = options.within
         catalog = Catalog.open(table, self.roles, options.ignore, within)
         self.is_inner = within is not AUTO and bool(enclosing(catalog, within)[1])
-        stems = ["inner"] if self.is_inner else [stem] + ["inner"] * adds_inner
+        stems = ["inner"] if self.is_inner else [stem, "inner"] if adds_inner else [stem]
         catalog = self._make_room(catalog, stems, within)
         self.table = catalog.table
         self._holdouts, self._outer = enclosing(catalog, within)
@@ -224,7 +224,7 @@ class SchemeCall(Generic[Frame]):
     ) -> None:
         """`write` for splits of the rows into sides, with `train_only=` and `apart=` applied."""
         if pool.whole:
-            splits, pool = followed(pool, splits), pool.whole[0]
+            splits, pool = with_train_only(pool, splits), pool.whole.pool
         if self.named.apart:
             splits = buffered(self.named.apart, pool, splits, roles, self.warn)
         for name, codes in splits:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, highest, lowest, witnesses
+from foldframe.arrays import Array, Coded, highest, lowest, representatives
 from foldframe.assignments.catalog import Catalog
 from foldframe.assignments.columns import SplitColumn
 from foldframe.backends.computed import VALUES, Computed
@@ -71,7 +71,7 @@ class EarlierSplit:
             was = _earlier_parts(rows, key, wanted[rows.read(column)], pool, coded, self._may_lack)
             known = np.flatnonzero(was >= 0)
             groups = Coded(
-                pool.groups.codes[witnesses(coded)[known] % len(pool.rows)], pool.groups.size
+                pool.groups.codes[representatives(coded)[known] % len(pool.rows)], pool.groups.size
             )
             least = np.minimum(least, lowest(was[known], groups))
             most = np.maximum(most, highest(was[known], groups))

@@ -58,7 +58,7 @@ class GroupDealer:
         labels = search_avoiding(goal, stream, self._seen, self._effort)
         if labels is None:
             return None
-        leveled = level(goal, labels.copy())
+        leveled = level(goal, labels.copy(), stream)
         labels = labels if goal.fingerprint(leveled) in self._seen else leveled
         imbalance = goal.imbalance(goal.loads(labels))
         # A partition that is much worse balanced than the first does not count as another one.
@@ -77,5 +77,5 @@ def search_around(whole: Goal, stream: Stream, kept: Array) -> Array:
     if is_new.any():
         base = whole.added_by(whole.counts[np.flatnonzero(~is_new)], kept[~is_new])
         goal = Goal(whole.counts[np.flatnonzero(is_new)], whole.shares, base)
-        labels[is_new] = level(goal, search(goal, stream))
+        labels[is_new] = level(goal, search(goal, stream), stream)
     return labels

@@ -93,7 +93,8 @@ class GroupDrawer:
             return
         others = int((for_every_side if for_every_side.any() else for_a_side).sum()) - 1
         fate = "always trains" if for_every_side.any() else "is never on the smaller side"
-        fate += f", like {others:,} more" * (others > 0)
+        if others > 0:
+            fate += f", like {others:,} more"
         self._tally.call.warn(
             BalanceWarning(
                 f"{self._tally.largest(among=for_a_side)}, more than a held-out side can take, so "

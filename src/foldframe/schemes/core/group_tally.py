@@ -60,15 +60,9 @@ class GroupTally:
         if self.call.has_warned(BalanceWarning):
             return
         goal = Goal(self.counts, shares)
-        loads, rows = goal.loads(labels), count(labels, len(shares), self.sizes)
-        ideal, a_row = goal.shares * rows.sum(), self.pool.total / self.pool.rows.total
-        worst = int((np.abs(rows - ideal) / ideal).argmax())
-        lacking = np.flatnonzero(((loads == 0) & (goal.targets >= 2 * a_row)).any(axis=0))
-        if abs(rows[worst] - ideal[worst]) > max(1, LOPSIDED * ideal[worst]):
-            share = rows[worst] / rows.sum()
-            problem = f"one side has {share:.0%} of the {self._unit}, not {goal.shares[worst]:.0%}"
+        if problem := uneven_side(goal, count(labels, len(shares), self.sizes), self._unit):
             cause = self._size_cause(goal.shares.max(), kept)
-        elif len(lacking):
+        elif len(lacking := lacking_classes(goal, labels, self.pool.total / self.pool.rows.total)):
             holders = int((self.counts[:, [lacking[0]]] > 0).sum())
             problem = f"some sides lack class {self._class_name(int(lacking[0]))}"
             cause = f"it occurs in only {counted(holders, 'group')}"
@@ -95,6 +89,22 @@ class GroupTally:
                 return f"{classes.name(index)!r} of {key!r}"
             index -= classes.size
         raise AssertionError(index)
+
+
+def uneven_side(goal: Goal, rows: Array, unit: str) -> str | None:
+    """How far off its share the worst side is, if that is lopsided."""
+    ideal = goal.shares * rows.sum()
+    worst = int((np.abs(rows - ideal) / ideal).argmax())
+    if abs(rows[worst] - ideal[worst]) <= max(1, LOPSIDED * ideal[worst]):
+        return None
+    return (
+        f"one side has {rows[worst] / rows.sum():.0%} of the {unit}, not {goal.shares[worst]:.0%}"
+    )
+
+
+def lacking_classes(goal: Goal, labels: Array, a_row: float) -> Array:
+    """Those of which a side has none, where it should have two rows."""
+    return np.flatnonzero(((goal.loads(labels) == 0) & (goal.targets >= 2 * a_row)).any(axis=0))
 
 
 def chained_error(keys: Sequence[Key], pool: Pool) -> FoldframeError:

@@ -118,7 +118,7 @@ def _history_start(axis: TimeAxis, end: Array, stop: Array, size: Size) -> Array
 
 def _warn_of_ties(axis: TimeAxis, side: Array, whole: Array, wanted: int) -> None:
     pool, named = axis.pool, axis.call.named
-    side = side > pool.whole[1] if pool.whole else side
+    side = side > pool.whole.is_train_only if pool.whole else side
     rows = pool.rows.where(side).count(Coded(pool.series.codes[side], pool.series.size))[whole]
     if (rows != wanted).any():
         ranked = axis.call.table.code_to_rank(named.time)

@@ -12,7 +12,6 @@ from foldframe.arrays import Array, Coded, compact, count, gather
 from foldframe.errors import BalanceWarning, FoldframeError, counted
 from foldframe.keys.classes import Spread, class_counts, read_classes
 from foldframe.planning.balance import (
-    LOPSIDED,
     Goal,
     Lottery,
     Units,
@@ -24,6 +23,7 @@ from foldframe.planning.balance import (
 from foldframe.planning.nearness import Cutter, Graph
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.core.call import SchemeCall
+from foldframe.schemes.core.group_tally import lacking_classes, uneven_side
 from foldframe.schemes.core.pool import Pool
 from foldframe.schemes.core.repeats import draw_unseen, too_few_partitions
 from foldframe.schemes.core.sizes import side_sizes
@@ -71,7 +71,7 @@ class NearCutter:
 
         def deal(graph: Graph) -> Array:
             goal = Goal(graph.counts, np.ones(k))
-            return level(goal, search(goal, stream, _EFFORT))
+            return level(goal, search(goal, stream, _EFFORT), stream)
 
         labels = draw_unseen(lambda: self._cut(sizes, name, deal, stream), k, self._seen)
         if labels is None:
@@ -97,17 +97,12 @@ class NearCutter:
         return gather(self._cut(sizes, name, deal, stream), self._nodes.codes)
 
     def _warn_if_lopsided(self, labels: Array, sizes: Array, name: str) -> None:
-        goal = Goal(self._graph.counts, sizes)
         rows = count(labels, len(sizes), self._graph.sizes)
-        worst = int(np.abs(rows / sizes - 1).argmax())
-        if abs(rows[worst] - sizes[worst]) > max(1, LOPSIDED * sizes[worst]):
-            share = rows[worst] / rows.sum()
-            problem = f"one side has {share:.0%} of the rows, not {goal.shares[worst]:.0%}"
-        elif (
-            (goal.loads(labels) == 0) & (goal.targets >= 2 * rows.sum() / len(self._pool.rows))
-        ).any():
+        goal, a_row = Goal(self._graph.counts, sizes), rows.sum() / len(self._pool.rows)
+        problem = uneven_side(goal, rows, "rows")
+        if not problem and len(lacking_classes(goal, labels, a_row)):
             problem = "some sides lack a class"
-        else:
+        if not problem:
             return
         self._call.warn(
             BalanceWarning(

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -45,6 +46,13 @@ class NamedColumns:
         return [*columns_of(self.group, self.by), *self.times, *flags]
 
 
+class WholePool(NamedTuple):
+    """With `train_only=`: the pool that has those rows too, and which of its rows they are."""
+
+    pool: Pool
+    is_train_only: Array
+
+
 @dataclass(frozen=True)
 class Pool:
     """All the rows in play, or one outer split's training rows."""
@@ -59,8 +67,7 @@ class Pool:
     # Each row's item in the space of `apart=`.
     items: Coded | None = None
     weights: Weights | None = None
-    # With `train_only=`: the pool that has those rows too, and which of its rows they are.
-    whole: tuple[Pool, Array] | None = None
+    whole: WholePool | None = None
 
     @cached_property
     def keys(self) -> list[Coded]:
@@ -108,7 +115,7 @@ def read_pool(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) 
                 "validate. It should mark only the rows that must not."
             )
         dealt = pool if pool.times else _read(name, is_inner, pool.rows.where(~is_extra), named)
-        pool = replace(dealt, whole=(pool, is_extra))
+        pool = replace(dealt, whole=WholePool(pool, is_extra))
     if named.weight is not None:
         pool = replace(pool, weights=read_weights(pool.rows, named.weight))
     return pool

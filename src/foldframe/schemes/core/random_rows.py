@@ -12,7 +12,17 @@ from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, compact, count, gather, pair, rank, varies, witnesses
+from foldframe.arrays import (
+    Array,
+    Coded,
+    compact,
+    count,
+    gather,
+    pair,
+    rank,
+    representatives,
+    varies,
+)
 from foldframe.errors import FoldframeError, FoldframeWarning
 from foldframe.keys.classes import Spread
 from foldframe.keys.groups import shown_key
@@ -52,7 +62,7 @@ def hold_out_at_random(
     # Rounding favours the first side, and a group too large for the second stays in the first.
     keeps_second = bool(rest.ids or pool.weights) and 2 * wanted < rest.total
     if kept is not None:
-        trained = gather(kept, pool.groups.codes)[trains][witnesses(rest.groups)] == 0
+        trained = gather(kept, pool.groups.codes)[trains][representatives(rest.groups)] == 0
         kept = np.where(trained, int(keeps_second), -1)
         if trained.all():
             return labels
@@ -103,7 +113,9 @@ def hold_out_of_each(
             "join the two with ff.combined."
         )
     series = (
-        Coded(pool.series.codes[witnesses(units)], pool.series.size) if pool.ids else pool.series
+        Coded(pool.series.codes[representatives(units)], pool.series.size)
+        if pool.ids
+        else pool.series
     )
     order = stream.order_by(_kinds(call, pool, series))
     n, totals = (

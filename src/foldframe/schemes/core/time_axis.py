@@ -72,7 +72,7 @@ class TimeAxis:
         self.call, self.pool, self.times = call, pool, pool.times
         self.clock, amounts = pool.times.clock, pool.amounts
         if pool.whole:
-            amounts = ~pool.whole[1] * (1 if amounts is None else amounts)
+            amounts = ~pool.whole.is_train_only * (1 if amounts is None else amounts)
         self.line = Timeline(self.times.start, pool.series, amounts)
         self.ruler = Ruler(self.times.start, self.times.reach, pool.series)
         self.earliest = self.clock.earliest(self.line.first)

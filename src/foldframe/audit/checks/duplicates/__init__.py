@@ -1,0 +1,5 @@
+"""The duplicates check."""
+
+from foldframe.audit.checks.duplicates.check import CHECK
+
+__all__ = ["CHECK"]

@@ -1,0 +1,115 @@
+"""When two rows are the same: text as groups compare it, and fractions to the digits that survive.
+
+Rounding alone would part two values that lie either side of a step. So rows are first gathered by
+rough values, and then each fraction is moved onto a neighbour there that it all but equals.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import narwhals as nw
+import polars as pl
+
+from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.profile.sides import SPELLING_MARKS, SideProfile
+from foldframe.audit.profile.table import TableProfile
+from foldframe.backends.encoding import encode
+from foldframe.backends.repeated_rows import possible_repeats
+from foldframe.backends.saved_text import NULL_WORDS
+from foldframe.backends.table import Query, Table, value_alias
+from foldframe.keys.group_text import group_text, with_group_text
+
+# Half a unit in the 15th digit, with room for a reader that is a bit or two off.
+_FIFTEEN_DIGITS = 6e-15
+_LARGEST_SINGLE = 3e38
+
+
+@dataclass(frozen=True)
+class RowEquality:
+    """Rows of these columns, of which those in `exact` are compared as they are stored."""
+
+    profile: TableProfile
+    sides: SideProfile
+    names: Sequence[Hashable]
+    exact: frozenset[Hashable]
+
+    @property
+    def table(self) -> Table:
+        return self.sides.heads.table
+
+    @cached_property
+    def aliases(self) -> list[str]:
+        return [value_alias(index) for index in range(len(self.names))]
+
+    @cached_property
+    def respelt(self) -> list[Hashable]:
+        """The columns whose labels match across the sides only without their punctuation."""
+        relabelled = self.sides.relabelled
+        return [name for name in self.names if relabelled.get(name) and name not in self.exact]
+
+    def query(self, columns: Sequence[SplitColumn]) -> Query | None:
+        """At least every row that has an equal, with `aliases` alike for those that are equal.
+
+        None if there can be none. The stored values are kept under `stored_alias`.
+        """
+        table = self.table
+        query = possible_repeats(table, self.names, columns, self._roughly)
+        if query is None:
+            return None
+        schema, fine = query.collect_schema(), {}
+        query = query.with_columns(nw.col(a).alias(stored_alias(a)) for a in self.aliases)
+        for name, alias in zip(self.names, self.aliases, strict=True):
+            if name in self.exact:
+                continue
+            if schema[alias] in (nw.String, nw.Binary):
+                query = with_group_text(table, query, alias)
+                query = query.with_columns(
+                    nw.when(~nw.col(alias).is_in(NULL_WORDS)).then(alias).alias(alias)
+                )
+                if name in self.respelt:
+                    query = query.with_columns(nw.col(alias).str.replace_all(SPELLING_MARKS, ""))
+            elif schema[alias].is_float():
+                single = nw.col(alias).cast(nw.Float64).clip(-_LARGEST_SINGLE, _LARGEST_SINGLE)
+                query = query.with_columns(single.cast(nw.Float32).alias(alias))
+                if not self.profile[name].has_float32_digits:
+                    fine[alias] = nw.col(stored_alias(alias))
+        return self._snapped(query, fine) if fine else query
+
+    def _snapped(self, query: Query, fine: dict[str, nw.Expr]) -> Query:
+        for end in ("min", "max"):
+            ends = {f"{a}_{end}": getattr(x, end)().over(self.aliases) for a, x in fine.items()}
+            query = query.with_columns(**ends)
+        for alias, value in fine.items():
+            low, high = nw.col(f"{alias}_min"), nw.col(f"{alias}_max")
+            near_high = nw.when(_all_but_equal(value, high)).then(high).otherwise(value)
+            snapped = nw.when(_all_but_equal(low, value)).then(low).otherwise(near_high)
+            query = query.with_columns(snapped.alias(alias))
+        return query
+
+    def _roughly(self, name: Hashable, values: pl.Series) -> pl.Series:
+        """Values in memory, made equal wherever `query` might make them so."""
+        if name in self.exact:
+            return values
+        if values.dtype.is_float():
+            return values.cast(pl.Float32)
+        if values.dtype not in (pl.String, pl.Binary):
+            return values
+        encoded = encode(values)
+        texts = group_text(encoded.values)
+        texts = texts.set(texts.is_in(NULL_WORDS).fill_null(False), None)
+        if name in self.respelt:
+            texts = texts.str.replace_all(SPELLING_MARKS, "")
+        return texts.hash().gather(encoded.codes)
+
+
+def _all_but_equal(low: nw.Expr, high: nw.Expr) -> nw.Expr:
+    # Whole numbers of up to 15 digits may be IDs, and survive as they are.
+    is_fraction = (high - low < 1) | (low.abs() >= 1e15)
+    return is_fraction & (high - low <= low.abs() * _FIFTEEN_DIGITS)
+
+
+def stored_alias(alias: str) -> str:
+    return f"{alias}_stored"

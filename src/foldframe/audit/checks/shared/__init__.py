@@ -1,0 +1,1 @@
+"""What several checks measure, or say, in the same way."""

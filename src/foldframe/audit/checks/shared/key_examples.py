@@ -1,0 +1,57 @@
+"""The keys that cross a split with the most rows, as they are stored."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldframe.arrays import representatives
+from foldframe.assignments.crossing import Crossing
+from foldframe.audit.finding import MOST_EXAMPLES
+from foldframe.backends.key_counts import spellings
+from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.rows import RowSummary
+from foldframe.backends.table import Table
+from foldframe.errors import brief
+from foldframe.keys.groups import read_ids
+from foldframe.keys.key import Key
+from foldframe.keys.nearness import Neighbourhood, derivation
+from foldframe.keys.reader import GroupReader
+
+
+@dataclass(frozen=True)
+class KeyExamples:
+    """Each key with where it is; its first `rows`, if known; and whether any has two spellings."""
+
+    texts: Sequence[str]
+    rows: Sequence[Sequence[int]] = ()
+    are_respelt: bool = False
+
+
+def key_examples(
+    table: Table, key: Key, crossing: Crossing, most: int = MOST_EXAMPLES
+) -> KeyExamples:
+    wanted, places = crossing.worst(most)
+    if key.is_either:
+        ids = wanted.to_series().to_list()
+        if isinstance(table, MemoryTable):
+            example = representatives(read_ids(RowSummary(table), key.parts))[ids]
+            cells = zip(*np.divmod(example, table.height), strict=True)
+            ids = [table.series(key.columns[column], row[None])[0] for column, row in cells]
+        return KeyExamples([f"{_shown(one)} ({at})" for one, at in zip(ids, places, strict=True)])
+    stored, rows = spellings(table, GroupReader(table, key), wanted)
+    if isinstance(near := derivation(key), Neighbourhood) and isinstance(table, MemoryTable):
+        shown = [f"{near.row_text(table, own[0])} and those linked to it" for own in rows]
+    else:
+        shown = [" = ".join(map(_shown, each)) for each in stored]
+    texts = [f"{one} ({at})" for one, at in zip(shown, places, strict=True)]
+    return KeyExamples(texts, rows, any(len(each) > 1 for each in stored))
+
+
+def _shown(value: object) -> str:
+    """A combining accent would look like its composed twin, so it is spelt out."""
+    text = brief(value)
+    return text if unicodedata.is_normalized("NFC", text) else ascii(value)

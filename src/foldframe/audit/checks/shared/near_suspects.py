@@ -1,0 +1,100 @@
+"""What the checks for near copies and for places have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from foldframe.arrays import Array, count
+from foldframe.assignments.catalog import Assignment
+from foldframe.audit.checks.check import Outcome
+from foldframe.audit.checks.shared.near_rows import NearRowsByColumn
+from foldframe.audit.checks.shared.wording import in_splits
+from foldframe.audit.finding import Finding, Fix, Need
+from foldframe.audit.profile.nearness import NearnessSample
+from foldframe.audit.request import Request
+from foldframe.errors import FoldframeError, LimitError
+from foldframe.keys.nearness import Nearness
+
+
+@dataclass(frozen=True)
+class NearSuspects:
+    """Collects one check's findings, and the rows that they touch."""
+
+    request: Request
+    check: str
+    findings: list[Finding] = field(default_factory=list)
+    _touched: list[Array] = field(default_factory=list)
+
+    @property
+    def sample(self) -> NearnessSample:
+        return self.request.detected.nearness
+
+    def judge(self, rule: Nearness, judge: Callable[[], Iterable[Finding]]) -> None:
+        apart = self.request.apart
+        if apart and set(apart.rule.columns) == set(rule.columns):
+            return
+        try:
+            self.findings.extend(judge())
+        except LimitError as error:
+            statement, first = f"{rule!r} was not tried. {error}", self.request.first_name
+            self.findings.append(Finding(self.check, "skipped", statement, first, rule.label))
+
+    def near_rows(self, rule: Nearness, assignment: Assignment) -> NearRowsByColumn:
+        parts = [self.sample.parts(column) for column in assignment.columns]
+        columns = tuple(
+            replace(column, counts=count(own, len(column.counts)))
+            for column, own in zip(assignment.columns, parts, strict=True)
+        )
+        sampled = replace(assignment, columns=columns)
+        return NearRowsByColumn.of(self.sample.near(rule), sampled, parts)
+
+    def without_values(self, found: NearRowsByColumn, evidence: str) -> Finding:
+        statement, subject = (
+            f"{evidence} It is missing throughout a side.",
+            found.worst.near.rule.label,
+        )
+        return Finding(self.check, "skipped", statement, found.assignment.name, subject)
+
+    def suspect(
+        self, found: NearRowsByColumn, lead: str, summary: str, need: Need, more: str = ""
+    ) -> Finding:
+        sample, assignment, near = self.sample, found.assignment, found.worst.near
+        examples, rows = found.worst.closest(sample.table, 3)
+        confirming = self.request.check_of(assignment, apart=near.key)
+        self._touched.append(found.touched)
+        return Finding(
+            self.check,
+            "warn",
+            f"{lead}{in_splits(assignment, found.splits)}. {found.extent}{more}{sample.note}",
+            assignment.name,
+            near.rule.label,
+            summary=f"{summary}, which touches {found.touched_rows}.",
+            splits=found.splits,
+            counts=found.counts | {"equal_rows": found.worst.equal_rows},
+            compared=list(map(str, near.rule.columns)),
+            examples=examples,
+            example_rows=rows if sample.is_whole else (),
+            fixes=[
+                Fix.of(
+                    "If the model must work on rows unlike its own, confirm the leak:", confirming
+                )
+            ],
+            is_suspect=True,
+            need=need,
+        )
+
+    def outcome(self, nothing: str) -> Outcome:
+        def rows() -> Any:
+            if not self.sample.is_whole:
+                raise FoldframeError(
+                    f"{self.check} looked at a copy of some rows. For all that it touches, run the "
+                    "check that its finding gives, on a frame in memory."
+                )
+            return self.sample.table.where(np.logical_or.reduce(self._touched))
+
+        skipped = Finding(self.check, "skipped", nothing)
+        return Outcome(self.findings or [skipped], rows if self._touched else None)

@@ -1,0 +1,100 @@
+"""All that `audit` finds in the data. Each kind is sought once, when it is first asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.detect.coordinates import Place, find_places
+from foldframe.audit.detect.ids import UnitId, UnitIdFinder, merged, pieces_of_paths
+from foldframe.audit.detect.near_copies import embedding_columns, near_copy_rules, text_columns
+from foldframe.audit.detect.paired_ids import find_paired_ids
+from foldframe.audit.detect.target_leakage import TargetLeak, find_target_leaks
+from foldframe.audit.detect.times import find_times, is_time
+from foldframe.audit.profile.nearness import NearnessSample
+from foldframe.audit.profile.sample import Sample
+from foldframe.audit.profile.table import TableProfile
+from foldframe.audit.profile.variable import Variable
+from foldframe.keys.nearness import Similar
+
+MOST_SUSPECTS = 4
+_MOST_RESAMPLED = 8
+
+
+@dataclass(frozen=True)
+class Detections:
+    """`columns` are the split's, whose parts a sample of many rows must keep."""
+
+    profile: TableProfile
+    target: Hashable
+    columns: Sequence[SplitColumn]
+
+    @property
+    def sample(self) -> Sample:
+        return self.profile.sample
+
+    @cached_property
+    def features(self) -> list[Variable]:
+        return [v for v in self.sample.variables.values() if v.name != self.target]
+
+    @cached_property
+    def times(self) -> list[Variable]:
+        return find_times(self.features)
+
+    @cached_property
+    def ids(self) -> list[UnitId]:
+        """The keys that behave like IDs, the strongest first."""
+        candidates = [v for v in self.features if v.kind in ("whole", "text") and not is_time(v)]
+        if not candidates:
+            return []
+        sparse = [v for v in candidates if self.sample.share < 1 and v.codes.size > v.known / 4]
+        found = [unit for key in sparse[:_MOST_RESAMPLED] for unit in self._by_whole_keys(key)]
+        weighed = {unit.key.name for unit in found}
+        pieces = [piece for variable in candidates for piece in pieces_of_paths(variable)]
+        others = [v for v in [*candidates, *pieces] if v.name not in weighed]
+        found += UnitIdFinder(self.sample, self.target).find(others)
+        return merged(found)[:MOST_SUSPECTS]
+
+    @property
+    def id_names(self) -> set[Hashable]:
+        return {name for unit in self.ids for name in unit.names}
+
+    def _by_whole_keys(self, key: Variable) -> Iterator[UnitId]:
+        """A sample of rows seldom has two of a small group, so this one is drawn by the key."""
+        profile = self.profile
+        names = dict.fromkeys([key.name, *(v.name for v in self.sample.evidence(self.target))])
+        sample = Sample.of(profile.table, profile.columns([*names]), None, profile.rows, key.name)
+        for unit in UnitIdFinder(sample, self.target).find([sample.variables[key.name]]):
+            # The shared sample's rows are what tells whether two keys are the same.
+            yield replace(unit, key=key)
+
+    @cached_property
+    def paired_ids(self) -> list[tuple[Hashable, Hashable]]:
+        return find_paired_ids(self.profile, self.features)
+
+    @cached_property
+    def target_leaks(self) -> list[TargetLeak]:
+        # That a patient has one outcome is a reason to group by patient, and is reported as that.
+        columns = [variable for variable in self.features if variable.name not in self.id_names]
+        target = self.sample.variables[self.target]
+        return find_target_leaks(self.sample, target, columns)[:MOST_SUSPECTS]
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return find_places(self.sample, self.target)
+
+    @cached_property
+    def _texts(self) -> list[Hashable]:
+        return text_columns(self.profile, self.features)
+
+    @cached_property
+    def nearness(self) -> NearnessSample:
+        axes = [name for place in self.places for name in place.rule.columns]
+        names = dict.fromkeys([*self._texts, *embedding_columns(self.profile), *axes])
+        return NearnessSample(self.profile.table, self.profile.rows, [*names], self.columns)
+
+    @cached_property
+    def near_copy_rules(self) -> list[Similar]:
+        return near_copy_rules(self.nearness, self._texts, embedding_columns(self.profile))

@@ -1,0 +1,54 @@
+"""Finds pairs of columns that draw on one set of many IDs, such as the two sides of a pair."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Sequence
+from itertools import combinations
+
+import polars as pl
+
+from foldframe.audit.profile.column import ColumnProfile
+from foldframe.audit.profile.table import TableProfile
+from foldframe.audit.profile.text import are_sentences
+from foldframe.audit.profile.variable import Variable
+from foldframe.keys.group_text import group_text
+
+_MOST_PAIRED, _LEAST_SHARED = 40, 3
+_TWIN_MARK = re.compile(r"[\d_ .]|(?<![a-z])([abxy]|left|right|from|to|home|away)(?![a-z])")
+
+
+def find_paired_ids(
+    profile: TableProfile, variables: Sequence[Variable]
+) -> list[tuple[Hashable, Hashable]]:
+    ids = [v for v in variables if _may_be_twin(v)][:_MOST_PAIRED]
+    keys = {
+        v.name: group_text(v.values.unique()).drop_nulls().unique() for v in ids if len(ids) > 1
+    }
+    pairs = []
+    for one, other in combinations(ids, 2):
+        if one.kind != other.kind or (one.kind == "whole" and _stem(one) != _stem(other)):
+            continue
+        shared = keys[one.name].filter(keys[one.name].is_in(keys[other.name].implode()))
+        is_many = len(shared) >= max(10, 0.1 * min(one.codes.size, other.codes.size))
+        is_telling = is_many or _are_no_coincidence(shared, profile[one.name], profile[other.name])
+        if is_telling and (one.values == other.values).sum() <= one.known / 2:
+            pairs.append((one.name, other.name))
+    return pairs[:2]
+
+
+def _are_no_coincidence(shared: pl.Series, *columns: ColumnProfile) -> bool:
+    """Two columns do not get the same sentences, or the same checksums, by chance."""
+    if all(column.meaning == "sentences" for column in columns):
+        return bool(are_sentences(shared).sum() >= _LEAST_SHARED)
+    return len(shared) >= _LEAST_SHARED and all(column.is_checksum for column in columns)
+
+
+def _may_be_twin(variable: Variable) -> bool:
+    """Any two columns of numbers overlap, so those need a name like `qid1` as well."""
+    is_id = variable.kind == "text" or (variable.kind == "whole" and _stem(variable).endswith("id"))
+    return is_id and variable.codes.size >= max(20, variable.known / 50)
+
+
+def _stem(variable: Variable) -> str:
+    return _TWIN_MARK.sub("", str(variable.name).lower())

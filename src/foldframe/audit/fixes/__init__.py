@@ -1,0 +1,1 @@
+"""Plans and tries the calls that mend a split."""

@@ -1,0 +1,308 @@
+"""The one planner, for a finding's remedies and for `recommended`.
+
+No call is offered before it has been run, has passed, and has been found to do no harm.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations, islice
+
+from foldframe.assignments.catalog import Assignment
+from foldframe.assignments.columns import ROLES, TRAIN, VALID
+from foldframe.audit.calls import Call, chained
+from foldframe.audit.checks import CHECKS
+from foldframe.audit.finding import Finding, Fix
+from foldframe.audit.fixes.aim import Aim
+from foldframe.audit.fixes.cost import Cost, cost_of_splitting
+from foldframe.audit.fixes.other_questions import each_for_its_own
+from foldframe.audit.fixes.repair import is_repairable, repair
+from foldframe.audit.fixes.resplit import Resplit, resplits
+from foldframe.audit.fixes.trying import MOST_TRIED_ROWS, Accessor, failures, result_of
+from foldframe.audit.request import Request
+from foldframe.audit.words import Words
+from foldframe.errors import FoldframeError, NeedsPositionsError, counted, silenced
+
+# Keys, or assignments, in a call that is still worth reading.
+_MOST_SHOWN = 12
+_MOST_AIMS = 12
+# Whole groups may leave a side with too small a share of the mean, or a fold with too many rows.
+_LEAST_SIDE, _MOST_IN_A_FOLD = 0.05, 0.6
+_NO_SPLIT = (
+    "No split of this table can pass all these checks and keep enough rows to train on, as far as "
+    "we can find. "
+)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Calls that mend a split, and what they cost; None if they could not be tried."""
+
+    calls: Sequence[Call] = ()
+    cost: Cost | None = field(default_factory=Cost)
+    # The frame that they give, as a request to check it.
+    result: Request | None = None
+
+    def __add__(self, later: Plan) -> Plan:
+        cost = self.cost + later.cost if self.cost and later.cost else None
+        return Plan([*self.calls, *later.calls], cost, later.result or self.result)
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """`code` is None where nothing can be mended. It does not mend the faults in `given_up`."""
+
+    code: str | None
+    rows_lost: int | None = None
+    given_up: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Planner:
+    """Works from what the checks found. Only those that judge a split are run on a new one."""
+
+    request: Request
+    findings: Sequence[Finding]
+    cv: Accessor
+
+    def advised(self) -> list[Finding]:
+        """The findings, with remedies for those that a new split could mend."""
+        with silenced():
+            return [
+                replace(finding, fixes=[*self._remedies(finding)])
+                if _wants_remedy(finding)
+                else finding
+                for finding in self.findings
+            ]
+
+    @cached_property
+    def _is_tried(self) -> bool:
+        return self.request.n_rows <= MOST_TRIED_ROWS
+
+    @cached_property
+    def _failed(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.status == "fail" and finding.need]
+
+    def _assignments_of(self, findings: Sequence[Finding]) -> list[Assignment]:
+        names = {name for finding in findings for name in finding.assignments}
+        return [assignment for assignment in self.request.assignments if assignment.name in names]
+
+    @cached_property
+    def _faulty(self) -> list[Assignment]:
+        """Those that fail; or, if none does, those with a warning that splitting again mends."""
+        return self._assignments_of(self._failed or [*filter(_wants_remedy, self.findings)])
+
+    @cached_property
+    def _named(self) -> Aim:
+        return Aim(self.request, [f.need for f in self._failed if f.need])
+
+    def _remedies(self, finding: Finding) -> Iterator[Fix]:
+        assert finding.need is not None
+        if any(other.is_inconclusive for other in self.findings):
+            yield Fix("First mend what could not be compared.")
+        elif any(assignment.name == finding.assignment for assignment in self._faulty):
+            yield from self._other_questions
+            yield from self._mendings or [Fix(Words(_NO_SPLIT, finding.need.otherwise))]
+            if finding.need.caveat:
+                yield Fix(finding.need.caveat)
+
+    @cached_property
+    def _other_questions(self) -> list[Fix]:
+        fixes = list(each_for_its_own(self.request, self.findings))
+        for check in CHECKS if self._is_tried and not fixes else ():
+            if check.advise and any(finding.check == check.name for finding in self._failed):
+                fixes += check.advise(self.request, self.findings)
+        return fixes
+
+    @cached_property
+    def _mendings(self) -> list[Fix]:
+        request, faulty, fixes = self.request, self._faulty, []
+        if max(len(request.classes) + len(request.groups), len(faulty)) > _MOST_SHOWN:
+            return [Fix("Split again, and pass the scheme the same keys as the check.")]
+        unlabelled = self._unlabelled(faulty)
+        resplit = None if unlabelled else self._resplit(request, self._named, faulty)
+        if self._failed and (not resplit or all(a.is_holdout for a in faulty)):
+            plan = self._repair(request, self._failed)
+            if plan and not (plan.cost and plan.cost.harm):
+                rows = f" ({counted(plan.cost.rows, 'row')})" if plan.cost else ""
+                advice = f"Take the leaking rows off their side{rows}, and keep the rest:"
+                fixes += [_fix(advice, plan)]
+        if unlabelled and not fixes:
+            return [
+                Fix(f"Do not split again: {unlabelled}. Too many training rows leak to drop them.")
+            ]
+        if resplit:
+            lead = "otherwise, " if fixes or self._other_questions else ""
+            step = f"{_price(resplit.cost)}, split" if resplit.cost else "try splitting"
+            advice = f"{lead}{step} again:"
+            fixes.append(_fix(advice[0].upper() + advice[1:], resplit))
+        return fixes
+
+    def _unlabelled(self, assignments: Sequence[Assignment]) -> str | None:
+        """A column that a held-out side lacks may be the label, and such rows must never train."""
+        request = self.request
+        for column in (
+            a.columns[0] for a in assignments if a.is_holdout and len(a.columns[0].sides) > 1
+        ):
+            names = request.table.unique_names(request.catalog.own_names([column]))
+            for name, parts in request.profile.sides(request.table, column, names).empty.items():
+                if column.sides[0] not in parts:
+                    side = column.part_name(parts[0])
+                    return f"{side} has no {name!r}, and such rows must not train"
+        return None
+
+    def _repair(self, request: Request, failed: Sequence[Finding]) -> Plan | None:
+        if not all(map(is_repairable, failed)):
+            return None
+        for sides in ([TRAIN], [TRAIN, VALID]):
+            named = [[ROLES[side] for side in sides]] if len(sides) > 1 else []
+            calls = [request.arguments.call(), Call("repair", named, is_on_report=True)]
+            if not self._is_tried:
+                return Plan(calls, None)
+            with suppress(FoldframeError):
+                mended = repair(request, failed, sides)
+                if not mended.failures:
+                    return Plan(calls, mended.cost, mended.request)
+            if not any(a.columns[0].counts[VALID] for a in request.assignments if a.is_holdout):
+                break
+        return None
+
+    def _resplit(self, request: Request, aim: Aim, faulty: Sequence[Assignment]) -> Plan | None:
+        repaired = None
+        for resplit in resplits(request, aim, faulty):
+            if not self._is_tried:
+                return Plan(resplit.calls, None)
+            try:
+                result = request.on(
+                    result_of(resplit.calls, request.table.native, self.cv), resplit.arguments
+                )
+                cost = _cost_of(result, resplit, aim)
+                if cost.harm:
+                    continue
+                if not (failed := failures(result)):
+                    return Plan(resplit.calls, cost, result)
+            except NeedsPositionsError:
+                # It would run once the table is in memory, as the error will say.
+                return Plan(resplit.calls, None)
+            except FoldframeError:
+                continue
+            mending = None if repaired else self._repair(result, failed)
+            if mending and mending.cost and not mending.cost.harm:
+                repaired = Plan(resplit.calls, cost) + mending
+        return repaired
+
+    def recommendation(self) -> Recommendation:
+        """The smallest change that mends what failed or is suspected, or else most of that."""
+        faults = [f for f in self.findings if f.is_fault and f.need]
+        if self.request.assignments and not faults:
+            return Recommendation("df", 0)
+        best: tuple[Plan, list[Finding]] | None = None
+        with silenced():
+            for kept in islice(_ever_fewer(faults), _MOST_AIMS):
+                if (best and len(best[1]) >= len(kept)) or (faults and not kept):
+                    break
+                found = self._mend(kept)
+                if found and (best is None or len(found[1]) > len(best[1])):
+                    best = found
+        plan, mended = best or (Plan(), [])
+        given_up = [f.subject or f.check for f in faults if not any(f is each for each in mended)]
+        code = chained(plan.calls) if plan.calls else None
+        return Recommendation(
+            code, plan.cost.rows if plan.cost and code else None, [*dict.fromkeys(given_up)]
+        )
+
+    def _mend(self, faults: Sequence[Finding]) -> tuple[Plan, list[Finding]] | None:
+        """A plan for these faults, and those of them that it mends."""
+        needs = [finding.need for finding in faults if finding.need]
+        faulty = {name for finding in faults for name in finding.assignments}
+        # What a split already keeps apart is not to be lost by making it again.
+        passes = (f for f in self.findings if f.status == "pass" and f.assignment in faulty)
+        held = [finding.need for finding in passes if finding.need]
+        for cuts_chains in (False, True) if any(n.group and n.apart for n in needs) else (False,):
+            aim = Aim(self.request, [*needs, *held], cuts_chains)
+            with suppress(FoldframeError):
+                if found := self._achieve(aim, faulty):
+                    plan, stuck = found
+                    met = (f for f in faults if f.need and aim.meets(f.need))
+                    return plan, [f for f in met if stuck.isdisjoint(f.assignments)]
+        return None
+
+    def _achieve(self, aim: Aim, faulty: set[str]) -> tuple[Plan, set[str]] | None:
+        """A plan; and the hold-outs that it must leave leaking, as their rows have no labels."""
+        request = self.request.on(self.request.table.native, aim.arguments)
+        holdouts = [a for a in request.assignments if a.is_holdout and a.name in faulty]
+        folds = [a for a in request.assignments if not a.is_holdout and a.name in faulty]
+        if not holdouts:
+            plan = self._resplit(request, aim, folds) or self._harmless_repair(request, folds)
+            return (plan, set()) if plan else None
+        # A test side that can stay, stays.
+        first, is_unlabelled = self._harmless_repair(request, holdouts), self._unlabelled(holdouts)
+        if not (first or is_unlabelled):
+            plan = self._resplit(request, aim, [*holdouts, *folds])
+            return (plan, set()) if plan else None
+        stuck = set() if first else {holdout.name for holdout in holdouts}
+        first = first or Plan()
+        # Without labels to test on, only folds can give a score.
+        lacks_folds = is_unlabelled and all(a.is_holdout for a in request.assignments)
+        second: Plan | None = Plan()
+        if folds or lacks_folds:
+            inside = request.on(first.result.table.native) if first.result else request
+            second = self._resplit(
+                inside,
+                aim,
+                [a for a in inside.assignments if a.name in faulty and not a.is_holdout],
+            )
+        if second is None and folds:
+            return None
+        plan = first + (second or Plan())
+        return (plan, stuck) if plan.calls else None
+
+    def _harmless_repair(self, request: Request, some: Sequence[Assignment]) -> Plan | None:
+        """Of these assignments alone."""
+        if not some:
+            return None
+        if len(some) < len(request.assignments):
+            names = [a.columns[0].name if a.is_holdout else a.name for a in some]
+            folds = names[0] if len(names) == 1 else names
+            request = request.on(request.table.native, replace(request.arguments, folds=folds))
+        plan = self._repair(request, failures(request) if self._is_tried else [])
+        return None if plan and plan.cost and plan.cost.harm else plan
+
+
+def _wants_remedy(finding: Finding) -> bool:
+    is_open = finding.status in ("fail", "warn", "note") and not finding.is_suspect
+    return is_open and finding.need is not None and not finding.fixes
+
+
+def _ever_fewer(faults: Sequence[Finding]) -> Iterator[list[Finding]]:
+    """All of them first. What failed is never given up, and the strongest suspect is last."""
+    failed = [finding for finding in faults if not finding.is_suspect]
+    suspects = [finding for finding in faults if finding.is_suspect]
+    for size in range(len(suspects), 0, -1):
+        for others in combinations(suspects[1:], size - 1):
+            yield [*failed, suspects[0], *others]
+    yield from ([*failed, suspect] for suspect in suspects[1:])
+    yield failed
+
+
+def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
+    made = [a for a in result.assignments if a.name.removesuffix("_*") in resplit.names]
+    for column in (c for a in made for c in a.columns if c.kind != "role" or a is made[0]):
+        sizes = column.counts[column.sides]
+        is_lopsided = column.kind == "fold" and sizes.max() > _MOST_IN_A_FOLD * sizes.sum()
+        if len(aim.groups) > len(aim.request.groups) and (
+            is_lopsided or sizes.min() < _LEAST_SIDE * sizes.mean()
+        ):
+            return Cost(harm="leaves the sides too uneven")
+    return cost_of_splitting(result, made, is_forward=aim.time is not None)
+
+
+def _price(cost: Cost) -> str:
+    return f"at a cost of {counted(cost.rows, 'row')}" if cost.rows else "at no cost in rows"
+
+
+def _fix(advice: str, plan: Plan) -> Fix:
+    return Fix.of(advice, *plan.calls, rows_lost=plan.cost.rows if plan.cost else None)

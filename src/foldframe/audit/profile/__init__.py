@@ -1,0 +1,1 @@
+"""The rows that are looked at, and one reading of each column for every check."""

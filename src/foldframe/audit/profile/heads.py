@@ -1,0 +1,57 @@
+"""The first rows of each side, from which a column is profiled."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import polars as pl
+
+from foldframe.assignments.columns import SplitColumn
+from foldframe.backends.table import Table, value_alias
+
+_ROWS = 2_048
+
+
+class Heads:
+    """Folds count as a single side, and so does a table with no split."""
+
+    def __init__(self, table: Table, column: SplitColumn | None) -> None:
+        self.table, self.column = table, column
+        parts = [] if column is None else column.sides.tolist()
+        self._sides = [[part] for part in parts] if column and column.kind != "fold" else [parts]
+        self._values: dict[Hashable, Sequence[pl.Series]] = {}
+        self._is_plain: dict[Hashable, bool] = {}
+
+    def __getitem__(self, name: Hashable) -> Sequence[pl.Series]:
+        self.fetch([name])
+        return self._values[name]
+
+    def fetch(self, names: Sequence[Hashable]) -> None:
+        """Many columns take no more queries than one."""
+        if new := [name for name in names if name not in self._values]:
+            sides = [self._first_rows(new, parts) for parts in self._sides]
+            self._values |= dict(zip(new, zip(*sides, strict=True), strict=True))
+
+    def unclear(self, names: Sequence[Hashable]) -> list[Hashable]:
+        """Those of these columns that a glance does not show to be plain measurements."""
+        if new := [name for name in names if name not in self._is_plain]:
+            glances = [self.column and self.table.glance(new, self.column, p) for p in self._sides]
+            for place, name in enumerate(new):
+                self._is_plain[name] = all(g and _are_measurements(g[place]) for g in glances)
+        unclear = [name for name in names if not self._is_plain[name]]
+        self.fetch(unclear)
+        return unclear
+
+    def _first_rows(self, names: Sequence[Hashable], parts: Sequence[int]) -> list[pl.Series]:
+        if self.column is not None:
+            return self.table.first_rows(names, self.column, parts, _ROWS)
+        query = self.table.query(names, []).select(*map(value_alias, range(len(names))))
+        return self.table.fetch(query.head(_ROWS)).get_columns()
+
+
+def _are_measurements(numbers: list[Any]) -> bool:
+    """Whether these vary, and have fractions or repeats, as no ID, marker or empty column does."""
+    known = [number for number in numbers if number is not None and number == number]
+    distinct = len(set(known))
+    return distinct > 1 and (distinct < len(known) - 1 or any(number % 1 for number in known))

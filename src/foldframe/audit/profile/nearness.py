@@ -1,0 +1,79 @@
+"""The rows among which near ones are sought: all of them, or a sample of many."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array
+from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.profile.sample import MOST_ROWS
+from foldframe.backends.dispatch import open_memory_table
+from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.rows import RowSummary
+from foldframe.backends.table import Table, part_alias, value_alias
+from foldframe.keys.key import Key
+from foldframe.keys.nearness import Nearness, Neighbourhood
+from foldframe.planning.randomness import Stream
+
+
+@dataclass(frozen=True)
+class NearnessSample:
+    """Of a table of so many `rows`: the columns in `names`, and the parts of `columns`."""
+
+    source: Table
+    rows: int
+    names: Sequence[Hashable]
+    columns: Sequence[SplitColumn]
+    _bound: dict[Nearness, Neighbourhood] = field(default_factory=dict)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether `table` is the caller's own frame."""
+        return isinstance(self.source, MemoryTable) and self.rows <= MOST_ROWS
+
+    @cached_property
+    def _sample(self) -> tuple[MemoryTable, list[Array]]:
+        table, rows, names = self.source, self.rows, self.names
+        if isinstance(table, MemoryTable):
+            parts = [RowSummary(table).read(column) for column in self.columns]
+            if self.is_whole:
+                return table, parts
+            chosen = np.sort(Stream(0, "closeness").permutation(rows)[:MOST_ROWS])
+            return open_memory_table(table.select(names).take(chosen)), [p[chosen] for p in parts]
+        aliases, query = list(map(value_alias, range(len(names)))), table.query(names, self.columns)
+        query = query if rows <= MOST_ROWS else table.thinned(query, aliases, MOST_ROWS / rows)
+        fetched = table.fetch(query.select(*aliases, *map(part_alias, range(len(self.columns)))))
+        data = pl.DataFrame({str(name): fetched[a] for name, a in zip(names, aliases, strict=True)})
+        return open_memory_table(data), [s.to_numpy() for s in fetched.drop(aliases)]
+
+    @property
+    def table(self) -> MemoryTable:
+        return self._sample[0]
+
+    @property
+    def note(self) -> str:
+        if self.rows <= MOST_ROWS:
+            return ""
+        return f" That is within a seeded sample of {self.table.height:,} rows; the whole has more."
+
+    def parts(self, column: SplitColumn) -> Array:
+        return self._sample[1][self.columns.index(column)]
+
+    def near(self, rule: Nearness) -> Neighbourhood:
+        if rule not in self._bound:
+            self._bound[rule] = rule.bound(self.table)
+        return self._bound[rule]
+
+    def key(self, rule: Nearness) -> Key:
+        """For a call on the caller's frame, with the search done already if it was on all rows."""
+        return self.near(rule).key if self.is_whole else rule.key
+
+    def linked_rows(self, rule: Nearness) -> int:
+        """The rows that are near any other."""
+        labels = self.near(rule).values(self.table).drop_nulls()
+        return int(labels.is_duplicated().sum())

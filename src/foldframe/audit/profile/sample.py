@@ -1,0 +1,81 @@
+"""The table's data in memory, or a sample of it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from foldframe.arrays import Array
+from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.profile.column import ColumnProfile
+from foldframe.audit.profile.variable import Variable
+from foldframe.backends.table import Table, part_alias, value_alias
+
+MOST_ROWS, _MOST_CELLS = 200_000, 10_000_000
+_MOST_EVIDENCE = 60
+
+
+@dataclass(frozen=True)
+class Sample:
+    """`parts` are the rows' parts in `column`, if there is one.
+
+    `share` is how much of the table it holds, and `positions` are its rows' there, if any.
+    """
+
+    variables: dict[Hashable, Variable]
+    column: SplitColumn | None
+    parts: Array
+    positions: Array | None
+    share: float
+
+    @classmethod
+    def of(
+        cls,
+        table: Table,
+        columns: Sequence[ColumnProfile],
+        column: SplitColumn | None,
+        rows: int,
+        by: Hashable = None,
+    ) -> Sample:
+        """A sample is drawn by the values of `by`, or else by whole rows."""
+        if not columns:
+            return cls({}, column, np.zeros(0, np.int8), None, 1)
+        names = [each.name for each in columns]
+        share = min(1, min(MOST_ROWS, _MOST_CELLS / len(names)) / rows)
+        aliases = [value_alias(index) for index in range(len(names))]
+        query = table.query(names, [column] if column else [])
+        if share < 1:
+            drawn_by = aliases if by is None else [aliases[names.index(by)]]
+            query = table.thinned(query, drawn_by, share)
+        extra = [name for name in (part_alias(0), "row") if name in query.collect_schema()]
+        fetched = table.fetch(query.select(*aliases, *extra))
+        variables = {
+            c.name: Variable.of(c.name, table.as_stored(c.name, fetched[a]), c.meaning, c.is_row_id)
+            for c, a in zip(columns, aliases, strict=True)
+        }
+        parts = fetched[part_alias(0)].to_numpy() if column else np.zeros(len(fetched), np.int8)
+        positions = fetched["row"].to_numpy() if "row" in extra else None
+        return cls(variables, column, parts, positions, share)
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def evidence(self, target: Hashable) -> list[Variable]:
+        """The columns in which rows that belong together could be alike, the target first.
+
+        Rows are often stored in order of some category, which a row ID would give away.
+        """
+        varied = [v for v in self.variables.values() if v.codes.size > 1 and not v.names_each_row]
+        varied.sort(key=lambda variable: (variable.name != target, -variable.known))
+        return varied[:_MOST_EVIDENCE]
+
+    @property
+    def note(self) -> str:
+        if self.share == 1:
+            return ""
+        return (
+            f" It was screened on a seeded sample of {len(self):,} rows, drawn by whole keys where "
+            "a key has few rows. Its counts are of the whole table."
+        )

@@ -1,0 +1,55 @@
+"""A table's profile, which every check of one call shares."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+
+from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.profile.column import ColumnProfile
+from foldframe.audit.profile.heads import Heads
+from foldframe.audit.profile.sample import Sample
+from foldframe.audit.profile.sides import SideProfile
+from foldframe.backends.table import Table
+
+
+class TableProfile:
+    """Columns are profiled by the sides of `column`. Those that are `searched` are sampled too."""
+
+    def __init__(
+        self, table: Table, column: SplitColumn | None, rows: int, searched: Sequence[Hashable]
+    ) -> None:
+        self.table, self.column, self.rows, self._searched = table, column, rows, searched
+        self._first = Heads(table, column)
+        self._heads = {column: self._first}
+        self._columns: dict[Hashable, ColumnProfile] = {}
+        self._sides: dict[tuple[Hashable, ...], SideProfile] = {}
+
+    def __getitem__(self, name: Hashable) -> ColumnProfile:
+        return self._columns.setdefault(name, ColumnProfile(name, self._first))
+
+    def columns(self, names: Sequence[Hashable]) -> list[ColumnProfile]:
+        """Fetched together, which takes an engine one query for each side."""
+        self._first.unclear(names)
+        return [self[name] for name in names]
+
+    def fetch(self, names: Sequence[Hashable]) -> None:
+        """The first rows of plain measurements too, which `columns` only glances at."""
+        self._first.fetch(names)
+
+    def sides(self, table: Table, column: SplitColumn, names: Sequence[Hashable]) -> SideProfile:
+        """`table` has our rows, and this split of them."""
+        heads = self._heads.setdefault(column, Heads(table, column))
+        return self._sides.setdefault((column, *names), SideProfile(heads, column, names))
+
+    @cached_property
+    def flat(self) -> list[Hashable]:
+        return [name for name in self._searched if not self.table.is_nested(name)]
+
+    @cached_property
+    def nested(self) -> list[Hashable]:
+        return [name for name in self._searched if self.table.is_nested(name)]
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.table, self.columns(self.flat), self.column, self.rows)

@@ -1,0 +1,36 @@
+"""All that a report holds, as plain values that need no table."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from foldframe.audit.checks.check import Chart
+from foldframe.audit.finding import Finding
+from foldframe.audit.fixes.planner import Recommendation
+
+BEYOND_COLUMNS = (
+    "preprocessing or feature selection fitted on all rows",
+    "features that are not known at prediction time",
+    "a test set that has been used to choose between models",
+)
+
+
+@dataclass(frozen=True)
+class Contents:
+    """Each of `assignments` has its `name`, `kind`, `columns` and `splits`."""
+
+    rows: int
+    assignments: Sequence[Mapping[str, Any]]
+    findings: Sequence[Finding]
+    beyond_columns: Sequence[str] = BEYOND_COLUMNS
+    recommendation: Recommendation | None = None
+    provenance: Mapping[str, Any] | None = None
+    charts: Sequence[Chart] = ()
+    # Whether the frame has `.cv`, as the calls in its remedies assume.
+    has_accessor: bool = True
+
+    @property
+    def failed(self) -> list[str]:
+        return list(dict.fromkeys(f.check for f in self.findings if f.status == "fail"))

@@ -1,0 +1,17 @@
+"""Takes every value from the table out of a report."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from foldframe.audit.report.contents import Contents
+
+
+def redacted(contents: Contents) -> Contents:
+    """Column names, counts and the labels of the split stay."""
+    findings = [replace(f, values=(), examples=(), example_rows=()) for f in contents.findings]
+    charts = [
+        replace(chart, legend=[f"class {n + 1}" for n in range(len(chart.legend))], ends=())
+        for chart in contents.charts
+    ]
+    return replace(contents, findings=findings, charts=charts)

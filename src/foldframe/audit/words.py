@@ -1,0 +1,40 @@
+"""Text that knows which of its parts are arguments, so that the command can write them as flags."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from foldframe.audit.calls import as_code
+
+
+@dataclass(frozen=True)
+class Argument:
+    """An argument of `check`, with the value to give it, unless that is None."""
+
+    name: str
+    value: Any = None
+
+    def __str__(self) -> str:
+        return f"{self.name}={'' if self.value is None else as_code(self.value)}"
+
+
+class Words(str):
+    """The parts, one after another. As a string it is in Python's spelling."""
+
+    parts: tuple[str | Argument, ...]
+
+    def __new__(cls, *parts: str | Argument) -> Self:
+        words = super().__new__(cls, "".join(map(str, parts)))
+        words.parts = tuple(piece for part in parts for piece in getattr(part, "parts", [part]))
+        return words
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # An argument's value may hold the table's own.
+        return str, (str(self),)
+
+
+def respelt(text: str, spell: Callable[[Argument], str]) -> str:
+    parts = text.parts if isinstance(text, Words) else (text,)
+    return "".join(spell(part) if isinstance(part, Argument) else part for part in parts)

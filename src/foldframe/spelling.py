@@ -1,0 +1,41 @@
+"""How a message writes an argument: as in Python, unless the command says otherwise."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+
+class Spelling:
+    """Python's. The command has a subclass."""
+
+    def keyword(self, name: str, value: str = "") -> str:
+        return f"{name}={value}"
+
+    def steps(self, n: int | str) -> str:
+        return f"ff.steps({n})"
+
+    def roles(self, roles: dict[object, str]) -> str:
+        return f"roles={roles!r}"
+
+
+_CURRENT: ContextVar[Spelling] = ContextVar("spelling")
+
+
+@contextmanager
+def spelt_by(spelling: Spelling) -> Iterator[None]:
+    token = _CURRENT.set(spelling)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)
+
+
+def current() -> Spelling:
+    return _CURRENT.get(Spelling())
+
+
+def keyword(name: str, value: str = "") -> str:
+    """For an error: an argument's name, with its value as that is typed, if there is one."""
+    return current().keyword(name, value)
