@@ -7,7 +7,7 @@ from pathlib import Path
 project = tomllib.loads(Path("pyproject.toml").read_text(encoding="utf-8"))["project"]
 extras = project["optional-dependencies"]
 requirements = list(project["dependencies"])
-for extra in ("sklearn", "plot", "duckdb", "pyspark", "cli"):
+for extra in ("plot", "duckdb", "pyspark", "cli"):
     requirements += extras[extra]
 for requirement in requirements:
     if floor := re.match(r"(.+)>=([\d.]+)", requirement):

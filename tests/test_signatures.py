@@ -62,7 +62,7 @@ def test_a_variant_has_every_option_of_its_original(short, full, own):
 
 
 def test_audit_has_every_option_of_check():
-    assert set(parameters("audit")) == {*parameters("check"), "target"}
+    assert set(parameters("audit")) == {*parameters("check"), "target", "accept"}
     assert described("audit").items() >= described("check").items()
 
 

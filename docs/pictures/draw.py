@@ -46,11 +46,11 @@ keys = {"group": "hospital", "stratify": "died"}
 stays.cv.holdout(0.2, **keys).cv.kfold(4, **keys).cv.plot(**keys).savefig("hospitals.png", dpi=90)
 
 report = repr(stays.cv.holdout(0.2, stratify="died").cv.audit(target="died"))
-lines = report.partition("\n\nNot checked")[0].splitlines()
+lines = report.partition("\nNot checked")[0].splitlines()
 page = Figure(figsize=(10.2, 0.17 * len(lines) + 0.3), facecolor="#f6f8fa")
 for place, line in enumerate(lines):
     at = {"x": 0.015, "y": 1 - (place + 1.5) / (len(lines) + 1.5), "family": "monospace", "size": 9}
-    if colour := {"  pass": "#1a7f37", "  WARN": "#bc4c00"}.get(line[:6]):
+    if colour := {"  note": "#0969da", "  WARN": "#bc4c00"}.get(line[:6]):
         page.text(s=line[:6], color=colour, weight="bold", **at)
         line = " " * 6 + line[6:]
     page.text(s=line, color="#1f2328", weight="bold" if place == 0 else "normal", **at)

@@ -3,7 +3,7 @@
 from foldframe.accessor import CV, cv
 from foldframe.accessor import register as _register
 from foldframe.assignments.stack import stack
-from foldframe.audit.finding import Finding
+from foldframe.audit.finding import Finding, Fix, Impact
 from foldframe.audit.report.report import Report
 from foldframe.errors import (
     BalanceWarning,
@@ -29,9 +29,11 @@ __all__ = [
     "CV",
     "BalanceWarning",
     "Finding",
+    "Fix",
     "FoldframeError",
     "FoldframeWarning",
     "Frames",
+    "Impact",
     "Inner",
     "Key",
     "LeakageError",

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
 _QUIET_SECONDS = 2
@@ -17,3 +19,12 @@ def progress_bar(total: int, unit: str, is_wanted: bool = True, title: str | Non
     return tqdm(
         desc=title, total=total, unit=unit, delay=_QUIET_SECONDS, leave=False, disable=not is_shown
     )
+
+
+def steps_of(items: Sequence[Any], unit: str, title: str, is_wanted: bool = True) -> Any:
+    """A context that gives the items, and shows a bar once going through them has taken long."""
+    if not is_wanted:
+        return nullcontext(items)
+    bar = progress_bar(len(items), unit, title=title)
+    bar.iterable = items
+    return bar

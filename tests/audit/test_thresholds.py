@@ -41,6 +41,18 @@ def test_an_id_needs_twelve_keys_a_fifth_of_a_column_and_four_deviations(
     make, keys, rows, share, is_suspect
 ):
     frame = make(alike_within_keys(keys, rows, share)).cv.kfold()
+    seen = [f.subject for f in frame.cv.audit().findings if f.status in ("warn", "note")]
+    assert seen == ["k"] * is_suspect
+
+
+@pytest.mark.parametrize(
+    ("keys", "share", "is_suspect"),
+    [(29, 0.9, False), (30, 0.9, True), (60, 0.4, False), (60, 0.6, True), (100, 0.3, True)],
+)
+def test_a_nameless_unit_has_a_hundred_keys_or_thirty_that_are_much_alike(
+    make, keys, share, is_suspect
+):
+    frame = make(alike_within_keys(keys, 10, share)).cv.kfold()
     assert suspected(frame, "suspect_group") == ["k"] * is_suspect
 
 

@@ -162,13 +162,13 @@ def test_an_audit_is_the_in_memory_one(engine, load):
     data = clinic(paths=True, times=True)
     frame = pl.DataFrame(data | {"row": range(400), "refund": data["y"]}).cv.holdout()
     lazy, eager = ff.cv(load(frame)).audit(target="y"), frame.cv.audit(target="y")
-    assert [each.subject for each in eager.suspects] == ["who", "when", "refund"]
+    assert [each.subject for each in eager.suspects] == ["refund", "when", "who"]
     assert [(f.subject, f.message, f.counts) for f in lazy.suspects] == [
         (f.subject, f.message, f.counts) for f in eager.suspects
     ]
     assert_same(engine, lazy.rows("suspect_group"), eager.rows("suspect_group"))
     hidden = ff.cv(load(frame.drop("who", "when"))).audit()
-    assert hidden.suspects[0].counts == eager.suspects[0].counts
+    assert hidden.suspects[0].counts == eager.suspects[-1].counts
 
 
 def test_a_sampled_audit_counts_the_whole_table(engine, load, monkeypatch):

@@ -7,6 +7,8 @@ import warnings
 
 from tests.benchmarks import (
     audit,
+    audit_impact,
+    audit_speed,
     balance,
     command,
     engines,
@@ -29,6 +31,8 @@ PARTS = (
     "intervals",
     "populations",
     "audit",
+    "impact",
+    "audit_speed",
     "engines",
     "command",
 )
@@ -69,6 +73,10 @@ def main():
         populations.run()
     if "audit" in parts:
         audit.run()
+    if "impact" in parts:
+        audit_impact.run()
+    if "audit_speed" in parts:
+        audit_speed.run()
     if "engines" in parts:
         print()
         engines.run()

@@ -1,63 +1,83 @@
-"""How often `audit` names a real table's unit, or imagines one, and whether its advice holds."""
+"""Whether `audit` is quiet on ordinary tables, finds real units, and gives advice that is safe."""
 
-import foldframe as ff
-from tests.benchmarks.audit_tables import CLUSTERED, INDEPENDENT, disguised
+from collections import Counter
+
+from tests.audit.fixes.rules import broken_rules
+from tests.benchmarks.audit_tables import CLUSTERED, disguised, entries, loaded
+from tests.benchmarks.ordinary_tables import ORDINARY
 
 HALVES = ("tuning", "reporting")
 
 
-def suspects(report, *checks):
-    return [finding for finding in report.suspects if finding.check in checks]
+def count(tally, name, **misses):
+    """Each miss is printed."""
+    for kind, miss in misses.items():
+        tally[kind, "all"] += 1
+        tally[kind, "missed"] += bool(miss)
+        if miss:
+            print(f"- {name}, {kind}: {miss}", flush=True)
 
 
-def names_the_unit(found, unit):
-    """A key that has two names is one finding, under either."""
-    return any(
-        finding.subject == unit or repr(unit) in finding.message.partition("behaves")[0]
-        for finding in found[:3]
-    )
+def as_published(table, target, place):
+    """A random hold-out. Every third is two files, and the test file has no labels."""
+    frame = table.cv.holdout()
+    if place % 3 == 2:
+        frame[target] = frame[target].where(frame["set"] == "train")
+    return frame
 
 
-def follow_advice(frame, report, target):
-    """The suspects that the recommended chain names and leaves; and those that it does not name."""
-    result = eval(report.recommended, {"df": frame, "ff": ff})
-    before = {each.subject for each in suspects(report, "suspect_group", "suspect_time")}
-    again = result.cv.audit(target=target)
-    left = before & {each.subject for each in suspects(again, "suspect_group", "suspect_time")}
-    named = {subject for subject in left if repr(subject) in report.recommended}
-    return named | again.failed, left - named
-
-
-def judge(listing, half):
-    """Prints each miss. Counts tables, misses, advice that failed or fell short, and failures."""
-    totals = [0] * 5
-    for name, table, (*unit, target), old in list(disguised(listing))[half::2]:
-        frame = table.cv.holdout()
+def ordinary(half, tally):
+    for place, (name, target, *wanted) in enumerate(entries(ORDINARY)[half::2]):
+        frame = as_published(loaded(name), target, place)
         report = frame.cv.audit(target=target)
-        found = suspects(report, "suspect_group")
-        is_miss = not names_the_unit(found, *unit) if unit else bool(found)
-        if is_miss:
-            wanted = f"missed {old[unit[0]]}, and " if unit else ""
-            print(f"- {name}: {wanted}suspected {[old[each.subject] for each in found]}")
-        failed, given_up = follow_advice(frame, report, target)
-        for what, subjects in (("fails on", failed), ("gives up", given_up)):
-            if subjects:
-                print(f"- {name}: the advice {what} {sorted(old.get(s, s) for s in subjects)}")
-        counts = (1, is_miss, bool(failed), bool(given_up), not report.ok)
-        totals = [total + count for total, count in zip(totals, counts, strict=True)]
-    return totals
+        loud = [f for f in report.findings if f.status in ("fail", "warn")]
+        unwanted = [f for f in loud if (f.subject or "copies") not in wanted]
+        count(
+            tally,
+            name,
+            false_suspect=[f.subject for f in unwanted if f.is_suspect],
+            not_quiet=[(f.check, f.subject) for f in unwanted],
+            broken_rule=broken_rules(frame, report, target),
+        )
 
 
-def run(halves=(0, 1)):
-    rows = []
+def names_it(finding, frame, unit):
+    """A key that has two names is one finding, under either."""
+    if finding.check != "suspect_group" or not set(finding.compared) <= set(frame):
+        return False
+    keys = [
+        frame.groupby(columns, dropna=False).ngroups for columns in ([unit], [*finding.compared])
+    ]
+    return keys == [frame.groupby([unit, *finding.compared], dropna=False).ngroups] * 2
+
+
+def units(half, tally):
+    for place, (name, unit, target) in enumerate(entries(CLUSTERED)[half::2]):
+        frame = as_published(loaded(name), target, place)
+        report = frame.cv.audit(target=target)
+        named = [f for f in report.suspects[:3] if names_it(f, frame, unit)]
+        count(
+            tally,
+            name,
+            unit_missed=not named and f"suspected {[f.subject for f in report.suspects]}",
+            broken_rule=broken_rules(frame, report, target),
+        )
+        table, renamed = disguised(loaded(name))
+        frame = table.cv.holdout()
+        findings = frame.cv.audit(target=renamed[target]).findings
+        own = [f for f in findings if f.status != "pass" and names_it(f, frame, renamed[unit])]
+        count(tally, name, renamed_unit_missed=not own)
+        impact = frame.cv.audit(target=renamed[target], group=renamed[unit]).findings[0].impact
+        if impact and impact.gap > 0.05:
+            count(tally, name, harmful_renamed_unit_missed=not any(f.is_suspect for f in own))
+
+
+def run(halves=(0, 1), parts=(ordinary, units)):
     for half in halves:
         print(f"\nThe {HALVES[half]} half:\n")
-        clustered, independent = judge(CLUSTERED, half), judge(INDEPENDENT, half)
-        tables, _, failed, given_up, _ = map(sum, zip(clustered, independent, strict=True))
-        rows.append(
-            f"| {HALVES[half]} | {clustered[0] - clustered[1]} of {clustered[0]} "
-            f"| {independent[1]} of {independent[0]} | {tables - failed} of {tables} | {given_up} |"
-            f" {independent[4]} of {independent[0]} |"
-        )
-    print("\n| half | unit named | false suspects | advice holds | gives one up | equal rows |")
-    print("|---|--:|--:|--:|--:|--:|", *rows, sep="\n")
+        tally = Counter()
+        for part in parts:
+            part(half, tally)
+        print()
+        for kind in dict.fromkeys(kind for kind, _ in tally):
+            print(f"| {kind.replace('_', ' ')} | {tally[kind, 'missed']} of {tally[kind, 'all']} |")

@@ -24,6 +24,7 @@ class Arguments:
     method: Literal["check", "audit"] = "check"
     folds: Folds = None
     target: Column = None
+    accept: Columns = None
     group: Keys = None
     stratify: Keys = None
     apart: Key | None = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 from foldframe.audit.calls import Call, chained
@@ -43,6 +43,46 @@ class Fix:
 
 
 @dataclass(frozen=True)
+class Impact:
+    """What a leak adds to a quick tree model's cross-validated score, on a sample.
+
+    Attributes:
+        leaky: The score with as much of the leak as this split has.
+        honest: The score with none of it.
+        low: The lower end of a 95% interval for `leaky - honest`.
+        high: Its upper end.
+        metric: `R²`, or for classes `Brier skill`. Both are 0 for the mean and 1 at best.
+    """
+
+    leaky: float
+    honest: float
+    low: float
+    high: float
+    metric: str
+
+    @property
+    def gap(self) -> float:
+        """`leaky - honest`."""
+        return self.leaky - self.honest
+
+    def __str__(self) -> str:
+        interval = f"95% interval for the gap {self.low:z.2f} to {self.high:z.2f}"
+        if self.low <= 0 and max(self.leaky, self.honest) <= 0:
+            return "A quick model learns nothing from the other columns, with this leak or without."
+        if self.high < 0.005:
+            return f"It adds under 0.01 to a quick model's {self.metric} of {self.honest:z.2f}."
+        scores = f"{self.metric} is {self.leaky:z.2f} with this leak and {self.honest:z.2f} without"
+        if self.low <= 0:
+            return f"A quick model's {scores}, which could be chance ({interval})."
+        ratio = (1 - self.honest) / max(1 - self.leaky, 1e-9)
+        times = "over 100" if ratio > 100 else f"{ratio:.{2 if ratio < 2 else 1}f}"
+        return (
+            f"A quick model's {scores} ({interval}), so its real squared error is {times} times "
+            "what this split shows."
+        )
+
+
+@dataclass(frozen=True)
 class Need:
     """What a new split must keep apart for a finding to pass, beyond what the call named.
 
@@ -72,6 +112,7 @@ class Finding:
         splits: The splits at fault, up to the first hundred; `counts["splits"]` counts them all.
         counts: The numbers in the message, by name.
         effect: For drift, the largest difference between the sides' shares, from 0 to 1.
+        impact: With `target=`, what the leak adds to a score. If None, the message says why.
         examples: The worst cases, with values as they are stored.
         summary: A leak in one line, with the rows that it touches.
         compared: The columns that were compared.
@@ -79,7 +120,7 @@ class Finding:
         fixes: What to do about it. A call that mends the split has been tried on the frame.
         also_in: The other assignments in which a suspect is seen too.
         is_suspect: Whether it is a leak that `audit` suspects, and only the user can confirm.
-        message: The statement, and then the values.
+        message: The statement, the impact and the values.
         remedy: The fixes as text, a line each; None if there is none.
         example_rows: In memory, the positions of each example's first rows. Not in the JSON.
     """
@@ -94,6 +135,7 @@ class Finding:
     splits: Sequence[str] = ()
     counts: Mapping[str, int] = field(default_factory=dict)
     effect: float | None = None
+    impact: Impact | None = None
     examples: Sequence[str] = ()
     remedy: str | None = field(init=False)
     summary: str | None = field(default=None, repr=False)
@@ -120,11 +162,18 @@ class Finding:
             "also_in": tuple(self.also_in),
             "values": tuple(self.values),
             "fixes": tuple(self.fixes),
-            "message": Words(self.statement, named),
+            "message": Words(self.statement, f" {self.impact}" if self.impact else "", named),
             "remedy": "\n".join(map(str, self.fixes)) or None,
         }
         for name, value in settled.items():
             object.__setattr__(self, name, value)
+
+    def with_impact(self, impact: Impact | str | None) -> Finding:
+        """Text is the reason why it could not be measured."""
+        if isinstance(impact, str):
+            reason = f" Its impact was not measured: {impact}."
+            return replace(self, statement=Words(self.statement, reason))
+        return replace(self, impact=impact)
 
     @property
     def assignments(self) -> tuple[str, ...]:

@@ -21,7 +21,7 @@ from foldframe.keys.key import Key, Keys
 from foldframe.spelling import keyword
 from foldframe.time.lengths import LengthLike
 
-MOST_AUDITED_COLUMNS = 2_000
+MOST_AUDITED_COLUMNS = 20_000
 
 
 class CheckMethods(FrameMethods[Frame]):
@@ -113,6 +113,7 @@ class CheckMethods(FrameMethods[Frame]):
         folds: Folds = None,
         *,
         target: ColumnLike = None,
+        accept: Columns = None,
         group: Keys = None,
         stratify: Keys = None,
         apart: Key | None = None,
@@ -138,8 +139,9 @@ class CheckMethods(FrameMethods[Frame]):
 
         Args:
             folds: The assignments or columns to audit. By default, all that are found.
-            target: The column that a model will predict. It sharpens the search, and adds the
-                `target_leak` check.
+            target: The column that a model will predict. It sharpens the search, adds the
+                `target_leak` check, and gives each leak its `impact`.
+            accept: Columns whose suspects you know to be harmless. They become notes.
             group: No key may be on two sides. With a list, each is checked.
             stratify: Every side must have its share of every class.
             apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
@@ -166,7 +168,7 @@ class CheckMethods(FrameMethods[Frame]):
 
         Raises:
             FoldframeError: An argument is unsound, or the frame has no rows.
-            LimitError: There are over 2,000 columns to look at.
+            LimitError: There are over 20,000 columns to look at.
 
         Examples:
             >>> visits = pl.DataFrame({"who": [n // 4 for n in range(120)]}).with_columns(

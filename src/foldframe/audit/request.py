@@ -22,6 +22,8 @@ from foldframe.keys.key import Key, KeyPart, as_argument, parse_keys, parse_seri
 from foldframe.keys.nearness import Neighbourhood, parse_apart
 from foldframe.spelling import keyword
 
+MOST_SEARCHED_COLUMNS = 2_000
+
 
 @dataclass(frozen=True)
 class DataColumns:
@@ -79,6 +81,8 @@ class Request:
             for name in ("duplicates", "drift")
         }
         resolved |= {n: c.chosen or as_argument(c.keys) or False for n, c in listed.items()}
+        accepted = [] if given.accept is None else table.select_each("accept", given.accept)
+        accepted = [table.require("accept", name) for name in accepted]
         apart = parse_apart(table, given.apart)
         arguments = replace(
             given,
@@ -86,6 +90,7 @@ class Request:
             stratify=as_argument(stratify),
             apart=apart.key if apart else None,
             ignore=sorted(catalog.ignored, key=str) or None,
+            accept=accepted or None,
             **resolved,
         )
         duplicates, drift = listed.values()
@@ -112,8 +117,11 @@ class Request:
 
     @property
     def classes(self) -> Sequence[Key]:
-        """The keys of `stratify=`, for which the target stands in."""
-        return self.stratify or ([] if self.target is None else [Key((KeyPart(self.target),))])
+        """The keys of `stratify=`, for which a target of classes stands in."""
+        if self.stratify or self.target is None:
+            return self.stratify
+        is_quantity = self.profile.sample.variables[self.target].is_quantity
+        return [] if is_quantity else [Key((KeyPart(self.target),))]
 
     @property
     def counting(self) -> Counting:
@@ -158,7 +166,8 @@ class Request:
         if self.origin:
             return self.origin.profile
         column = self.comparable[0].columns[0] if self.comparable else None
-        names = [*self.data_columns, *([] if self.target is None else [self.target])]
+        names = self.data_columns[:MOST_SEARCHED_COLUMNS]
+        names += [] if self.target is None else [self.target]
         sampled = list(dict.fromkeys(names)) if self.is_audit else []
         return TableProfile(self.table, column, self.n_rows, sampled)
 

@@ -9,33 +9,28 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.backends.encoding import mostly_distinct
-from foldframe.backends.labels import PartedColumn
 from foldframe.backends.memory_table import MemoryTable, comparable
-from foldframe.backends.table import Query, Table
 
 Roughly = Callable[[Hashable, pl.Series], pl.Series]
+_FEW_TEXTS, _FEW_CELLS = 4, 200_000
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
-def possible_repeats(
-    table: Table, names: Sequence[Hashable], columns: Sequence[PartedColumn], roughly: Roughly
-) -> Query | None:
-    """A query with at least every row that `roughly` equals another; None if there can be none."""
-    if not isinstance(table, MemoryTable):
-        return table.query(names, columns)
-    positions = _hashed_alike(table, names, roughly)
-    return table.query(names, columns, positions) if len(positions) else None
-
-
-def _hashed_alike(table: MemoryTable, names: Sequence[Hashable], roughly: Roughly) -> Array:
-    """Rule rows out a column at a time, so that most columns are read for only a few rows.
+def possible_repeats(table: MemoryTable, names: Sequence[Hashable], roughly: Roughly) -> Array:
+    """At least the rows that `roughly` equal another. Most columns are read for only a few.
 
     Equal rows hash alike. Those that remain are compared exactly, so a collision does no harm.
     """
     positions: Array | None = None
     hashes = np.zeros(table.height, np.uint64)
     # Cheap columns first: text is then rarely hashed in full.
-    for index, name in enumerate(sorted(names, key=table.holds_text), 1):
+    ordered = sorted(names, key=table.holds_text)
+    for index, name in enumerate(ordered, 1):
+        left = len(names) - index + 1
+        if left > _FEW_TEXTS and table.holds_text(name) and left * len(hashes) < _FEW_CELLS:
+            # Many short columns of text are compared sooner than they are hashed.
+            kept = _repeated(hashes)
+            return kept if positions is None else positions[kept]
         hashes *= _ODD_MULTIPLIER
         hashes += roughly(name, comparable(table.series(name, positions))).hash().to_numpy()
         if index == len(names) or mostly_distinct(hashes):

@@ -40,6 +40,7 @@ def foldframe() -> None:
 
 @foldframe.command(epilog=_EXIT)
 @click.option("--target", metavar="COLUMN", help="What a model will predict.")
+@click.option("--accept", metavar="COLUMN", multiple=True, help="Its suspects are only notes.")
 @shared_options(is_audit=True)
 def audit(**flags: Any) -> None:
     """Look for leaks, with nothing named.
@@ -51,6 +52,7 @@ def audit(**flags: Any) -> None:
     foldframe audit train.csv test.csv --target label
     foldframe audit train=2023.xlsx test=2024.xlsx --html report.html
     """
+    flags["accept"] = list(flags["accept"]) or None
     _run("audit", **flags)
 
 

@@ -84,28 +84,3 @@ class GroupMeans:
         a, b = 2 / (9 * max(1, freedom)), 2 / (9 * np.maximum(1, self._spare / self._inflation))
         z: Array = ((1 - b) * root - (1 - a)) / np.sqrt(b * root * root + a)
         return z
-
-
-def explained_by_lookup(key: Coded, parts: Coded, trains: Array, features: Array) -> float:
-    """The share of the features' variance in validation that their key's training mean explains.
-
-    `trains` is parts × parts: whether the second trains when the first validates.
-    """
-    errors = baseline = 0.0
-    for part in np.flatnonzero(trains.any(axis=1)):
-        train, valid = trains[part][parts.codes], parts.codes == part
-        if not (train.any() and valid.any()):
-            continue
-        centre, rows = (
-            features[train].mean(axis=0),
-            np.bincount(key.codes[train], minlength=key.size + 1),
-        )
-        sums = np.array(
-            [np.bincount(key.codes[train], x, key.size + 1) for x in (features[train] - centre).T]
-        ).T
-        # A mean of few rows is mostly noise, so it is drawn towards the centre.
-        guesses = sums / (rows + 0.5)[:, None]
-        guesses[key.size] = 0
-        errors += float(((features[valid] - centre - guesses[key.codes[valid]]) ** 2).sum())
-        baseline += float(((features[valid] - centre) ** 2).sum())
-    return 1 - errors / baseline if baseline else 0.0

@@ -10,7 +10,7 @@ from foldframe.assignments.catalog import Catalog, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
-from foldframe.errors import FoldframeError, brief, require_extra
+from foldframe.errors import FoldframeError, brief
 from foldframe.scoring.random_state import rewound_on_error
 from foldframe.scoring.scores import Scores
 from foldframe.scoring.settings import Settings
@@ -81,7 +81,6 @@ class EvaluateMethod(FrameMethods[Frame]):
             >>> round(line.cv.evaluate(LinearRegression(), "y", features=["x"]).mean, 6)
             1.0
         """
-        require_extra("sklearn", "sklearn", "evaluate")
         from foldframe.scoring.candidates import parse_candidates
         from foldframe.scoring.data import read_data
         from foldframe.scoring.experiment import run

@@ -143,7 +143,7 @@ def test_a_lacking_class_fails_whatever_the_tolerance(make):
     assert frame.cv.check(stratify="y", tolerance=5).failed == {"balance"}
 
 
-def test_imbalance_that_the_groups_force_only_warns(make):
+def test_imbalance_that_the_groups_force_is_no_failure(make):
     with quietly():
         frame = make(dataset("survival/cgd", "center", "status"))
         chain = frame.cv.holdout(0.2, group="center", stratify="status").cv.grouped(
@@ -151,7 +151,7 @@ def test_imbalance_that_the_groups_force_only_warns(make):
         )
     report = chain.cv.check(group="center", stratify="status")
     assert report.ok
-    assert "no better" in finding(report, "balance", "warn").message
+    assert any("no better" in f.message for f in report.findings if f.status != "fail")
     assert chain.cv.check(stratify="status", tolerance=0.1).failed == {"balance"}
 
 
@@ -229,9 +229,9 @@ def test_drift_warns_largest_first_with_the_right_effect(make):
     data["level"][3000:3400] = "a"
     data["gappy"][3000:] = np.nan
     report = make({**data, "set": sides(3000, 1000)}).cv.check(drift=True)
-    effects = {f.subject: f.effect for f in report.findings if f.status == "warn"}
+    effects = {f.subject: f.effect for f in report.findings if f.status in ("warn", "note")}
     assert report.ok
-    assert list(effects) == ["gappy", "skewed", "level", "normal"]
+    assert list(effects) == ["skewed", "level", "normal", "gappy"]
     for name in ("skewed", "normal"):
         assert effects[name] == pytest.approx(
             ks_2samp(data[name][:3000], data[name][3000:])[0], abs=0.015

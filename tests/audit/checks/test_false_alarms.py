@@ -14,15 +14,20 @@ from tests.schemes.test_properties import generated
 from tests.support import dataset, finding, pairs, quietly, values, where
 
 
-def test_a_plain_random_split_only_warns_that_it_is_not_stratified(make):
+def test_a_plain_random_split_gets_only_a_note_that_it_is_not_stratified(make):
     frame = make({"y": [0, 0, 0, 0, 1] * 200})
     reports = [frame.cv.kfold(seed=seed).cv.check(stratify="y") for seed in range(40)]
     assert all(reports)
-    warned = next(r for r in reports if finding(r, "balance").status == "warn")
-    assert "not stratified" in finding(warned, "balance").message
-    assert "groups that were not named" in finding(warned, "balance").remedy
+    noted = next(r for r in reports if finding(r, "balance").status == "note")
+    assert "not stratified" in finding(noted, "balance").message
+    assert "groups that were not named" in finding(noted, "balance").remedy
+    noted.raise_if_failed(strict=True)
+
+
+def test_a_side_that_lacks_a_class_by_chance_still_warns(make):
+    frame = make({"y": [1] * 12 + [0] * 88, "set": ["train"] * 80 + ["test"] * 20})
     with pytest.raises(ff.LeakageError, match="Passed, with warnings"):
-        frame.cv.kfold(seed=reports.index(warned)).cv.verify(stratify="y", strict=True)
+        frame.cv.verify(stratify="y", strict=True)
 
 
 @pytest.mark.parametrize(
@@ -54,7 +59,7 @@ def test_groups_sorted_by_class_are_beyond_chance(make):
     assert frame.cv.check(group="g", stratify="y").failed == {"balance"}
 
 
-@pytest.mark.parametrize(("positives", "status"), [(30, "warn"), (34, "fail")])
+@pytest.mark.parametrize(("positives", "status"), [(30, "note"), (34, "fail")])
 def test_the_line_between_chance_and_fault_is_one_in_a_thousand(make, positives, status):
     # By the hypergeometric law, twice the tails are 0.016 and 0.0007.
     target = (
@@ -88,11 +93,11 @@ def test_zeros_and_ones_ask_for_roles_as_booleans_do(make):
 
 def test_valid_and_test_alone_are_compared(make):
     x = np.linspace(0, 1, 200)
-    report = ff.stack(valid=make({"x": x}), test=make({"x": x + 0.5})).cv.check(
-        duplicates=True, drift=True, time="x"
-    )
+    report = ff.stack(
+        valid=make({"x": x, "z": x}), test=make({"x": x + 0.5, "z": x + 0.5})
+    ).cv.check(duplicates=True, drift=True, time="x")
     assert report.failed == {"time"}
-    assert finding(report, "drift").status == "warn"
+    assert (finding(report, "drift").subject, finding(report, "drift").status) == ("z", "note")
 
 
 def test_a_match_in_letter_case_alone_names_exact(make):
@@ -106,7 +111,7 @@ def test_coarse_columns_beside_an_id_do_not_fail_by_chance(make):
     rng = np.random.default_rng(0)
     data = {"id": range(400), "age": rng.integers(20, 80, 400), "sex": rng.integers(0, 2, 400)}
     report = make(data).cv.holdout().cv.check(duplicates=True)
-    assert "cannot be told apart" in finding(report, "duplicates", "warn").message
+    assert "cannot be told apart" in finding(report, "duplicates", "note").message
     molecules = {"smiles": [f"C{n}O" for n in range(400)], "active": data["sex"]}
     assert finding(make(molecules).cv.holdout().cv.check(duplicates=True), "duplicates", "pass")
 

@@ -81,7 +81,7 @@ def test_the_target_alone_can_give_an_id_away(make):
     data["y"] = [int(who[1:]) * 7 % 11 % 2 for who in data["who"]]
     (suspect,) = make(data).cv.kfold().cv.audit(target="y").suspects
     assert (suspect.check, suspect.subject) == ("suspect_group", "who")
-    assert "of the target across this split" in suspect.message
+    assert "have the same 'y'" in suspect.message
 
 
 def test_an_id_that_is_kept_apart_or_named_is_no_suspect(make):
@@ -114,8 +114,8 @@ def test_an_id_inside_a_path(make):
 @pytest.mark.parametrize(
     ("names", "spell", "expected"),
     [
-        (("home", "away"), "team {}".format, ["home"]),
-        (("qid1", "qid2"), int, ["qid1"]),
+        (("home", "away"), "team {}".format, ["home+away"]),
+        (("qid1", "qid2"), int, ["qid1+qid2"]),
         (("user_id", "item_id"), int, []),
     ],
 )
@@ -176,7 +176,10 @@ def test_a_column_that_only_one_class_has(make):
 def test_row_order_that_gives_the_target_away(make):
     frame = make(without(clinic(), "who"))
     ordered = take(frame, np.argsort(values(frame, "y"), kind="stable"))
-    assert subjects(ordered.cv.kfold().cv.audit(target="y")) == ["row order"]
+    assert (
+        finding(ordered.cv.kfold().cv.audit(target="y"), "target_leak", "note").subject
+        == "row order"
+    )
 
 
 def test_copies_whose_labels_conflict_are_copies(make):
@@ -222,7 +225,7 @@ def test_relabelled_copies_fail_though_the_split_is_random(make):
 def test_a_level_that_never_trains(make):
     data = clinic() | {"set": ["train"] * 300 + ["test"] * 100}
     data["ward"][-1] = "annex"
-    unseen = finding(make(data).cv.audit(), "unseen", "warn")
+    unseen = finding(make(data).cv.audit(), "unseen", "note")
     assert (unseen.subject, "'annex'" in unseen.message) == ("ward", True)
 
 
@@ -318,8 +321,8 @@ def test_three_rows_are_too_few_to_pass(make, sides):
 
 
 def test_too_many_columns_or_no_rows_are_refused(make):
-    with pytest.raises(ff.LimitError, match="5,000 columns"):
-        make({f"x{n}": [1, 2] for n in range(5000)}).cv.audit()
+    with pytest.raises(ff.LimitError, match="20,001 columns"):
+        make({f"x{n}": [1, 2] for n in range(20_001)}).cv.audit()
     with pytest.raises(ff.FoldframeError, match="no rows"):
         make(clinic()).head(0).cv.audit()
 

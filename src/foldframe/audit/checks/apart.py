@@ -8,6 +8,7 @@ import numpy as np
 
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.checks.shared.leak_impact import of_nearness
 from foldframe.audit.checks.shared.near_rows import NearRowsByColumn, known_parts
 from foldframe.audit.checks.shared.wording import (
     in_splits,
@@ -40,7 +41,7 @@ def run(request: Request) -> Outcome:
     findings, touched = list[Finding](), np.zeros(table.height, bool)
     for assignment in request.comparable:
         found = NearRowsByColumn.of(near, assignment, [rows.read(c) for c in assignment.columns])
-        findings += _judge(table, near, found)
+        findings += _judge(request, found)
         touched |= found.touched
     return Outcome(
         findings,
@@ -56,8 +57,8 @@ def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
     return table.flagged(rows, list(near_rows(near.space, near.items, questions)))
 
 
-def _judge(table: MemoryTable, near: Neighbourhood, found: NearRowsByColumn) -> Iterator[Finding]:
-    assignment = found.assignment
+def _judge(request: Request, found: NearRowsByColumn) -> Iterator[Finding]:
+    (table, _, near), assignment = _opened(request), found.assignment
     subject, compared = near.rule.label, list(map(str, near.rule.columns))
     if found.splits:
         examples, rows = found.worst.closest(table)
@@ -76,7 +77,7 @@ def _judge(table: MemoryTable, near: Neighbourhood, found: NearRowsByColumn) -> 
             examples=examples,
             example_rows=rows,
             need=Need(otherwise="Nearly all its rows are near each other. Ask for nearer pairs."),
-        )
+        ).with_impact(of_nearness(request, near, found.worst.share))
     if lacking := found.without_values:
         cause = f"{near!r} has no values in {side_names(assignment, *lacking)}"
         advice = "If the column has another name there, rename it before joining the frames."

@@ -15,7 +15,9 @@ from foldframe.audit.checks.shared.crossing_rows import (
     CrossingRows,
     with_nulls_as_test,
 )
+from foldframe.audit.checks.shared.design import crossings
 from foldframe.audit.checks.shared.key_examples import key_examples
+from foldframe.audit.checks.shared.leak_impact import of_key
 from foldframe.audit.checks.shared.wording import (
     Touched,
     in_splits,
@@ -42,7 +44,7 @@ def run(request: Request) -> Outcome:
         unplaced = list(with_nulls_as_test(request.catalog, assignment))
         shared = {}
         for key in request.groups:
-            found = Crossings.of_key(table, key, assignment.columns)
+            found = crossings(request, assignment, key)
             shared[key] = found.worst.shared
             findings += _judge(request, assignment, key, found)
             findings += (f for c in unplaced for f in _on_no_side(table, assignment, key, c))
@@ -134,7 +136,7 @@ def _leak(request: Request, assignment: Assignment, key: Key, found: Crossings) 
         examples=examples.texts,
         example_rows=examples.rows,
         need=need,
-    )
+    ).with_impact(of_key(request, key, touched.share))
 
 
 def _of_one_kind(

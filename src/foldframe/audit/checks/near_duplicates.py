@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.checks.shared.leak_impact import of_nearness
 from foldframe.audit.checks.shared.near_suspects import NearSuspects
 from foldframe.audit.checks.shared.wording import other, share_of
+from foldframe.audit.detect.near_copies import are_short_phrases
 from foldframe.audit.finding import Finding, Need
 from foldframe.audit.request import Request
 from foldframe.keys.nearness import Similar
@@ -25,19 +27,29 @@ def run(request: Request) -> Outcome:
 def _judge(suspects: NearSuspects, rule: Similar) -> Iterator[Finding]:
     request, sample, name = suspects.request, suspects.sample, rule.column
     is_text = rule.metric == "jaccard"
-    measure = "70% of its 5-grams" if is_text else f"a cosine of {rule.threshold}"
+    measure = f"70% of its {rule.ngram or 5}-grams" if is_text else f"a cosine of {rule.threshold}"
     # Copies that chain into one giant group can still be cut apart.
     need = Need(group=sample.key(rule), apart=sample.key(rule))
+    short = are_short_phrases(sample, rule) if is_text else None
     if not request.assignments:
-        rows = sample.linked_rows(rule)
+        rows = sample.linked_rows(rule, short)
         share = share_of(rows, sample.table.height, "row")
         statement = f"In {name!r}, {share} have a near copy, with {measure} or more.{sample.note}"
         if rows:
-            yield Finding(NAME, "warn", statement, None, str(name), is_suspect=True, need=need)
+            yield Finding(
+                NAME,
+                "warn",
+                statement,
+                None,
+                str(name),
+                compared=[str(name)],
+                is_suspect=True,
+                need=need,
+            ).with_impact(of_nearness(request, sample.near(rule), rows / sample.table.height))
         else:
             yield Finding(NAME, "pass", statement, None, str(name))
     for assignment in request.comparable:
-        found = suspects.near_rows(rule, assignment)
+        found = suspects.near_rows(rule, assignment, short)
         if found.splits:
             how = (
                 "differ at most in letter case, spacing and punctuation" if is_text else "are equal"

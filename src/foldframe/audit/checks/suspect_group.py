@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Coded
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TRAIN, SplitColumn
 from foldframe.assignments.crossing import Crossings
 from foldframe.audit.checks.check import Check, Outcome
 from foldframe.audit.checks.shared.crossing_rows import CrossingRows
+from foldframe.audit.checks.shared.design import crossings, key_of, ordering_times
 from foldframe.audit.checks.shared.key_examples import key_examples
+from foldframe.audit.checks.shared.leak_impact import Measured, of_key, of_units
 from foldframe.audit.checks.shared.wording import Touched, in_splits, other
-from foldframe.audit.detect.ids import UnitId
-from foldframe.audit.finding import Finding, Fix, Need
+from foldframe.audit.detect.ids import UnitId, sources_of
+from foldframe.audit.finding import Finding, Fix, Impact, Need
 from foldframe.audit.request import Request
+from foldframe.audit.words import Argument, Words
 from foldframe.backends.computed import Extraction
 from foldframe.errors import counted, listed
-from foldframe.keys.key import Key, KeyPart, columns_of, either
-from foldframe.planning.intraclass_correlation import explained_by_lookup
+from foldframe.keys.key import Key, columns_of, either, parse_series
 
 NAME = "suspect_group"
-_MOST_PARTS, _LEAST_ROWS = 20, 20
+_LEAST_ROWS = 20
+# A broad category is a unit after all if keeping it apart surely costs a model this much.
+_CLEAR_IMPACT = 0.1
+_MOST_WEIGHED = 2
 
 
 @dataclass(frozen=True)
@@ -33,39 +37,42 @@ class _Candidate:
     """A key that may be a unit, and why."""
 
     key: Key
-    subject: str
+    columns: Sequence[Hashable]
     evidence: str
     unit: UnitId | None = None
 
+    @property
+    def subject(self) -> str:
+        return "+".join(map(str, self.columns))
+
+    @property
+    def is_broad(self) -> bool:
+        return self.unit is not None and self.unit.is_broad
+
 
 def _candidates(request: Request) -> Iterator[_Candidate]:
-    named = columns_of(request.groups)
+    series = parse_series(request.table, request.arguments.by)
+    named = {*columns_of(request.groups), *(series.columns if series else [])}
     for unit in request.detected.ids:
-        name = unit.key.name
-        key = Key((KeyPart(request.table.resolve("group", name)),))
-        if key.columns[0] not in named or not request.assignments:
-            subject = str(name.column if isinstance(name, Extraction) else name)
-            yield _Candidate(key, subject, _evidence(unit, key), unit)
+        key = key_of(request, unit)
+        if not named.issuperset(key.columns) or not request.assignments:
+            yield _Candidate(key, sources_of(unit.key), _evidence(unit, key), unit)
     named_pairs = [set(key.columns) for key in request.groups if key.is_either]
     for pair in request.detected.paired_ids:
         if set(pair) not in named_pairs:
             evidence = "{!r} and {!r} hold IDs of one kind.".format(*pair)
-            yield _Candidate(either(*pair), str(pair[0]), evidence)
+            yield _Candidate(either(*pair), pair, evidence)
 
 
 def run(request: Request) -> Outcome:
     findings, guilty = list[Finding](), list[tuple[Key, SplitColumn]]()
     for each in _candidates(request):
         if not request.assignments:
-            statement = f"{each.evidence} Keep each key of {each.key!r} on one side."
-            need = Need(group=each.key)
-            findings.append(
-                Finding(NAME, "warn", statement, None, each.subject, is_suspect=True, need=need)
-            )
+            findings.append(_unsplit(request, each))
         for assignment in request.comparable:
-            found = Crossings.of_key(request.table, each.key, assignment.columns)
+            found = crossings(request, assignment, each.key)
             findings.append(_judge(request, assignment, each, found))
-            guilty += [(each.key, column) for column in found.leaking]
+            guilty += [(each.key, column) for column in found.leaking if findings[-1].is_suspect]
 
     def rows() -> Any:
         return request.table.restore(CrossingRows.of_keys(request.table, guilty).filtered())
@@ -89,74 +96,128 @@ def _evidence(unit: UnitId, key: Key) -> str:
         clues.append(f"have the same {listed(constant, 3)}")
     if close := [name for name, share in unit.alike if share <= 0.995]:
         clues.append(f"are alike in {listed(close, 3)} beyond chance")
+    if not clues:
+        return f"{key!r} is a stem under which the files are numbered, as the parts of one whole."
+    if unit.is_broad:
+        return f"Rows that share {key!r}{also} {', and '.join(clues)}."
     return f"{key!r}{also} behaves like an ID: rows that share it {', and '.join(clues)}."
+
+
+def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
+    if (unit := each.unit) is None:
+        return of_key(request, each.key, touched)
+    broad = [other for other in request.detected.ids if other.is_broad]
+    if unit.is_broad and not any(unit is other for other in broad[:_MOST_WEIGHED]):
+        return None
+    return of_units(
+        request, each.key, lambda: unit.key.codes, touched, [*unit.names, *each.columns]
+    )
+
+
+def _is_clear(impact: Measured) -> bool:
+    return isinstance(impact, Impact) and impact.low > _CLEAR_IMPACT
+
+
+def _note(each: _Candidate, assignment: str | None, lead: str) -> Finding:
+    way = Words("To score on new ones, pass ", Argument("group", each.key), ".")
+    return Finding(
+        NAME,
+        "note",
+        Words(f"{lead} {each.evidence} ", way),
+        assignment,
+        each.subject,
+        summary=Words(f"{lead} ", way),
+        compared=list(map(str, each.columns)),
+    )
+
+
+def _unsplit(request: Request, each: _Candidate) -> Finding:
+    """Its impact is that on a random split."""
+    counts = each.unit.key.counts if each.unit else None
+    touched = 1 if counts is None else counts @ (1 - 0.2 ** (counts - 1.0)) / counts.sum()
+    impact = _impact(request, each, float(touched))
+    if each.is_broad and not _is_clear(impact):
+        return _note(each, None, f"{each.subject!r} looks like a category, not a unit.")
+    return Finding(
+        NAME,
+        "warn",
+        f"{each.evidence} Keep each key of {each.key!r} on one side.",
+        None,
+        each.subject,
+        summary=f"{each.subject!r} looks like an ID, which a random split would leak.",
+        compared=list(map(str, each.columns)),
+        is_suspect=True,
+        need=Need(group=each.key),
+    ).with_impact(impact)
 
 
 def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Crossings) -> Finding:
     worst, about, need = found.worst, (assignment.name, each.subject), Need(group=each.key)
     if not worst.shared:
         if found.keyless:
-            return Finding(
-                NAME, "skipped", f"{each.evidence} It is missing throughout a side.", *about
-            )
+            statement = f"{each.evidence} It is missing throughout a side."
+            return Finding(NAME, "skipped", statement, *about)
         statement = f"{each.evidence} It is already kept apart."
         return Finding(NAME, "pass", statement, *about, counts=worst.totals, need=need)
+    if each.unit and _restarts(request, assignment, each.unit):
+        statement = f"{each.evidence} But rows on different sides are not: it restarts on each."
+        return Finding(NAME, "pass", statement, *about)
+    if each.unit and each.unit.is_panel and ordering_times(request, assignment):
+        lead = f"The split goes forward in time, and scores the future of each {each.subject!r}."
+        return _note(each, assignment.name, lead)
     touched = Touched.of(worst.column, worst.shared_rows_by_part)
+    impact = _impact(request, each, touched.share)
+    if each.is_broad and not _is_clear(impact):
+        lead = f"{each.subject!r} is on two sides, but looks like a category, not a unit."
+        note = _note(each, assignment.name, lead)
+        return note.with_impact(impact if isinstance(impact, Impact) else None)
     examples = key_examples(request.table, each.key, worst, 3)
-    lookup = _lookup(request, assignment, each.unit) if each.unit else ""
+    confirming = request.check_of(assignment, group=each.key)
     return Finding(
         NAME,
         "warn",
         f"{each.evidence} {found.up_to}{worst.shared:,} of its {counted(worst.keys, 'key')} "
         f"{'is' if worst.shared == 1 else 'are'} on two "
         f"sides{in_splits(assignment, found.splits)}. "
-        f"{touched.sentence}{lookup}{request.profile.sample.note}",
+        f"{touched.sentence}{request.profile.sample.note}",
         *about,
-        summary=f"{each.subject!r} looks like an ID and is on two sides, which touches {touched}.",
+        summary=f"Rows that share {each.subject!r} are alike, and are on two sides: {touched}.",
         splits=found.splits,
         counts=worst.totals | touched.counts,
-        compared=each.key.labels,
+        compared=list(map(str, each.columns)),
         examples=examples.texts,
         example_rows=examples.rows,
-        fixes=[
-            Fix.of("If it is one, confirm the leak:", request.check_of(assignment, group=each.key))
-        ],
+        fixes=[Fix.of("If the model must work on new ones, confirm the leak:", confirming)],
         is_suspect=True,
         need=need,
-    )
+    ).with_impact(impact)
 
 
-def _lookup(request: Request, assignment: Assignment, unit: UnitId) -> str:
-    """What a model could gain from the key alone."""
-    sample = request.profile.sample
-    column = sample.column
-    if (
-        request.target is None
-        or column is not assignment.columns[0]
-        or len(column.counts) > _MOST_PARTS
-    ):
-        return ""
-    target, parts = sample.variables[request.target], np.arange(len(column.counts))
-    if target.codes.size < 2:
-        return ""
-    known = target.codes.codes < target.codes.size
-    if column.kind == "fold":
-        trains = (
-            (parts[:, None] != parts)
-            & (parts < column.nowhere)
-            & np.isin(parts, column.validating)[:, None]
+def _restarts(request: Request, assignment: Assignment, unit: UnitId) -> bool:
+    """Whether a key means another unit on each side, as a counter in each file does."""
+    sample, key = request.profile.sample, unit.key.codes
+    if not (assignment.is_holdout and sample.column is assignment.columns[0] and sample.share == 1):
+        return False
+    is_train, is_held = sample.parts == TRAIN, (sample.parts != TRAIN)
+    is_held &= sample.parts != sample.column.nowhere
+    sizes = [np.bincount(key.codes[side], minlength=key.size + 1) for side in (is_train, is_held)]
+    both = np.flatnonzero((sizes[0] * sizes[1])[:-1])
+    # Under a random split, a unit seldom has as many rows on the smaller side.
+    if len(both) < _LEAST_ROWS / 2 or sizes[1][both].mean() < 0.7 * sizes[0][both].mean():
+        return False
+    correlations = []
+    for axis in (axis for name, _ in unit.alike for axis in sample.variables[name].features().T):
+        one, other = (
+            np.bincount(key.codes[side], axis[side], key.size + 1)[both] / own[both]
+            for side, own in zip((is_train, is_held), sizes, strict=True)
         )
-    else:
-        trains = (parts == TRAIN) & ((parts != TRAIN) & (parts < column.nowhere))[:, None]
-    keys = Coded(unit.key.codes.codes[known], unit.key.codes.size)
-    share = explained_by_lookup(
-        keys, Coded(sample.parts[known], len(parts)), trains, target.features(by_class=True)[known]
-    )
-    return (
-        f" Looking it up alone explains {share:.0%} of the target across this split."
-        if share >= 0.02
-        else ""
-    )
+        correlations += [np.corrcoef(one, other)[0, 1]] if one.std() * other.std() > 1e-9 else []
+    if not correlations:
+        return False
+    # The sides' means must agree no more than by chance, and surely less than one unit's would.
+    share, chance = unit.alike[0][1], 3 / np.sqrt(len(both))
+    expected = share / (share + (1 - share) / sizes[1][both].mean())
+    return bool(max(correlations) < min(chance, expected - chance))
 
 
 CHECK = Check(NAME, run)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.checks.shared.leak_impact import of_nearness
 from foldframe.audit.checks.shared.near_suspects import NearSuspects
 from foldframe.audit.checks.shared.wording import other
 from foldframe.audit.detect.coordinates import Place
@@ -43,7 +44,16 @@ def _judge(suspects: NearSuspects, place: Place) -> Iterator[Finding]:
         statement = (
             f"{evidence} If the model will meet new places, keep the sides {distance} apart."
         )
-        yield Finding(NAME, "warn", statement, None, subject, is_suspect=True, need=need)
+        yield Finding(
+            NAME,
+            "warn",
+            statement,
+            None,
+            subject,
+            compared=list(map(str, place.rule.columns)),
+            is_suspect=True,
+            need=need,
+        ).with_impact(of_nearness(request, suspects.sample.near(place.rule), 1))
     for assignment in request.comparable:
         found = suspects.near_rows(place.rule, assignment)
         if found.worst.share >= _ON_TOP:

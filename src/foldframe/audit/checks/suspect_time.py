@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 from foldframe.assignments.catalog import Assignment
 from foldframe.audit.checks.check import Chart, Check, Outcome
+from foldframe.audit.checks.shared.design import LEAST_INTERLEAVED, series_in_order, time_verdicts
 from foldframe.audit.checks.shared.time_order import TimeRule
 from foldframe.audit.checks.shared.time_verdicts import TimeVerdicts, span_chart
 from foldframe.audit.checks.shared.wording import other
+from foldframe.audit.detect.times import EventTime
 from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.request import Request
 from foldframe.errors import FoldframeError
 
 NAME = "suspect_time"
-# Sides that meet at one timestamp, with fewer of the later rows than this, do not interleave.
-_LEAST_TOUCHED = 0.1
 
 
 def run(request: Request) -> Outcome:
     given, findings = request.arguments, list[Finding]()
-    names = [t.name for t in request.detected.times if t.name not in (given.time, given.label_end)]
-    for name in names:
+    times = [t for t in request.detected.times if t.start.name not in (given.time, given.label_end)]
+    names = [time.start.name for time in times]
+    for time in times:
         if not request.assignments:
+            name = time.start.name
             statement = f"{name!r} is a time. If the model will predict the future, split by it."
-            need = Need(time=name)
-            findings.append(
-                Finding(NAME, "warn", statement, None, str(name), is_suspect=True, need=need)
-            )
-        findings += [_judge(request, assignment, name) for assignment in request.comparable]
+            findings.append(_suspect(statement, None, time))
+        findings += [_judge(request, assignment, time) for assignment in request.comparable]
 
     def charts() -> Iterator[Chart]:
         if names and given.time is None:
@@ -41,13 +41,33 @@ def run(request: Request) -> Outcome:
     )
 
 
-def _judge(request: Request, assignment: Assignment, name: Hashable) -> Finding:
-    rule, about = (
-        TimeRule(request.table, name, None, None, None, False),
-        (assignment.name, str(name)),
+def _need(time: EventTime) -> Need:
+    return Need(time=time.start.name, label_end=time.end.name if time.end else None)
+
+
+def _suspect(statement: str, assignment: str | None, time: EventTime, **fields: Any) -> Finding:
+    compared = list(map(str, time.names))
+    return Finding(
+        NAME,
+        "warn",
+        statement,
+        assignment,
+        "+".join(compared),
+        compared=compared,
+        is_suspect=True,
+        need=_need(time),
+        **fields,
     )
+
+
+def _judge(request: Request, assignment: Assignment, time: EventTime) -> Finding:
+    name, end = time.start.name, time.end.name if time.end else None
+    rule = TimeRule(request.table, name, end, None, None, False)
+    about = assignment.name, "+".join(map(str, time.names))
     try:
-        found = TimeVerdicts.of(rule, assignment)
+        found = (
+            TimeVerdicts.of(rule, assignment) if end else time_verdicts(request, assignment, name)
+        )
         is_in_blocks = bool(found.splits) and _is_in_blocks(rule, assignment)
     except FoldframeError as error:
         return Finding(
@@ -64,29 +84,35 @@ def _judge(request: Request, assignment: Assignment, name: Hashable) -> Finding:
         return Finding(NAME, "skipped", f"{name!r} is a time, but {cause}.", *about)
     if not found.splits:
         statement = f"{name!r} is a time, and is already kept in order."
-        return Finding(NAME, "pass", statement, *about, need=Need(time=name))
-    if is_in_blocks or (found.touched and found.touched.share < _LEAST_TOUCHED):
+        return Finding(NAME, "pass", statement, *about, need=_need(time))
+    if is_in_blocks or (found.touched and found.touched.share < LEAST_INTERLEAVED):
         how = (
             "validation lies in contiguous blocks"
             if is_in_blocks
             else "the sides only just overlap"
         )
         return Finding(NAME, "pass", f"{name!r} is a time, and {how}.", *about)
+    if series := series_in_order(request, assignment, time.start):
+        return Finding(NAME, "pass", f"{name!r} is a time, and is in order by {series!r}.", *about)
     future = f"the model trains on the future of {found.touched or 'later rows'}"
-    confirming = request.check_of(assignment, time=name)
-    return Finding(
-        NAME,
-        "warn",
-        f"{name!r} is a time, and the sides interleave on it: {future}.",
-        *about,
-        summary=f"By {name!r}, {future}.",
+    statement = f"{name!r} is a time, and the sides interleave on it: {future}."
+    summary, advice = f"By {name!r}, {future}.", "If it will predict the future, confirm the leak:"
+    options = {"time": name}
+    if end:
+        statement = summary = (
+            f"The rows are overlapping windows from {name!r} to {end!r}, and the sides interleave, "
+            f"which touches {found.touched or 'the later rows'}."
+        )
+        advice, options = "Confirm the leak:", options | {"label_end": end, "order": "purged"}
+    return _suspect(
+        statement,
+        assignment.name,
+        time,
+        summary=summary,
         splits=found.splits,
         counts=found.counts,
-        compared=[str(name)],
         examples=found.worst.examples[:2],
-        fixes=[Fix.of("If it will predict the future, confirm the leak:", confirming)],
-        is_suspect=True,
-        need=Need(time=name),
+        fixes=[Fix.of(advice, request.check_of(assignment, **options))],
     )
 
 

@@ -3,45 +3,58 @@
 from __future__ import annotations
 
 from foldframe.audit.checks.check import Check, Outcome
+from foldframe.audit.detect.target_leakage import TargetLeak
 from foldframe.audit.finding import Finding, Fix
 from foldframe.audit.request import Request
 from foldframe.audit.words import Argument
 
 NAME = "target_leak"
 _CLUES = {
-    "value": "{name!r} alone explains {share:.0%} of {target!r}.",
-    "missing": "Whether {name!r} is missing explains {share:.0%} of {target!r}.",
+    "value": "{name!r} alone explains {share:.0%} of {measured}, by cross-validation.",
+    "missing": "Whether {name!r} is missing explains {share:.0%} of {measured}.",
     "class": "Whether {name!r} is missing tells one class of {target!r} from the rest.",
-    "order": "Row order alone explains {share:.0%} of {target!r}.",
+    "runs": "Rows that are next to each other in {name!r} are alike in {target!r}, with a "
+    "correlation of {share:.2f}.",
+    "order": "The rows are stored in runs of like {target!r}, which matters only to a split that "
+    "follows their order.",
 }
-_REMEDY = "If it is not known at prediction time, keep it out of the features."
-_SHUFFLE = "Keep row numbers and IDs out of the features, and never cut the rows in this order."
+_ADVICE = {
+    "runs": "Keep it out of the features. If each run has one source, split by the source.",
+    "order": "Shuffle the rows before you cut them, and do not number them as a feature.",
+}
+_USUAL_ADVICE = "If it is not known at prediction time, keep it out of the features."
 
 
 def run(request: Request) -> Outcome:
-    target, first, sample, findings = request.target, request.first_name, request.profile.sample, []
+    target, first, sample = request.target, request.first_name, request.profile.sample
     labels = sample.variables[target]
     if labels.codes.size < 2 or labels.known < 20:
         statement = f"{target!r} has too few values to be given away."
         return Outcome([Finding(NAME, "skipped", statement, first, str(target))])
-    for each in request.detected.target_leaks:
-        subject = "row order" if each.how == "order" else str(each.name)
-        clue = _CLUES[each.how].format(name=each.name, share=each.share, target=target)
-        fixes = [Fix(_SHUFFLE if each.how == "order" else _REMEDY)]
-        findings.append(
-            Finding(
-                NAME,
-                "warn",
-                clue + sample.note,
-                first,
-                subject,
-                summary=clue,
-                fixes=fixes,
-                is_suspect=True,
-            )
-        )
+    findings = [_finding(request, leak) for leak in request.detected.target_leaks]
     sound = f"No one column gives {target!r} away.{sample.note}"
-    return Outcome(findings or [Finding(NAME, "pass", sound, first, str(target))])
+    if not any(finding.is_suspect for finding in findings):
+        findings.append(Finding(NAME, "pass", sound, first, str(target)))
+    return Outcome(findings)
+
+
+def _finding(request: Request, leak: TargetLeak) -> Finding:
+    target, sample, is_column = request.target, request.profile.sample, leak.name is not None
+    measured = f"the ranks of {target!r}" if sample.variables[target].is_quantity else repr(target)
+    clue = _CLUES[leak.how].format(
+        name=leak.name, share=leak.share, target=target, measured=measured
+    )
+    return Finding(
+        NAME,
+        "warn" if is_column else "note",
+        clue + sample.note,
+        request.first_name,
+        str(leak.name) if is_column else "row order",
+        summary=clue,
+        compared=[str(leak.name)] if is_column else [],
+        fixes=[Fix(_ADVICE.get(leak.how, _USUAL_ADVICE))],
+        is_suspect=is_column,
+    )
 
 
 CHECK = Check(

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from foldframe.audit.checks.check import Check, Outcome
 from foldframe.audit.checks.shared.class_mix import ClassMix, untrained_finding
 from foldframe.audit.finding import Finding
 from foldframe.audit.request import Request
-from foldframe.errors import counted
+from foldframe.errors import counted, listed
 from foldframe.keys.key import Key, KeyPart, columns_of
 
 NAME = "unseen"
@@ -32,7 +35,8 @@ def run(request: Request) -> Outcome:
         for key in keys:
             mixes = [ClassMix.of(request.table, c, key) for c in assignment.columns]
             noun = "class" if key.columns[0] == request.target else "level"
-            own += filter(None, [untrained_finding(NAME, assignment, mixes, noun)])
+            if found := untrained_finding(NAME, assignment, mixes, noun):
+                own.append(found if noun == "class" else replace(found, status="note"))
         sound = (
             f"Every class and level that validates also trains, in {counted(len(keys), 'column')}."
         )
@@ -45,4 +49,14 @@ def run(request: Request) -> Outcome:
     return Outcome(findings)
 
 
-CHECK = Check(NAME, run)
+def condensed(findings: Sequence[Finding]) -> list[Finding]:
+    """A wide table has many columns with a rare level, and one line does for them all."""
+    notes = [finding for finding in findings if finding.status == "note"]
+    if len(notes) < 2:
+        return list(findings)
+    statement = f"Rare levels of {listed((note.subject for note in notes), 3)} never train."
+    line = Finding(NAME, "note", statement, notes[0].assignment)
+    return [*(finding for finding in findings if finding.status != "note"), line]
+
+
+CHECK = Check(NAME, run, condensed=condensed)

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array
+from foldframe.audit.profile.names import is_placeholder
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 from foldframe.keys.coordinates import Coordinates, arcs, in_space
@@ -53,7 +54,9 @@ def find_places(sample: Sample, target: Hashable) -> list[Place]:
     places, used = list[Place](), set[Hashable]()
     pairs = [(*pair, "degrees") for pair in _named(numbers, _DEGREES)]
     pairs += [(*pair, "plane") for pair in _named(numbers, _PLANE)]
-    for x, y, hint in pairs or [(*pair, "") for pair in _most_uneven(numbers)]:
+    # Any two related measurements lie in clumps, so a name that says something else is believed.
+    unnamed = [variable for variable in numbers if is_placeholder(variable.name)]
+    for x, y, hint in pairs or [(*pair, "") for pair in _most_uneven(unnamed)]:
         if used.isdisjoint((x.name, y.name)) and (place := _weigh(sample, x, y, hint, target)):
             places.append(place)
             used |= {x.name, y.name}

@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from foldframe.assignments.columns import SplitColumn
+from foldframe.audit.detect.combined_ids import find_combined_ids
 from foldframe.audit.detect.coordinates import Place, find_places
-from foldframe.audit.detect.ids import UnitId, UnitIdFinder, merged, pieces_of_paths
-from foldframe.audit.detect.near_copies import embedding_columns, near_copy_rules, text_columns
+from foldframe.audit.detect.ids import UnitId, UnitIdFinder, merged, sources_of
+from foldframe.audit.detect.near_copies import embedding_columns, near_copy_rules, text_rules
 from foldframe.audit.detect.paired_ids import find_paired_ids
+from foldframe.audit.detect.path_keys import pieces_of_paths
 from foldframe.audit.detect.target_leakage import TargetLeak, find_target_leaks
-from foldframe.audit.detect.times import find_times, is_time
+from foldframe.audit.detect.times import EventTime, find_times, is_time
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.table import TableProfile
@@ -40,13 +42,15 @@ class Detections:
         return [v for v in self.sample.variables.values() if v.name != self.target]
 
     @cached_property
-    def times(self) -> list[Variable]:
+    def times(self) -> list[EventTime]:
         return find_times(self.features)
 
     @cached_property
     def ids(self) -> list[UnitId]:
         """The keys that behave like IDs, the strongest first."""
+        timed = {name for time in self.times for name in time.names}
         candidates = [v for v in self.features if v.kind in ("whole", "text") and not is_time(v)]
+        candidates = [v for v in candidates if v.name not in timed]
         if not candidates:
             return []
         sparse = [v for v in candidates if self.sample.share < 1 and v.codes.size > v.known / 4]
@@ -55,6 +59,8 @@ class Detections:
         pieces = [piece for variable in candidates for piece in pieces_of_paths(variable)]
         others = [v for v in [*candidates, *pieces] if v.name not in weighed]
         found += UnitIdFinder(self.sample, self.target).find(others)
+        if all(unit.is_broad for unit in found):
+            found += find_combined_ids(self.sample, self.target, candidates)
         return merged(found)[:MOST_SUSPECTS]
 
     @property
@@ -77,22 +83,26 @@ class Detections:
     @cached_property
     def target_leaks(self) -> list[TargetLeak]:
         # That a patient has one outcome is a reason to group by patient, and is reported as that.
-        columns = [variable for variable in self.features if variable.name not in self.id_names]
+        units = [unit for unit in self.ids if not unit.is_broad]
+        named = {name for unit in units for name in (*unit.names, *sources_of(unit.key))}
+        columns = [variable for variable in self.features if variable.name not in named]
         target = self.sample.variables[self.target]
-        return find_target_leaks(self.sample, target, columns)[:MOST_SUSPECTS]
+        return find_target_leaks(self.sample, target, columns, self.times, bool(units))
 
     @cached_property
     def places(self) -> list[Place]:
         return find_places(self.sample, self.target)
 
     @cached_property
-    def _texts(self) -> list[Hashable]:
-        return text_columns(self.profile, self.features)
+    def _texts(self) -> list[Similar]:
+        return text_rules(self.profile, self.features)
 
     @cached_property
     def nearness(self) -> NearnessSample:
         axes = [name for place in self.places for name in place.rule.columns]
-        names = dict.fromkeys([*self._texts, *embedding_columns(self.profile), *axes])
+        names = dict.fromkeys(
+            [*(t.column for t in self._texts), *embedding_columns(self.profile), *axes]
+        )
         return NearnessSample(self.profile.table, self.profile.rows, [*names], self.columns)
 
     @cached_property

@@ -2,38 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, gather, pair, tally
-from foldframe.audit.profile.column import is_named_like_an_id
+from foldframe.arrays import Array, Coded, count, gather, pair, tally
+from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
+from foldframe.audit.profile.names import Hint, hint_of
 from foldframe.audit.profile.sample import Sample
-from foldframe.audit.profile.text import meaning_of
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.computed import Extraction
+from foldframe.keys.key import Key
 from foldframe.planning.intraclass_correlation import GroupMeans
+from foldframe.planning.randomness import Stream
 
 # A key has at least so many values, unless each is seen once at every step of another column.
 _LEAST_KEYS, _LEAST_PANEL = 12, 5
 _LEAST_REPEATED, _MOST_IN_ONE = 0.1, 0.5
 # A column is alike within a key if this share of it goes with the key, by this many deviations.
 _LEAST_SHARE, _LEAST_Z = 0.2, 4.0
-_SEPARATORS = r"/\\_. -"
-_MOST_PIECES = 6
+# Without a name to go by, a unit has very many keys, or many that a column goes closely with.
+_MANY_KEYS, _VERY_MANY_KEYS, _CLOSE_SHARE = 30, 100, 0.5
+_SHUFFLES, _LEAST_CHANCE = 2_000, 0.02
 
 
 @dataclass(frozen=True)
 class UnitId:
-    """A key that looks like an ID. `alike` has the columns that go with it, the closest first."""
+    """A key whose rows are alike. `alike` has the columns that go with it, the closest first.
+
+    It `is_broad` unless its name or its form says that it is a unit, and not just a category.
+    """
 
     key: Variable
     strength: float
     alike: Sequence[tuple[Hashable, float]]
+    is_broad: bool = False
     other_names: Sequence[Hashable] = ()
+    # Its rows are one for each step of another column.
+    is_panel: bool = False
 
     @property
     def names(self) -> list[Hashable]:
@@ -58,39 +67,99 @@ class UnitIdFinder:
         return merged(found)
 
     def weigh(self, key: Variable) -> UnitId | None:
+        hint = None if isinstance(key.name, Extraction) else hint_of(key.name)
+        if hint == "measurement" or self._is_the_target(key):
+            return None
+        if is_run_of_frames(key):
+            return self._by_likeness(key, "unit") or UnitId(key, 1, [])
+        return self._by_likeness(key, hint) or self._by_rare_repeats(key)
+
+    def _is_the_target(self, key: Variable) -> bool:
+        """Under another name or code, or as a finer form of its classes."""
+        target = self._sample.variables.get(self._target)
+        if target is None or key.codes.size > 1.5 * target.codes.size or not target.known:
+            return False
+        is_known = (target.codes.codes < target.codes.size) & (key.codes.codes < key.codes.size)
+        own, labels = (Coded(v.codes.codes[is_known], v.codes.size) for v in (key, target))
+        keys = len(np.unique(own.codes))
+        return not target.is_quantity and 0 < len(tally(pair(own, labels))[0]) <= 1.05 * keys
+
+    def _by_rare_repeats(self, key: Variable) -> UnitId | None:
+        """Names that few rows share, by a permutation test of those rows' targets."""
+        target = self._sample.variables.get(self._target)
+        if target is None or key.kind != "text" or key.codes.size < 0.8 * key.known:
+            return None
+        if len(self._evidence) < 2:
+            # With nothing else to tell them apart, such rows are copies.
+            return None
+        is_labelled = (target.codes.codes < target.codes.size) & ~self._sample.is_copy
+        repeated = _repeated(key, ~is_labelled)
+        rows = np.flatnonzero(repeated.codes < repeated.size)
+        if repeated.size < _LEAST_PANEL or isinstance(key.name, Extraction):
+            return None
+        rows = rows[np.argsort(repeated.codes[rows], kind="stable")][:100]
+        features, is_mate = target.features(by_class=True), np.diff(repeated.codes[rows]) == 0
+        labelled = np.flatnonzero(is_labelled)
+        luck = Stream(0, "repeats").uniform(_SHUFFLES * len(rows)).reshape(_SHUFFLES, -1)
+        drawn = np.vstack((rows, labelled[(luck * len(labelled)).astype(int)]))
+        gaps = (np.diff(features[drawn], axis=1)[:, is_mate] ** 2).sum(axis=(1, 2))
+        share = 1 - gaps[0] / max(gaps[1:].mean(), 1e-12)
+        if (gaps <= gaps[0]).mean() > _LEAST_CHANCE or share < _CLOSE_SHARE:
+            return None
+        return UnitId(key, share * len(rows) / len(self._sample), [(target.name, share)])
+
+    def _by_likeness(self, key: Variable, hint: Hint | None) -> UnitId | None:
         if not self._evidence or not _has_groups(key):
             return None
         steps = self._panel_steps(key)
-        is_panel = steps > 0
-        if key.codes.size < (_LEAST_PANEL if is_panel else _LEAST_KEYS):
+        is_panel, is_named = steps > 0, hint == "unit"
+        if key.codes.size < (_LEAST_PANEL if is_panel or is_stem(key) else _LEAST_KEYS):
+            return None
+        if key.kind == "whole" and _is_measurement(key, is_named or is_panel):
+            return None
+        repeated = _repeated(key, self._sample.is_copy)
+        if repeated.size < _LEAST_PANEL:
             return None
         features, owners = self._features
-        means = GroupMeans(_repeated(key), features)
+        means = GroupMeans(repeated, features)
         # A panel's units outnumber its steps, and are often numbered in order of some trait.
         may_measure = key.kind == "whole" and not 0 < steps <= key.codes.size
         correlation = means.beyond_neighbours() if may_measure else means.overall()
         sizes = np.bincount(owners)
         shares = np.bincount(owners, np.minimum(correlation.share, 1)) / sizes
         sure = np.bincount(owners, correlation.z) / np.sqrt(sizes)
-        source = key.name.column if isinstance(key.name, Extraction) else key.name
         alike = [
             (other.name, float(share))
             for other, share, z in zip(self._evidence, shares, sure, strict=True)
             if z > _LEAST_Z
             and share > 0.02
-            and other.name != source
+            and other.name not in sources_of(key)
             and not is_same_key(key, other)
         ]
         alike.sort(key=lambda item: -item[1])
-        least = _LEAST_SHARE / (2 if is_panel or is_named_like_an_id(key.name) else 1)
-        if not alike or alike[0][1] < least or (key.kind == "whole" and _is_measurement(key)):
+        least = _LEAST_SHARE / (2 if is_panel or is_named else 1)
+        if not alike or alike[0][1] < least:
             return None
         evidence = sum(share / (place + 1) for place, (_, share) in enumerate(alike[:5]))
         evidence += sum(share for name, share in alike if name == self._target)
         strength = (
             evidence * np.log(key.codes.size) * (key.known / len(self._sample)) * (1 + is_panel / 2)
         )
-        return UnitId(key, float(strength), alike)
+        # Where one key has much of the table, as a home country does, its name misleads.
+        is_named = is_named and key.counts.max() <= 0.2 * key.known + 1
+        is_unit = is_named or (hint is None and (is_panel or self._has_a_units_form(key, alike)))
+        return UnitId(key, float(strength), alike, not is_unit, is_panel=is_panel)
+
+    def _has_a_units_form(self, key: Variable, alike: Sequence[tuple[Hashable, float]]) -> bool:
+        """Many keys, none of them common, that look like codes or whose rows are much alike."""
+        if key.codes.size < _MANY_KEYS or key.counts.max() > 0.1 * key.known:
+            return False
+        if key.codes.size >= _VERY_MANY_KEYS and np.median(key.counts) >= key.counts.max() / 10:
+            return key.kind == "text" or bool(np.median(key.counts) > 1)
+        if key.kind == "text":
+            is_coded = key.values.drop_nulls().head(200).str.contains(r"^\S*\d\d\S*$").all()
+            return is_coded or alike[0][1] >= _CLOSE_SHARE
+        return alike[0][1] >= _CLOSE_SHARE and (key.counts == 1).mean() < 0.5
 
     def _panel_steps(self, key: Variable) -> int:
         """If every key has one row at each step of another column, how many steps that has."""
@@ -111,11 +180,19 @@ def _with_missing(variable: Variable) -> Coded:
     return Coded(variable.codes.codes, variable.codes.size + 1)
 
 
-def _repeated(key: Variable) -> Coded:
+def sources_of(key: Variable) -> Sequence[Hashable]:
+    """The columns that a key is made of."""
+    if isinstance(key.name, Extraction):
+        return [key.name.column]
+    return key.name.columns if isinstance(key.name, Key) else [key.name]
+
+
+def _repeated(key: Variable, is_left_out: Array) -> Coded:
     """The key with its single rows as missing: they say nothing, and differ from the others."""
-    repeats = np.append(key.counts > 1, False)
+    codes = np.where(is_left_out, key.codes.size, key.codes.codes)
+    repeats = np.append(count(codes, key.codes.size + 1)[:-1] > 1, False)
     size = int(repeats.sum())
-    return Coded(gather(np.where(repeats, np.cumsum(repeats) - 1, size), key.codes.codes), size)
+    return Coded(gather(np.where(repeats, np.cumsum(repeats) - 1, size), codes), size)
 
 
 def _has_groups(key: Variable) -> bool:
@@ -128,13 +205,19 @@ def _has_groups(key: Variable) -> bool:
     )
 
 
-def _is_measurement(key: Variable) -> bool:
+def _is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     """Counts and measurements thin out towards their ends. IDs are handed out evenly."""
-    values = key.values.drop_nulls().cast(pl.Float64).to_numpy()
-    distinct = np.unique(values)
+    distinct = np.unique(key.values.drop_nulls().cast(pl.Float64).to_numpy())
     fifths = [part.mean() for part in np.array_split(key.counts, 5)]
-    is_dense = np.ptp(distinct) < 20 * len(distinct)
-    return bool(is_dense and min(fifths[0], fifths[-1]) < max(fifths) / 3)
+    if np.ptp(distinct) < 20 * len(distinct) and min(fifths[0], fifths[-1]) < max(fifths) / 3:
+        return not is_likely_a_unit or key.counts.max() > 0.1 * key.known
+    if is_likely_a_unit:
+        return False
+    # Amounts are often zero, or rounded; and their large values lie far apart.
+    is_often_zero = distinct[0] == 0 and key.counts[0] > max(0.05 * key.known, key.counts[1:].max())
+    is_rounded = key.counts[distinct % 5 == 0].sum() > 0.4 * key.known
+    gaps = [np.median(part) for part in np.array_split(np.diff(distinct), 4)]
+    return bool(is_often_zero or is_rounded or distinct[0] < -1 or gaps[-1] > 2.5 * min(gaps))
 
 
 def is_same_key(one: Variable, other: Variable) -> bool:
@@ -144,13 +227,23 @@ def is_same_key(one: Variable, other: Variable) -> bool:
     return other.kind != "fraction" and pairs == one.codes.size + (one.known < len(one.values))
 
 
+def _adds_little(key: Variable, stronger: Variable) -> bool:
+    """Whether it is mostly missing, and mostly ties rows that the other ties too."""
+    if 2 * key.known > len(key.values):
+        return False
+    is_known = key.codes.codes < key.codes.size
+    both = (Coded(v.codes.codes[is_known], v.codes.size + 1) for v in (key, stronger))
+    sizes = tally(pair(*both))[1]
+    return bool(sizes @ (sizes - 1) >= 0.6 * key.counts @ (key.counts - 1))
+
+
 def merged(ids: Sequence[UnitId]) -> list[UnitId]:
     """The strongest first, with each key once under whatever names it has."""
     kept: list[UnitId] = []
-    for unit in sorted(ids, key=lambda each: (-round(each.strength, 6), str(each.key.name))):
+    for unit in sorted(ids, key=lambda e: (e.is_broad, -round(e.strength, 6), str(e.key.name))):
         twin = next((i for i, other in enumerate(kept) if is_same_key(other.key, unit.key)), None)
         if twin is None:
-            kept.append(unit)
+            kept += [] if any(_adds_little(unit.key, other.key) for other in kept) else [unit]
         elif isinstance(kept[twin].key.name, Extraction):
             # A column is a plainer name for the key than a piece of a path.
             is_plain = not isinstance(unit.key.name, Extraction)
@@ -158,30 +251,3 @@ def merged(ids: Sequence[UnitId]) -> list[UnitId]:
         else:
             kept[twin] = replace(kept[twin], other_names=[*kept[twin].other_names, unit.key.name])
     return kept
-
-
-def pieces_of_paths(variable: Variable) -> Iterator[Variable]:
-    """Each piece of a column of file paths or compound names, as a key of its own."""
-    if (
-        variable.values.dtype != pl.String
-        or variable.codes.size < 0.5 * variable.known
-        or not variable.known
-    ):
-        return
-    texts = variable.values
-    glance = texts.drop_nulls().head(200)
-    if (
-        not glance.str.contains(r"[/\\_]|^\S+\.[A-Za-z]\w{1,4}$|^\S+-\S+$").all()
-        or (glance.str.count_matches(" ") > 3).any()
-    ):
-        return
-    piece, gap = f"[^{_SEPARATORS}]+", f"[{_SEPARATORS}]+"
-    most = min(_MOST_PIECES, int(glance.str.count_matches(piece).to_numpy().max()))
-    from_start = [f"^[{_SEPARATORS}]*(?:{piece}{gap}){{{n}}}({piece})" for n in range(most)]
-    from_end = [f"({piece})(?:{gap}{piece}){{{n}}}$" for n in range(most)]
-    is_even = glance.str.count_matches(piece).n_unique() == 1 and most < _MOST_PIECES
-    for pattern in from_end if is_even else [*from_end, *from_start]:
-        pieces = texts.str.extract(pattern)
-        yield Variable.of(
-            Extraction(variable.name, pattern), pieces, meaning_of(pieces.head(2_048))
-        )

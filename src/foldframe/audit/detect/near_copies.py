@@ -12,6 +12,7 @@ import polars as pl
 from foldframe.arrays import Array
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.profile.table import TableProfile
+from foldframe.audit.profile.text import are_sentences
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.dispatch import open_memory_table
 from foldframe.backends.memory_table import MemoryTable
@@ -21,18 +22,36 @@ from foldframe.keys.nearness import Similar
 _MOST_COLUMNS = 3
 _GLANCE = 500
 _LEAST_WIDTH = 8
+_LEAST_WORDS, _LEAST_SEQUENCE = 3, 40
 # Embeddings are near copies if they are this share of the usual distance apart, or less.
 _COPY_GAP = 0.05
 
 
-def text_columns(profile: TableProfile, variables: Sequence[Variable]) -> list[Hashable]:
-    """The columns of free text, the longest first."""
-    lengths = {
-        v.name: v.values.str.len_chars().sum() / v.known
-        for v in variables
-        if v.kind == "text" and v.codes.size > 1 and profile[v.name].meaning == "sentences"
-    }
-    return sorted(lengths, key=lambda name: (-lengths[name], str(name)))[:_MOST_COLUMNS]
+def text_rules(profile: TableProfile, variables: Sequence[Variable]) -> list[Similar]:
+    """For the columns of free text and of sequences, the longest first."""
+    lengths = {}
+    for v in (v for v in variables if v.kind == "text" and v.codes.size > 1):
+        if v.values.dtype != pl.String:
+            continue
+        length = v.values.str.len_chars().sum() / v.known
+        if profile[v.name].meaning == "sentences":
+            lengths[Similar(v.name)] = length
+        elif length >= _LEAST_SEQUENCE and _are_sequences(v.values):
+            # Four letters make so few 5-grams that any two long sequences share most.
+            lengths[Similar(v.name, ngram=8 if length < 2_000 else 12)] = length
+    return sorted(lengths, key=lambda rule: (-lengths[rule], rule.label))[:_MOST_COLUMNS]
+
+
+def _are_sequences(texts: pl.Series) -> bool:
+    """Of bases or amino acids."""
+    return texts.drop_nulls().head(_GLANCE).str.contains(r"^\s*[A-Za-z*-]+\s*$").all()
+
+
+def are_short_phrases(sample: NearnessSample, rule: Similar) -> Array:
+    """The rows whose text is so short that many people would write the same."""
+    texts = sample.table.series(rule.column).cast(pl.String)
+    is_short = (texts.str.count_matches(r"\w+") < _LEAST_WORDS) & ~are_sentences(texts)
+    return (is_short & (texts.str.len_chars() < _LEAST_SEQUENCE)).fill_null(False).to_numpy()
 
 
 def embedding_columns(profile: TableProfile) -> list[Hashable]:
@@ -44,9 +63,9 @@ def embedding_columns(profile: TableProfile) -> list[Hashable]:
 
 
 def near_copy_rules(
-    sample: NearnessSample, texts: Sequence[Hashable], lists: Sequence[Hashable]
+    sample: NearnessSample, texts: Sequence[Similar], lists: Sequence[Hashable]
 ) -> list[Similar]:
-    return [*map(Similar, texts), *_of_embeddings(sample, lists)][:_MOST_COLUMNS]
+    return [*texts, *_of_embeddings(sample, lists)][:_MOST_COLUMNS]
 
 
 def _of_embeddings(sample: NearnessSample, names: Sequence[Hashable]) -> Iterator[Similar]:

@@ -7,92 +7,143 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import polars as pl
 
 from foldframe.arrays import Array, Coded, crosstab, gather
+from foldframe.audit.detect.times import EventTime
+from foldframe.audit.profile.names import words_of
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
-from foldframe.planning.intraclass_correlation import GroupMeans
 
 _ALL_BUT = 0.95
-_LEAST_ROWS = 20
+_LEAST_ROWS, _MOST_ROWS = 20, 20_000
 _MOST_BINS = 200
-_MOST_CLASSES = 50
+_FEW_VALUES, _MOST_CLASSES = 20, 50
+_MOST_LEAKS = 4
+# How alike the targets of rows with consecutive numbers may be.
+_IN_RUNS = 0.5
+# Beside a lag of the target, a leak has less than this share of the lag's error.
+_BEYOND_A_LAG = 0.25
+_LAG_WORDS = {"lag", "lagged", "prev", "previous", "last", "prior", "yesterday"}
 
 
 @dataclass(frozen=True)
 class TargetLeak:
-    """`share` is how much of the target's variance it explains. Row order has no `name`.
+    """`share` is how much of the target's variance it explains, on rows that it was not fitted on.
 
-    By "class", being missing tells one class from the others, and `share` is how well.
+    By "class", being missing tells one class from the others, and `share` is how well. By "runs",
+    it numbers the rows, and `share` is the correlation of neighbours. Row order has no `name`.
     """
 
     name: Hashable
-    how: Literal["value", "missing", "class", "order"]
+    how: Literal["value", "missing", "class", "runs", "order"]
     share: float
 
 
 def find_target_leaks(
-    sample: Sample, target: Variable, columns: Sequence[Variable]
+    sample: Sample,
+    target: Variable,
+    columns: Sequence[Variable],
+    times: Sequence[EventTime],
+    has_units: bool,
 ) -> list[TargetLeak]:
-    """The surest first."""
-    rows = np.flatnonzero(target.codes.codes < target.codes.size)
+    """The surest first. Units and times, which have their own checks, also put rows in runs."""
+    rows = np.flatnonzero((target.codes.codes < target.codes.size) & ~sample.is_copy)
     if (
         len(rows) < _LEAST_ROWS
         or target.codes.size < 2
         or (target.kind == "text" and target.codes.size > len(rows) / 2)
     ):
         return []
-    features = target.features(by_class=True)[rows]
-    found = []
-    for column in columns:
-        codes = Coded(column.codes.codes[rows], column.codes.size + 1)
+    all_features = target.features(by_class=not target.is_quantity)
+    some = rows[:: 1 + len(rows) // _MOST_ROWS]
+    # A trend is no leak, and overlapping windows are a fault of the split.
+    timed = {n for time in times if time.end or target.is_quantity for n in time.names}
+    found = [
+        _best_clue(column, target, some, all_features[some])
+        for column in columns
+        if column.name not in timed
+    ]
+    lags = {v.name for v in columns if _is_a_lag(v, target, times)}
+    persistence = max((leak.share for leak in found if leak.name in lags), default=0)
+    least = max(_ALL_BUT, 1 - _BEYOND_A_LAG * (1 - persistence))
+    found = [leak for leak in found if leak.share >= least and leak.name not in lags]
+    found.sort(key=lambda each: (-round(each.share, 9), str(each.name)))
+    if has_units or times:
+        return found[:_MOST_LEAKS]
+    numbered = [v for v in columns if v.is_row_id and v.kind == "whole"][:1]
+    for column in (v for v in numbered if all(leak.name != v.name for leak in found)):
+        share = _of_neighbours(all_features[rows[np.argsort(column.codes.codes[rows])]])
+        found += [TargetLeak(column.name, "runs", share)] if share >= _IN_RUNS else []
+    if sample.positions is not None and not numbered:
+        share = _of_neighbours(all_features[rows[np.argsort(sample.positions[rows])]])
+        found += [TargetLeak(None, "order", share)] if share >= _IN_RUNS else []
+    return found[:_MOST_LEAKS]
+
+
+def _best_clue(column: Variable, target: Variable, rows: Array, features: Array) -> TargetLeak:
+    codes = Coded(column.codes.codes[rows], column.codes.size + 1)
+    if column.known < len(column.values):
         is_missing = Coded((codes.codes == column.codes.size).view(np.int8), 2)
-        if (share := _explained(is_missing, features)) >= _ALL_BUT:
-            found.append(TargetLeak(column.name, "missing", share))
-        elif (share := _marks_a_class(is_missing, target, rows)) >= _ALL_BUT:
-            found.append(TargetLeak(column.name, "class", share))
-        elif column.is_ordered:
-            found.append(TargetLeak(column.name, "value", _explained_in_order(codes, features)))
-        elif codes.size < len(rows) / 2:
-            found.append(TargetLeak(column.name, "value", _explained(codes, features)))
-    if sample.positions is not None:
-        order = Coded(np.argsort(np.argsort(sample.positions[rows])), len(rows))
-        found.append(
-            TargetLeak(
-                None,
-                "order",
-                _explained(_binned(order, min(20, len(rows) // 4)), features, pure=True),
-            )
-        )
-    return sorted(
-        (each for each in found if each.share >= _ALL_BUT),
-        key=lambda each: (-each.share, str(each.name)),
-    )
+        if (share := _by_other_rows(is_missing, features)) >= _ALL_BUT:
+            return TargetLeak(column.name, "missing", share)
+        if (share := _marks_a_class(is_missing, target, rows)) >= _ALL_BUT:
+            return TargetLeak(column.name, "class", share)
+    is_code = column.kind == "whole" and not target.is_quantity
+    is_code = is_code and column.codes.size <= 2 * target.codes.size
+    if not column.is_ordered or is_code or column.codes.size <= _FEW_VALUES:
+        return TargetLeak(column.name, "value", _by_other_rows(codes, features))
+    share = _by_other_rows(_binned(codes, min(_MOST_BINS, len(rows) // 4)), features)
+    if share > 0.5:
+        share = max(share, _by_next_value(codes, features))
+    return TargetLeak(column.name, "value", share)
 
 
-def _explained(key: Coded, features: Array, pure: bool = False) -> float:
-    """The share of the variance that goes with the key, less what chance would give.
+def _is_a_lag(column: Variable, target: Variable, times: Sequence[EventTime]) -> bool:
+    """Whether it holds earlier rows' targets, by its name or by its values."""
+    if not (times and target.is_quantity and column.kind == target.kind):
+        return False
+    if not _LAG_WORDS.isdisjoint(words_of(column.name)):
+        return True
+    rows = pl.DataFrame({"x": column.values, "y": target.values}).cast(pl.Float64)
+    rows = rows.with_columns(time=times[0].start.codes.codes).filter(pl.col("x").is_not_null())
+    firsts = rows.group_by(x="y").agg(first=pl.col("time").min())
+    is_earlier = (pl.col("first") < pl.col("time")).fill_null(False) & (pl.col("x") != pl.col("y"))
+    share = rows.join(firsts, on="x", how="left").select(is_earlier.mean()).item()
+    return target.codes.size > target.known / 4 and (share or 0) > 0.6
 
-    With `pure`, the worst few of its values are let off: those in which a sorted target changes.
-    """
+
+def _sums(key: Coded, features: Array) -> Array:
+    return np.column_stack([np.bincount(key.codes, axis, key.size) for axis in features.T])
+
+
+def _r_squared(features: Array, guesses: Array) -> float:
+    total = ((features - features.mean(axis=0)) ** 2).sum()
+    return float(1 - ((features - guesses) ** 2).sum() / total) if total > 1e-9 else 0.0
+
+
+def _by_other_rows(key: Coded, features: Array) -> float:
+    """Leave-one-out R² of the mean of the rows with the same value."""
+    others = (np.bincount(key.codes, minlength=key.size) - 1)[key.codes, None]
+    means = (_sums(key, features)[key.codes] - features) / np.maximum(others, 1)
+    return _r_squared(features, np.where(others > 0, means, features.mean(axis=0)))
+
+
+def _by_next_value(key: Coded, features: Array) -> float:
+    """R² of the mean at the values on either side. A unit's own value would only memorise it."""
     counts = np.bincount(key.codes, minlength=key.size)
-    if np.count_nonzero(counts) < 2:
+    if np.count_nonzero(counts) < 3:
         return 0.0
-    codes = Coded(gather(np.cumsum(counts > 0) - 1, key.codes), int(np.count_nonzero(counts)))
-    means = GroupMeans(codes, features)
-    errors = np.bincount(codes.codes, ((features - means.means[codes.codes]) ** 2).sum(axis=1))
-    if pure:
-        errors = np.sort(errors)[: codes.size - min(features.shape[1], codes.size // 4)]
-    return float(
-        1 - errors.sum() / max(1, len(features) - codes.size) / features.var(axis=0, ddof=1).sum()
-    )
+    means = _sums(key, features)[counts > 0] / counts[counts > 0, None]
+    around = np.vstack((means[1], (means[:-2] + means[2:]) / 2, means[-2]))
+    return _r_squared(features, around[(np.cumsum(counts > 0) - 1)[key.codes]])
 
 
-def _explained_in_order(key: Coded, features: Array) -> float:
-    """The same for quantiles of a column, or for its own values where those are few."""
-    return _explained(
-        _binned(key, min(_MOST_BINS, len(features) // 4)), features, pure=key.size > 100
-    )
+def _of_neighbours(features: Array) -> float:
+    """The correlation of each row with the next, if that is beyond chance."""
+    spread = 2 * features.var(axis=0).sum()
+    share = 1 - (np.diff(features, axis=0) ** 2).sum(axis=1).mean() / spread if spread else 0
+    return float(share) if share > 5 / np.sqrt(len(features)) else 0.0
 
 
 def _binned(key: Coded, bins: int) -> Coded:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from foldframe.audit.arguments import Arguments
 from foldframe.audit.finding import Need
@@ -48,7 +49,8 @@ class Aim:
         """Those of the check that a split which achieves it passes."""
         given = replace(self.request.arguments, group=as_argument(self.groups), apart=self.apart)
         if need := self._in_time:
-            given = replace(given, time=need.time, label_end=need.label_end)
+            order: Any = "forward" if need.label_end is None else "purged"
+            given = replace(given, time=need.time, label_end=need.label_end, order=order)
         return given
 
     def meets(self, need: Need) -> bool:

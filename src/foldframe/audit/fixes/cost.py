@@ -14,7 +14,6 @@ from foldframe.assignments.sides import Sides
 from foldframe.audit.request import Request
 from foldframe.errors import brief, counted, from_table
 from foldframe.keys.classes import Spread, read_classes
-from foldframe.keys.key import Key
 from foldframe.planning.balance.goal import dense
 
 # With more, counting each in every split would take too long, and few rows have one anyway.
@@ -42,7 +41,7 @@ class Census:
     """Counts a request's rows by class. Without classes, all rows are of one."""
 
     def __init__(self, request: Request) -> None:
-        self._request, self._key = request, _class_key(request)
+        self._request, self._key = request, next(iter(request.classes), None)
         self._name: Callable[[int], str] = str
 
     def by_part(self, column: SplitColumn) -> Array:
@@ -85,14 +84,6 @@ class Census:
             if not left_by_class[split, code]:
                 harm = f"leaves the class {name} no training row"
         return Cost(max(0, lost), harm)
-
-
-def _class_key(request: Request) -> Key | None:
-    if request.stratify or request.target is None:
-        return next(iter(request.stratify), None)
-    return (
-        None if request.profile.sample.variables[request.target].is_quantity else request.classes[0]
-    )
 
 
 def cost_of_repair(

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations, islice
+from typing import NamedTuple
 
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import ROLES, TRAIN, VALID
@@ -25,6 +26,7 @@ from foldframe.audit.fixes.trying import MOST_TRIED_ROWS, Accessor, failures, re
 from foldframe.audit.request import Request
 from foldframe.audit.words import Words
 from foldframe.errors import FoldframeError, NeedsPositionsError, counted, silenced
+from foldframe.progress import steps_of
 
 # Keys, or assignments, in a call that is still worth reading.
 _MOST_SHOWN = 12
@@ -51,13 +53,25 @@ class Plan:
         return Plan([*self.calls, *later.calls], cost, later.result or self.result)
 
 
+class _Mending(NamedTuple):
+    """A test file without labels stays, so not every fault that is `aimed_at` is `mended`."""
+
+    plan: Plan
+    aimed_at: list[Finding]
+    mended: list[Finding]
+
+
 @dataclass(frozen=True)
 class Recommendation:
-    """`code` is None where nothing can be mended. It does not mend the faults in `given_up`."""
+    """`code` is None where nothing can be mended. It does not mend the faults in `given_up`.
+
+    Those in `left_in_test` it mends within training, but not across a test side without labels.
+    """
 
     code: str | None
     rows_lost: int | None = None
     given_up: Sequence[str] = ()
+    left_in_test: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -199,23 +213,23 @@ class Planner:
         faults = [f for f in self.findings if f.is_fault and f.need]
         if self.request.assignments and not faults:
             return Recommendation("df", 0)
-        best: tuple[Plan, list[Finding]] | None = None
-        with silenced():
-            for kept in islice(_ever_fewer(faults), _MOST_AIMS):
-                if (best and len(best[1]) >= len(kept)) or (faults and not kept):
+        best: _Mending | None = None
+        aims = list(islice(_ever_fewer(faults), _MOST_AIMS))
+        with silenced(), steps_of(aims, "try", "Trying splits") as steps:
+            for kept in steps:
+                if (best and len(best.aimed_at) >= len(kept)) or (faults and not kept):
                     break
                 found = self._mend(kept)
-                if found and (best is None or len(found[1]) > len(best[1])):
+                if found and (best is None or len(found.aimed_at) > len(best.aimed_at)):
                     best = found
-        plan, mended = best or (Plan(), [])
-        given_up = [f.subject or f.check for f in faults if not any(f is each for each in mended)]
+        plan, aimed_at, mended = best or _Mending(Plan(), [], [])
         code = chained(plan.calls) if plan.calls else None
+        rows_lost = plan.cost.rows if plan.cost and code else None
         return Recommendation(
-            code, plan.cost.rows if plan.cost and code else None, [*dict.fromkeys(given_up)]
+            code, rows_lost, _subjects(faults, aimed_at), _subjects(aimed_at, mended)
         )
 
-    def _mend(self, faults: Sequence[Finding]) -> tuple[Plan, list[Finding]] | None:
-        """A plan for these faults, and those of them that it mends."""
+    def _mend(self, faults: Sequence[Finding]) -> _Mending | None:
         needs = [finding.need for finding in faults if finding.need]
         faulty = {name for finding in faults for name in finding.assignments}
         # What a split already keeps apart is not to be lost by making it again.
@@ -226,8 +240,14 @@ class Planner:
             with suppress(FoldframeError):
                 if found := self._achieve(aim, faulty):
                     plan, stuck = found
-                    met = (f for f in faults if f.need and aim.meets(f.need))
-                    return plan, [f for f in met if stuck.isdisjoint(f.assignments)]
+                    met = [f for f in faults if f.need and aim.meets(f.need)]
+                    mended = [
+                        f
+                        for f in met
+                        if stuck.isdisjoint(f.assignments)
+                        or (not f.is_suspect and any(c.is_on_report for c in plan.calls))
+                    ]
+                    return _Mending(plan, met, mended)
         return None
 
     def _achieve(self, aim: Aim, faulty: set[str]) -> tuple[Plan, set[str]] | None:
@@ -244,6 +264,11 @@ class Planner:
             plan = self._resplit(request, aim, [*holdouts, *folds])
             return (plan, set()) if plan else None
         stuck = set() if first else {holdout.name for holdout in holdouts}
+        if not first and aim.arguments.changed.keys() != self.request.arguments.changed.keys():
+            # What failed may still be mended, though the suspects cannot.
+            first = self._harmless_repair(
+                self.request, [a for a in self._assignments_of(self._failed) if a.is_holdout]
+            )
         first = first or Plan()
         # Without labels to test on, only folds can give a score.
         lacks_folds = is_unlabelled and all(a.is_holdout for a in request.assignments)
@@ -270,6 +295,11 @@ class Planner:
             request = request.on(request.table.native, replace(request.arguments, folds=folds))
         plan = self._repair(request, failures(request) if self._is_tried else [])
         return None if plan and plan.cost and plan.cost.harm else plan
+
+
+def _subjects(findings: Sequence[Finding], but: Sequence[Finding]) -> list[str]:
+    others = (finding for finding in findings if not any(finding is each for each in but))
+    return list(dict.fromkeys(finding.subject or finding.check for finding in others))
 
 
 def _wants_remedy(finding: Finding) -> bool:

@@ -83,7 +83,7 @@ class ColumnProfile:
         """Whole numbers or single words that hardly repeat within a side, as IDs do not."""
         if self._is_plain or not all(map(_may_be_ids, self.sides)):
             return False
-        return not self._heads.table.holds_times(self.name)
+        return not (self._heads.table.holds_times(self.name) or self.meaning == "times")
 
     @cached_property
     def is_row_id(self) -> bool:

@@ -73,7 +73,8 @@ class NearnessSample:
         """For a call on the caller's frame, with the search done already if it was on all rows."""
         return self.near(rule).key if self.is_whole else rule.key
 
-    def linked_rows(self, rule: Nearness) -> int:
+    def linked_rows(self, rule: Nearness, left_out: Array | None) -> int:
         """The rows that are near any other."""
-        labels = self.near(rule).values(self.table).drop_nulls()
+        labels = self.near(rule).values(self.table)
+        labels = (labels if left_out is None else labels.filter(~left_out)).drop_nulls()
         return int(labels.is_duplicated().sum())

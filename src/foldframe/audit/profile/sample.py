@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.assignments.columns import SplitColumn
@@ -61,6 +63,19 @@ class Sample:
 
     def __len__(self) -> int:
         return len(self.parts)
+
+    @cached_property
+    def is_copy(self) -> Array:
+        """The rows that repeat an earlier one, where that is no coincidence.
+
+        Copies are alike in everything, so they would make any column look like an ID or a leak.
+        """
+        content = [v for v in self.variables.values() if not v.names_each_row]
+        variety = sum(np.log(max(1, v.codes.size)) for v in content)
+        if len(content) < 3 or variety < 3 * np.log(max(2, len(self))):
+            return np.zeros(len(self), bool)
+        codes = pl.DataFrame({str(place): v.codes.codes for place, v in enumerate(content)})
+        return ~codes.hash_rows().is_first_distinct().to_numpy()
 
     def evidence(self, target: Hashable) -> list[Variable]:
         """The columns in which rows that belong together could be alike, the target first.

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
+from typing import TypeVar, cast
 
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.profile.column import ColumnProfile
@@ -11,6 +12,8 @@ from foldframe.audit.profile.heads import Heads
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.sides import SideProfile
 from foldframe.backends.table import Table
+
+T = TypeVar("T")
 
 
 class TableProfile:
@@ -22,11 +25,18 @@ class TableProfile:
         self.table, self.column, self.rows, self._searched = table, column, rows, searched
         self._first = Heads(table, column)
         self._heads = {column: self._first}
+        self._known: dict[Hashable, object] = {}
         self._columns: dict[Hashable, ColumnProfile] = {}
         self._sides: dict[tuple[Hashable, ...], SideProfile] = {}
 
     def __getitem__(self, name: Hashable) -> ColumnProfile:
         return self._columns.setdefault(name, ColumnProfile(name, self._first))
+
+    def once(self, question: Hashable, answer: Callable[[], T]) -> T:
+        """For what is asked of the table again and again."""
+        if question not in self._known:
+            self._known[question] = answer()
+        return cast(T, self._known[question])
 
     def columns(self, names: Sequence[Hashable]) -> list[ColumnProfile]:
         """Fetched together, which takes an engine one query for each side."""

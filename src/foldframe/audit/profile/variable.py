@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, Coded, count, gather
-from foldframe.audit.profile.text import Meaning, read_quantities
+from foldframe.audit.profile.text import QUANTITIES, Meaning, read_quantities
 from foldframe.backends.dispatch import open_memory_table
 from foldframe.backends.encoding import as_whole_numbers, is_categorical
 from foldframe.backends.rows import RowSummary
@@ -19,7 +19,7 @@ from foldframe.keys.groups import read_groups
 from foldframe.keys.key import Key, KeyPart
 from foldframe.planning.randomness import Stream
 
-_MOST_CLASSES, _FEW_NUMBERS = 10, 20
+_ALWAYS_CLASSES, _MOST_CLASSES, _FEW_NUMBERS = 5, 10, 20
 
 Kind = Literal["whole", "fraction", "time", "text"]
 
@@ -40,8 +40,12 @@ class Variable:
     ) -> Variable:
         values = values.cast(pl.String) if is_categorical(values.dtype) else values
         quantities = read_quantities(values, meaning)
-        # Whole numbers that are stored as text may be codes.
-        if quantities is not None and not (meaning == "numbers" and _are_whole(quantities)):
+        # Whole numbers that are stored as text may be codes, unless some have decimal places.
+        if quantities is not None and not (
+            meaning == "numbers"
+            and _are_whole(quantities)
+            and not values.str.contains(r"\.\d\d").any()
+        ):
             values = quantities
         kind: Kind = (
             "time" if meaning == "times" or values.dtype in (pl.Date, pl.Datetime) else "text"
@@ -49,7 +53,7 @@ class Variable:
         if values.dtype in (pl.Boolean, pl.Duration, pl.Time):
             values = values.cast(pl.Int8) if values.dtype == pl.Boolean else values.to_physical()
         if values.dtype.is_numeric():
-            kind = "whole" if _are_whole(values) and meaning != "amounts" else "fraction"
+            kind = "whole" if _are_whole(values) and meaning not in QUANTITIES else "fraction"
         if kind in ("fraction", "time"):
             ranks = values.rank("dense")
             size = int(ranks.drop_nulls().n_unique())
@@ -76,10 +80,19 @@ class Variable:
     @property
     def is_quantity(self) -> bool:
         """Many numbers name classes only where they count up from 0 or 1, as an encoder's do."""
-        if self.kind not in ("whole", "fraction") or self.codes.size <= _FEW_NUMBERS:
-            return False
+        if self.kind != "whole" or self.codes.size <= _ALWAYS_CLASSES:
+            return self.kind in ("fraction", "time") and self.codes.size > 2
+        if self.thins_out:
+            return True
         least, most = self.values.min(), self.values.max()
-        return least not in (0, 1) or most not in (self.codes.size - 1, self.codes.size)
+        is_encoded = least in (0, 1) and most in (self.codes.size - 1, self.codes.size)
+        return self.codes.size > _FEW_NUMBERS and not is_encoded
+
+    @property
+    def thins_out(self) -> bool:
+        """Whether its highest values are far rarer than its commonest, as a count's are."""
+        fifths = [part.mean() for part in np.array_split(self.counts, 5)]
+        return bool(fifths[-1] < max(fifths) / 10)
 
     @property
     def names_each_row(self) -> bool:

@@ -86,7 +86,7 @@ class _Outliner:
             warned = ", ".join(dict.fromkeys(finding.check for finding in findings))
             status, verdict = "warn", f"Passed, with warnings: {warned}"
         if faults and faults[0].summary:
-            lines.append(faults[0].summary)
+            lines += [self._words(faults[0].summary), *filter(None, [str(faults[0].impact or "")])]
         elif not faults and self.contents.assignments:
             lines.append("No check found a leak.")
         return {"status": status, "verdict": verdict, "lines": lines} | self._way_out(faults)
@@ -108,7 +108,12 @@ class _Outliner:
         if advice and advice.given_up:
             also = "also " if fix else ""
             given_up = f"We found no harmless change that {also}mends {listed(advice.given_up, 5)}."
-        return {"fix": fix and self._fix(fix), "given_up": given_up}
+        if advice and advice.left_in_test:
+            given_up += (
+                " The test side has no labels, so it stays, and only the folds are mended for "
+                f"{listed(advice.left_in_test, 5)}."
+            )
+        return {"fix": fix and self._fix(fix), "given_up": given_up.strip()}
 
     def _fix(self, fix: Fix) -> dict[str, Any]:
         code = self.phrasing.code(fix)

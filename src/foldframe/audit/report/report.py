@@ -97,7 +97,7 @@ class Report(Generic[Frame]):
 
     @property
     def suspects(self) -> tuple[Finding, ...]:
-        """What `audit` suspects of leaking, the strongest of each kind first. None is a failure."""
+        """What `audit` suspects of leaking, by impact. None is a failure."""
         return tuple(finding for finding in self._verdicts.findings if finding.is_suspect)
 
     @property

@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 from typing import Any, get_args
 
 from foldframe.audit.checks.check import Chart
-from foldframe.audit.finding import Finding, Fix, Status
+from foldframe.audit.finding import Finding, Fix, Impact, Status
 from foldframe.audit.fixes.planner import Recommendation
 from foldframe.audit.report.contents import Contents
 from foldframe.audit.report.migration import from_format_1
@@ -36,6 +36,7 @@ def to_json(contents: Contents) -> str:
             "recommended": advice.code,
             "rows_lost": advice.rows_lost,
             "given_up": advice.given_up,
+            "left_in_test": advice.left_in_test,
         }
     if contents.provenance:
         data["provenance"] = contents.provenance
@@ -45,7 +46,10 @@ def to_json(contents: Contents) -> str:
 
 def _finding_data(finding: Finding) -> dict[str, Any]:
     fixes = [{"advice": f.advice, "code": f.code, "rows_lost": f.rows_lost} for f in finding.fixes]
-    return {name: getattr(finding, name) for name in _FINDING} | {"fixes": fixes}
+    return {name: getattr(finding, name) for name in _FINDING} | {
+        "fixes": fixes,
+        "impact": finding.impact and asdict(finding.impact),
+    }
 
 
 def from_json(text: str | bytes) -> Contents:
@@ -59,7 +63,9 @@ def from_json(text: str | bytes) -> Contents:
     data = from_format_1(data) if data["format_version"] == 1 else data
     advice = None
     if "recommended" in data:
-        advice = Recommendation(data["recommended"], data["rows_lost"], data["given_up"])
+        advice = Recommendation(
+            data["recommended"], data["rows_lost"], data["given_up"], data.get("left_in_test", ())
+        )
     return Contents(
         data["rows"],
         data["assignments"],
@@ -80,4 +86,5 @@ def _finding(data: dict[str, Any]) -> Finding:
         if field.init and field.name in data
     }
     given["fixes"] = [Fix(**fix) for fix in data["fixes"]]
+    given["impact"] = Impact(**data["impact"]) if data.get("impact") else None
     return Finding(**given)

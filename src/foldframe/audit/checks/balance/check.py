@@ -11,12 +11,13 @@ import numpy as np
 
 from foldframe import arguments
 from foldframe.assignments.catalog import Assignment
-from foldframe.assignments.columns import SplitColumn
+from foldframe.assignments.columns import TRAIN, SplitColumn
 from foldframe.audit.checks.balance.best import better_imbalance
 from foldframe.audit.checks.check import Chart, Check, Outcome
 from foldframe.audit.checks.shared.class_mix import ClassMix, untrained_finding
+from foldframe.audit.checks.shared.design import ordering_times, whole_units
 from foldframe.audit.checks.shared.wording import in_splits, inconclusive, side_names
-from foldframe.audit.finding import MOST_EXAMPLES, Finding, Fix, Need
+from foldframe.audit.finding import MOST_EXAMPLES, Finding, Fix, Need, Status
 from foldframe.audit.request import Request
 from foldframe.audit.words import Argument, Words
 from foldframe.errors import counted
@@ -47,12 +48,18 @@ def is_asked(request: Request) -> bool:
         arguments.non_negative("tolerance", given.tolerance)
     if not request.stratify:
         arguments.refuse(reason, tolerance=given.tolerance)
-    if not request.classes:
+    is_wanted = bool(request.stratify) or request.target is not None
+    if not is_wanted:
         arguments.refuse(f"{reason}, whose shares it weighs", weight=given.weight)
-    return bool(request.classes)
+    return is_wanted
 
 
 def run(request: Request) -> Outcome:
+    if not request.classes:
+        statement = f"{request.target!r} holds numbers, so it has no classes."
+        return Outcome(
+            [Finding(NAME, "skipped", statement, request.first_name, str(request.target))]
+        )
     table, findings, guilty = request.table, list[Finding](), list[tuple[Key, SplitColumn]]()
     tolerance = (
         USUAL_TOLERANCE if request.arguments.tolerance is None else request.arguments.tolerance
@@ -74,10 +81,8 @@ def run(request: Request) -> Outcome:
                 finding = _judge(request, assignment, mixes, better)
                 own.append((max(mix.severity for mix in mixes), finding))
                 guilty += [(key, mix.column) for mix in mixes if mix.severity]
-        findings += [finding for _, finding in sorted(own, key=lambda pair: -pair[0])]
-
-    if is_implied:
-        findings = [_softened(finding) for finding in findings]
+        ranked = [finding for _, finding in sorted(own, key=lambda pair: -pair[0])]
+        findings += [_softened(request, assignment, f) for f in ranked] if is_implied else ranked
 
     def rows() -> Any:
         names = [name for key, column in guilty for name in (*column.names, *key.columns)]
@@ -101,19 +106,17 @@ def run(request: Request) -> Outcome:
     return Outcome(findings, rows if guilty else None, lambda: [_share_chart(request)])
 
 
-def _softened(finding: Finding) -> Finding:
+def _softened(request: Request, assignment: Assignment, finding: Finding) -> Finding:
     """Nobody asked for the target to be stratified, and a test set may be uneven by design."""
     if finding.status in ("pass", "skipped"):
         return finding
+    finding = replace(finding, examples=finding.examples[:3], need=None, is_inconclusive=False)
+    if finding.splits and ordering_times(request, assignment):
+        statement = f"The shares of {finding.subject!r} shift over time, as they will in real use."
+        return replace(finding, status="note", statement=statement, fixes=())
     fix = Fix(Words("If that is not by design, split with ", Argument("stratify"), "."))
-    return replace(
-        finding,
-        status="warn",
-        examples=finding.examples[:3],
-        fixes=finding.fixes or [fix],
-        need=None,
-        is_inconclusive=False,
-    )
+    status: Status = "note" if finding.status == "note" else "warn"
+    return replace(finding, status=status, fixes=finding.fixes or [fix])
 
 
 def _measure(
@@ -173,10 +176,14 @@ def _judge(
         examples=_examples(worst),
         need=need,
     )
-    may_fail, allowed = (
-        request.arguments.tolerance is not None or _is_beyond_chance(request, mixes),
-        "",
-    )
+    units = request.groups or whole_units(request, assignment)
+    if not request.stratify and _is_even_by_design(worst):
+        statement = f"The held-out rows have equally many of each class of {key!r}, as by design."
+        return replace(finding, status="note", statement=statement, need=None)
+    may_fail = request.arguments.tolerance is not None or _is_beyond_chance(request, mixes, units)
+    lacks_a_class = any((mix.is_off & (mix.found == 0)).any() for mix in mixes)
+    mild: Status = "warn" if may_fail or lacks_a_class else "note"
+    allowed = ""
     if request.groups:
         # Where it can only choose between two warnings, a hurried search will do.
         if (imbalances := better(worst.column, 1 if may_fail else 0.05)) is None:
@@ -186,7 +193,7 @@ def _judge(
             )
             statement += " With whole groups, our search can do no better."
             return replace(
-                finding, status="warn", statement=statement, fixes=[Fix(advice)], need=None
+                finding, status=mild, statement=statement, fixes=[Fix(advice)], need=None
             )
         allowed = " The groups allow better: imbalance {:.3f}, against {:.3f} now.".format(
             *imbalances
@@ -194,14 +201,19 @@ def _judge(
     if may_fail:
         return replace(finding, statement=statement + allowed)
     statement = f"{key!r} is not stratified: {off}, as chance allows in a plain random split."
-    return replace(finding, status="warn", statement=statement + allowed)
+    return replace(finding, status=mild, statement=statement + allowed)
 
 
-def _is_beyond_chance(request: Request, mixes: Sequence[ClassMix]) -> bool:
+def _is_even_by_design(mix: ClassMix) -> bool:
+    held_out = mix.found[mix.sides.roles != TRAIN]
+    return bool(held_out.min() >= 5 and not np.ptp(held_out, axis=1).any())
+
+
+def _is_beyond_chance(request: Request, mixes: Sequence[ClassMix], units: Sequence[Key]) -> bool:
     others = len(request.classes) * len(request.comparable)
     rate = FALSE_ALARM_RATE / (others * sum(mix.comparisons for mix in mixes))
     worst = sorted((mix for mix in mixes if mix.severity), key=lambda mix: -mix.surprise)
-    return any(mix.least_chance(request.table, request.groups) < rate for mix in worst[:10])
+    return any(mix.least_chance(request.table, units) < rate for mix in worst[:10])
 
 
 def _examples(mix: ClassMix) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,9 +16,10 @@ from foldframe.assignments.columns import SplitColumn
 from foldframe.assignments.sides import Sides
 from foldframe.audit.checks.check import Chart, Check, Outcome
 from foldframe.audit.checks.drift.histograms import histograms
-from foldframe.audit.checks.shared.wording import in_splits
+from foldframe.audit.checks.shared.design import ordering_times, rows_per_unit
+from foldframe.audit.checks.shared.wording import in_splits, side_names
 from foldframe.audit.finding import MOST_EXAMPLES, Finding, Fix
-from foldframe.audit.request import Request
+from foldframe.audit.request import MOST_SEARCHED_COLUMNS, Request
 from foldframe.audit.words import Argument
 from foldframe.errors import brief, counted
 from foldframe.keys.key import columns_of
@@ -37,6 +38,8 @@ def run(request: Request) -> Outcome:
     columns = columns_in(assignments)
     names = _compared(request) if columns else []
     comparisons = len(names) * sum(2 * assignment.n_splits for assignment in assignments)
+    together = {c: rows_per_unit(request, a) for a in assignments for c in a.columns}
+    times = {assignment.name: ordering_times(request, assignment) for assignment in assignments}
     for name in names:
         why: str | None = "holds lists or records, whose distribution is not compared"
         if not table.is_nested(name):
@@ -50,26 +53,63 @@ def run(request: Request) -> Outcome:
             ]
             continue
         drifts = {
-            column: _compare(each, column, levels, comparisons)
+            column: _compare(each, column, levels, comparisons, together[column])
             for each, column in zip(counts, columns, strict=True)
         }
-        findings += [
-            _judge(a, name, levels is None, [drifts[c] for c in a.columns]) for a in assignments
-        ]
-    findings.sort(key=lambda finding: (finding.status != "warn", -(finding.effect or 0)))
+        for assignment in assignments:
+            own = [drifts[column] for column in assignment.columns]
+            finding = _judge(assignment, name, levels is None, own)
+            if finding.status == "warn" and request.drift.chosen:
+                findings += _unless_expected(request, assignment, name, finding, times)
+            else:
+                findings.append(finding)
+    findings.sort(
+        key=lambda finding: (
+            finding.status != "warn",
+            finding.status != "note",
+            -(finding.effect or 0),
+        )
+    )
     return Outcome(findings, columns=request.drift.names)
+
+
+def _unless_expected(
+    request: Request,
+    assignment: Assignment,
+    name: Hashable,
+    finding: Finding,
+    times: Mapping[str, Sequence[Hashable]],
+) -> Iterator[Finding]:
+    """Nobody named this column, so it warns only where the split does not explain it."""
+    if name in times[assignment.name]:
+        return
+    sides = request.profile.sides(request.table, assignment.columns[0], request.drift.names)
+    if name in sides.empty:
+        where = side_names(assignment, sides.column, sides.empty[name])
+        statement = f"{name!r} is missing throughout {where}."
+        yield replace(finding, status="note", statement=statement, values=(), fixes=())
+    elif times[assignment.name] or request.apart:
+        reason = "in time" if times[assignment.name] else "in place"
+        statement = f"{finding.statement} A split {reason} drifts, as real use will."
+        yield replace(finding, status="note", statement=statement, fixes=())
+    else:
+        yield finding
 
 
 def _compared(request: Request) -> Sequence[Hashable]:
     names, profile = request.drift.names, request.profile
     if not request.drift.chosen:
         return names
+    names = names[:MOST_SEARCHED_COLUMNS] if request.is_audit else names
     left_out = {column.name for column in profile.columns(names) if column.is_row_id}
+    # An ID differs from side to side wherever it is rightly kept apart.
+    left_out |= {*columns_of(request.groups)}
     if request.is_audit:
-        # An ID differs from side to side wherever it is rightly kept apart.
-        left_out |= {*columns_of(request.groups), *request.detected.id_names}
+        left_out |= request.detected.id_names
         sides = profile.sides(request.table, request.comparable[0].columns[0], names)
         left_out |= sides.empty.keys() & {request.target}
+        # The balance check judges classes.
+        left_out |= {*columns_of(request.classes)} & {request.target}
     return [name for name in names if name not in left_out] or names
 
 
@@ -84,8 +124,13 @@ class _Drift:
 
 
 def _compare(
-    counts: pl.DataFrame, column: SplitColumn, levels: list[Any] | None, comparisons: int
+    counts: pl.DataFrame,
+    column: SplitColumn,
+    levels: list[Any] | None,
+    comparisons: int,
+    together: float,
 ) -> _Drift:
+    """`together` is how many rows the split moves as one."""
     is_ordered = levels is None
     counts, sides = counts.filter(pl.col("part") != column.nowhere), Sides.of(column)
     # Without training rows, test is compared with valid.
@@ -113,7 +158,9 @@ def _compare(
     surprise = math.log(comparisons / FALSE_ALARM_RATE) + math.log(2) * (
         1 if is_ordered else buckets.size
     )
-    is_real = (effects > np.sqrt(surprise / 2 * (1 / n + 1 / m))) & (effects >= LEAST_EFFECT)
+    is_real = (effects > np.sqrt(surprise / 2 * together * (1 / n + 1 / m))) & (
+        effects >= LEAST_EFFECT
+    )
     chosen = np.zeros(len(judged), bool)
     chosen[judged] = is_real
     worst = int((effects * (is_real if is_real.any() else 1)).argmax())
@@ -152,8 +199,7 @@ def _judge(
         statement = f"{name!r} differs no more than chance allows, or only slightly ({size})."
         return Finding(NAME, "pass", statement, *about, effect=effect, compared=[str(name)])
     advice = (
-        "Splits by time or group often drift, as real use will. If this one should not, stratify "
-        "by the column, or look at how the sides were collected."
+        "If the sides should be alike, look at how they were collected, or stratify by the column."
     )
     return Finding(
         NAME,

@@ -64,7 +64,10 @@ def _of_text(
     query = query.with_columns(level=value)
     counts = table.keep(table.aggregate(query.select("level").drop_nulls(), ["level"]))
     top = table.fetch(counts.top_k(_LEVELS + 1, by=["rows", "level"]))
-    if len(top) > _LEVELS and profile.meaning in QUANTITIES:
+    # A few numbers are levels, unless one has two spellings, as 4 and 4.000.
+    numbers = read_quantities(top["level"], profile.meaning)
+    is_respelt = numbers is not None and numbers.drop_nulls().is_duplicated().any()
+    if is_respelt or (len(top) > _LEVELS and profile.meaning in QUANTITIES):
         levels = table.fetch_summary(counts.select("level"), "values of a text column")["level"]
         if (quantities := read_quantities(levels, profile.meaning)) is not None:
             plan = pl.DataFrame({"level": levels, "x": quantities.to_physical().cast(pl.Float64)})

@@ -14,6 +14,8 @@ from foldframe.audit.profile.table import TableProfile
 
 # Related columns agree together, far more often than the product of their chances.
 CORRELATION_ALLOWANCE = 100
+# Less is left over once the columns' ties to one of them are counted.
+NEIGHBOUR_ALLOWANCE, _LEAST_PAIRS = 5, 40
 
 
 def tell_rows_apart(profile: TableProfile, names: Sequence[Hashable]) -> bool:
@@ -39,6 +41,28 @@ def chance_of_equal_rows(profile: TableProfile, names: Sequence[Hashable]) -> fl
         is_fine = not pairs if column.head.dtype.is_float() else column.is_fingerprint
         chance *= min(1, (1e-6 if is_fine else pairs or 1) / max(1, len(rows) * (len(rows) - 1)))
     return chance
+
+
+def chance_among_neighbours(profile: TableProfile, names: Sequence[Hashable]) -> float:
+    """The same, given that rows which agree on the most varied column tend to agree on others.
+
+    Two children on one ticket have the same fare, class and port, and may be the same age.
+    """
+    if len(names) < 3 or any(profile[name].is_fingerprint for name in names):
+        return 0.0
+    side = int(np.argmax([len(head) for head in profile[names[0]].sides]))
+    hashes = {str(place): profile[name].sides[side].hash() for place, name in enumerate(names)}
+    rows = pl.DataFrame(hashes).unique()
+    varied = max(rows.columns, key=lambda name: rows[name].n_unique())
+
+    def pairs(*columns: str) -> float:
+        sizes = rows.group_by(*columns).len()["len"].cast(pl.Float64)
+        return float((sizes * (sizes - 1)).sum())
+
+    if (mates := pairs(varied)) < _LEAST_PAIRS:
+        return 0.0
+    others = (pairs(varied, name) / mates for name in rows.columns if name != varied)
+    return mates / (len(rows) * (len(rows) - 1)) * math.prod(others)
 
 
 def share_by_chance(crossing: Crossing, chance: float, allowance: float) -> float | None:

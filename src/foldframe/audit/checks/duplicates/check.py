@@ -13,6 +13,7 @@ from foldframe.audit.checks.check import Check, Outcome
 from foldframe.audit.checks.duplicates.comparison import Comparer, Comparison
 from foldframe.audit.checks.duplicates.examples import examples_of
 from foldframe.audit.checks.shared.crossing_rows import NULL_AS_TEST, with_nulls_as_test
+from foldframe.audit.checks.shared.leak_impact import of_copies
 from foldframe.audit.checks.shared.wording import Touched, in_splits, inconclusive, side_names
 from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.profile.forms import stored_apart
@@ -39,6 +40,8 @@ def run(request: Request) -> Outcome:
             findings.append(_coarse(*copies.coarse))
         elif comparison and not hidden:
             findings.append(_clean(comparison))
+            if request.is_audit and not request.origin and assignment is request.comparable[0]:
+                findings += _within_a_side(request, assignment)
         findings += hidden
         for column in with_nulls_as_test(request.catalog, assignment):
             unplaced = replace(assignment, columns=(column,))
@@ -107,17 +110,26 @@ def _clean(comparison: Comparison) -> Finding:
     )
 
 
+def _within_a_side(request: Request, assignment: Assignment) -> Iterator[Finding]:
+    sample = request.profile.sample
+    if sample.share == 1 and (rows := int(sample.is_copy.sum())):
+        verb = "repeats" if rows == 1 else "repeat"
+        statement = f"{counted(rows, 'row')} {verb} an earlier one, but none across the split."
+        yield Finding(NAME, "note", statement, assignment.name, counts={"repeats": rows})
+
+
 def _coarse(comparison: Comparison, share: float) -> Finding:
     assert comparison.crossings is not None
     rows = counted(comparison.crossings.worst.shared_rows, "row")
     lead = "Name the columns that identify a row, in "
     return Finding(
         NAME,
-        "warn",
+        "note",
         f"Rows cannot be told apart {comparison.basis}. {rows} have an equal on another side, but "
         f"so few values repeat that often by chance ({share:.0%} do within one side), and a copy "
         "would not show.",
         comparison.assignment.name,
+        summary=f"{rows} have an equal on another side, as chance gives on such columns.",
         compared=list(map(str, comparison.equality.names)),
         fixes=[Fix(Words(lead, Argument("duplicates"), " or ", Argument("group"), "."))],
     )
@@ -152,14 +164,14 @@ def _leak(comparer: Comparer, comparison: Comparison, found: Crossings) -> Findi
         "fail",
         Words(*sentences),
         assignment.name,
-        summary=f"Rows are copied across the split, which touches {touched}.",
+        summary=f"Equal rows are on two sides, which touches {touched}.",
         splits=found.splits,
         counts=counts,
         compared=list(map(str, equality.names)),
         examples=examples,
         example_rows=numbers,
         need=Need(copies=_key_of_copies(comparison), otherwise=advice),
-    )
+    ).with_impact(of_copies(comparer.request, equality.names, touched.share))
 
 
 def _key_of_copies(comparison: Comparison) -> Key | None:

@@ -11,6 +11,8 @@ from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.crossing import Crossing, Crossings
 from foldframe.audit.checks.duplicates.chance import (
     CORRELATION_ALLOWANCE,
+    NEIGHBOUR_ALLOWANCE,
+    chance_among_neighbours,
     chance_of_equal_rows,
     share_by_chance,
     tell_rows_apart,
@@ -25,6 +27,8 @@ from foldframe.errors import counted, listed
 
 # Columns on which this share of one side's rows repeat do not tell rows apart.
 _COARSE = 0.1
+# In fewer rows, chance could explain any copy.
+_LEAST_FOR_CHANCE = 100
 _MARKER, _EMPTY, _ROW_ID = "which marks a side", "empty on a whole side", "a row ID"
 _RELABELLED = "labelled differently on each side"
 
@@ -65,7 +69,11 @@ class Comparison:
 
     def share_by_chance(self, allowance: float = CORRELATION_ALLOWANCE) -> float | None:
         assert self.crossings is not None
-        chance = chance_of_equal_rows(self.equality.profile, self.equality.names)
+        profile, names = self.equality.profile, self.equality.names
+        chance = max(
+            chance_of_equal_rows(profile, names),
+            chance_among_neighbours(profile, names) * NEIGHBOUR_ALLOWANCE / CORRELATION_ALLOWANCE,
+        )
         return share_by_chance(self.crossings.worst, chance, allowance)
 
     @property
@@ -140,11 +148,11 @@ class Comparer:
         )
 
     def _compare(self, names: Sequence[Hashable]) -> Copies:
-        comparison, is_audit = self._widest(names), self.request.is_audit
-        if not (comparison.crossings and (comparison.left_out or is_audit)):
+        comparison, is_large = self._widest(names), self.request.n_rows >= _LEAST_FOR_CHANCE
+        if not (comparison.crossings and (comparison.left_out or is_large)):
             return Copies(comparison)
         share = comparison.share_by_chance()
-        if share is None or share < (0 if is_audit else _COARSE):
+        if share is None or share < (0 if is_large else _COARSE):
             return Copies(comparison)
         empty = comparison.equality.sides.empty
         whole = self.on(names, {name: _EMPTY for name in names if name in empty})

@@ -17,6 +17,7 @@ from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.profile.sides import SPELLING_MARKS, SideProfile
 from foldframe.audit.profile.table import TableProfile
 from foldframe.backends.encoding import encode
+from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.repeated_rows import possible_repeats
 from foldframe.backends.saved_text import NULL_WORDS
 from foldframe.backends.table import Query, Table, value_alias
@@ -56,38 +57,64 @@ class RowEquality:
         None if there can be none. The stored values are kept under `stored_alias`.
         """
         table = self.table
-        query = possible_repeats(table, self.names, columns, self._roughly)
-        if query is None:
+        if not isinstance(table, MemoryTable):
+            stored = (nw.col(alias).alias(stored_alias(alias)) for alias in self.aliases)
+            return self._normalised(table.query(self.names, columns).with_columns(stored))
+        # Which rows are equal does not depend on the split, and the planner tries many.
+        question = ("repeats", tuple(self.names), self.exact, tuple(self.respelt))
+        rows = self.profile.once(question, lambda: self._repeats(table))
+        if rows is None:
             return None
-        schema, fine = query.collect_schema(), {}
-        query = query.with_columns(nw.col(a).alias(stored_alias(a)) for a in self.aliases)
-        for name, alias in zip(self.names, self.aliases, strict=True):
-            if name in self.exact:
-                continue
+        parts = table.fetch(table.query([], columns, rows["row"].to_numpy())).drop("row")
+        return nw.from_native(rows.hstack(parts).lazy())
+
+    def _repeats(self, table: MemoryTable) -> pl.DataFrame | None:
+        positions = possible_repeats(table, self.names, self._roughly)
+        if not len(positions):
+            return None
+        rows = table.fetch(table.query(self.names, [], positions))
+        rows = rows.with_columns(pl.col(a).alias(stored_alias(a)) for a in self.aliases)
+        if texts := [alias for _, alias in self._loose if rows[alias].dtype == pl.String]:
+            # All at once, since each pass over text has a cost of its own.
+            keys, n = _as_keys(pl.concat(rows.select(texts).get_columns())), len(rows)
+            rows = rows.with_columns(keys.slice(i * n, n).alias(a) for i, a in enumerate(texts))
+        return table.fetch(self._normalised(nw.from_native(rows.lazy()), are_keys=texts))
+
+    @property
+    def _loose(self) -> list[tuple[Hashable, str]]:
+        """The names and aliases of the columns that are not compared as stored."""
+        both = zip(self.names, self.aliases, strict=True)
+        return [(name, alias) for name, alias in both if name not in self.exact]
+
+    def _normalised(self, query: Query, are_keys: Sequence[str] = ()) -> Query:
+        schema, singles, fine = query.collect_schema(), {}, {}
+        for name, alias in self._loose:
             if schema[alias] in (nw.String, nw.Binary):
-                query = with_group_text(table, query, alias)
-                query = query.with_columns(
-                    nw.when(~nw.col(alias).is_in(NULL_WORDS)).then(alias).alias(alias)
-                )
+                if alias not in are_keys:
+                    query = with_group_text(self.table, query, alias)
+                    query = query.with_columns(
+                        nw.when(~nw.col(alias).is_in(NULL_WORDS)).then(alias).alias(alias)
+                    )
                 if name in self.respelt:
                     query = query.with_columns(nw.col(alias).str.replace_all(SPELLING_MARKS, ""))
             elif schema[alias].is_float():
                 single = nw.col(alias).cast(nw.Float64).clip(-_LARGEST_SINGLE, _LARGEST_SINGLE)
-                query = query.with_columns(single.cast(nw.Float32).alias(alias))
+                singles[alias] = single.cast(nw.Float32)
                 if not self.profile[name].has_float32_digits:
                     fine[alias] = nw.col(stored_alias(alias))
+        query = query.with_columns(**singles) if singles else query
         return self._snapped(query, fine) if fine else query
 
     def _snapped(self, query: Query, fine: dict[str, nw.Expr]) -> Query:
         for end in ("min", "max"):
             ends = {f"{a}_{end}": getattr(x, end)().over(self.aliases) for a, x in fine.items()}
             query = query.with_columns(**ends)
+        snapped = {}
         for alias, value in fine.items():
             low, high = nw.col(f"{alias}_min"), nw.col(f"{alias}_max")
             near_high = nw.when(_all_but_equal(value, high)).then(high).otherwise(value)
-            snapped = nw.when(_all_but_equal(low, value)).then(low).otherwise(near_high)
-            query = query.with_columns(snapped.alias(alias))
-        return query
+            snapped[alias] = nw.when(_all_but_equal(low, value)).then(low).otherwise(near_high)
+        return query.with_columns(**snapped)
 
     def _roughly(self, name: Hashable, values: pl.Series) -> pl.Series:
         """Values in memory, made equal wherever `query` might make them so."""
@@ -98,11 +125,20 @@ class RowEquality:
         if values.dtype not in (pl.String, pl.Binary):
             return values
         encoded = encode(values)
-        texts = group_text(encoded.values)
-        texts = texts.set(texts.is_in(NULL_WORDS).fill_null(False), None)
+        texts = _distinct_as_keys(encoded.values)
         if name in self.respelt:
             texts = texts.str.replace_all(SPELLING_MARKS, "")
         return texts.hash().gather(encoded.codes)
+
+
+def _distinct_as_keys(values: pl.Series) -> pl.Series:
+    texts = group_text(values)
+    return texts.set(texts.is_in(NULL_WORDS).fill_null(False), None)
+
+
+def _as_keys(values: pl.Series) -> pl.Series:
+    encoded = encode(values)
+    return _distinct_as_keys(encoded.values).gather(encoded.codes)
 
 
 def _all_but_equal(low: nw.Expr, high: nw.Expr) -> nw.Expr:

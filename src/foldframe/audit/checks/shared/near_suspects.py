@@ -11,13 +11,14 @@ import numpy as np
 from foldframe.arrays import Array, count
 from foldframe.assignments.catalog import Assignment
 from foldframe.audit.checks.check import Outcome
+from foldframe.audit.checks.shared.leak_impact import of_nearness
 from foldframe.audit.checks.shared.near_rows import NearRowsByColumn
 from foldframe.audit.checks.shared.wording import in_splits
 from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.request import Request
 from foldframe.errors import FoldframeError, LimitError
-from foldframe.keys.nearness import Nearness
+from foldframe.keys.nearness import Near, Nearness
 
 
 @dataclass(frozen=True)
@@ -43,13 +44,17 @@ class NearSuspects:
             statement, first = f"{rule!r} was not tried. {error}", self.request.first_name
             self.findings.append(Finding(self.check, "skipped", statement, first, rule.label))
 
-    def near_rows(self, rule: Nearness, assignment: Assignment) -> NearRowsByColumn:
+    def near_rows(
+        self, rule: Nearness, assignment: Assignment, left_out: Array | None = None
+    ) -> NearRowsByColumn:
         parts = [self.sample.parts(column) for column in assignment.columns]
         columns = tuple(
             replace(column, counts=count(own, len(column.counts)))
             for column, own in zip(assignment.columns, parts, strict=True)
         )
         sampled = replace(assignment, columns=columns)
+        if left_out is not None:
+            parts = [np.where(left_out, c.nowhere, p) for c, p in zip(columns, parts, strict=True)]
         return NearRowsByColumn.of(self.sample.near(rule), sampled, parts)
 
     def without_values(self, found: NearRowsByColumn, evidence: str) -> Finding:
@@ -65,6 +70,9 @@ class NearSuspects:
         sample, assignment, near = self.sample, found.assignment, found.worst.near
         examples, rows = found.worst.closest(sample.table, 3)
         confirming = self.request.check_of(assignment, apart=near.key)
+        advice = "If the model must work on rows unlike its own, confirm the leak:"
+        if isinstance(near.rule, Near):
+            advice = "It is a leak only if the model will predict far from its data. To confirm it:"
         self._touched.append(found.touched)
         return Finding(
             self.check,
@@ -78,14 +86,10 @@ class NearSuspects:
             compared=list(map(str, near.rule.columns)),
             examples=examples,
             example_rows=rows if sample.is_whole else (),
-            fixes=[
-                Fix.of(
-                    "If the model must work on rows unlike its own, confirm the leak:", confirming
-                )
-            ],
+            fixes=[Fix.of(advice, confirming)],
             is_suspect=True,
             need=need,
-        )
+        ).with_impact(of_nearness(self.request, near, found.touched_rows.share))
 
     def outcome(self, nothing: str) -> Outcome:
         def rows() -> Any:

@@ -1,0 +1,189 @@
+"""Measures what a leak adds to a score: the same rows and model, in random and in grouped folds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array, Coded
+from foldframe.audit.finding import Impact
+from foldframe.audit.profile.table import TableProfile
+from foldframe.audit.profile.variable import Variable
+from foldframe.planning.randomness import Stream
+
+_ROWS, _LEAST_ROWS, _LEAST_UNITS = 2_400, 30, 3
+# Large units are thinned, so that the sample has about so many.
+_WANTED_UNITS = 40
+_FOLDS, _TREES, _LEAF = 5, 8, 2
+_MOST_FEATURES, _MOST_CLASSES, _WORD_BUCKETS = 40, 12, 48
+# Rows share their trees, so their errors vary more than independent ones would.
+_WIDENING = 1.3
+# Like models differ by this much, however many rows there are.
+_BETWEEN_MODELS = 0.025
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    """Rows of the sample, their units, and how many rows each stands for."""
+
+    rows: Array
+    units: Array
+    weights: Array
+
+
+def measure_impact(
+    profile: TableProfile,
+    target: Hashable,
+    units: Coded,
+    left_out: Collection[Hashable],
+) -> Impact | str:
+    """The impact if it touched every row, or why it cannot be measured.
+
+    `units` are the sample's, with `units.size` for none. Columns `left_out` are no features.
+    """
+    labels = profile.sample.variables[target]
+    is_labelled = labels.codes.codes < labels.codes.size
+    if labels.is_quantity:
+        is_labelled &= np.isfinite(_numbers(labels))
+    if np.count_nonzero(is_labelled) < _LEAST_ROWS:
+        return f"fewer than {_LEAST_ROWS} rows have a target"
+    drawn = _draw(units, np.flatnonzero(is_labelled))
+    if drawn.units.max() + 1 < _LEAST_UNITS:
+        return f"the labelled rows are of fewer than {_LEAST_UNITS} units"
+    y = _targets(labels, drawn.rows)
+    centre = np.average(y, axis=0, weights=drawn.weights)
+    variance = np.average(((y - centre) ** 2).sum(axis=1), weights=drawn.weights)
+    if variance < 1e-12:
+        return "the target does not vary"
+    x = _features(profile, drawn.rows, {*left_out, target})
+    if x is None:
+        return "no other column can serve as a feature"
+    shuffled = Stream(0, "impact folds").permutation(len(y)) % _FOLDS
+    in_fold = np.bincount(drawn.units * _FOLDS + shuffled)[drawn.units * _FOLDS + shuffled]
+    has_mate = in_fold < np.bincount(drawn.units)[drawn.units]
+    if not has_mate.any():
+        return "no two labelled rows share it"
+    honest = _squared_errors(x, y, _whole_folds(drawn.units)) / variance
+    leaky = _squared_errors(x, y, shuffled) / variance
+    gap, low, high = _gap(honest[has_mate], leaky[has_mate], drawn.units[has_mate])
+    score = float(1 - np.average(honest, weights=drawn.weights))
+    return Impact(score + gap, score, low, high, "R²" if labels.is_quantity else "Brier skill")
+
+
+def _gap(honest: Array, leaky: Array, units: Array) -> tuple[float, float, float]:
+    """The mean difference of paired errors, and its 95% interval, clustered by unit."""
+    from scipy.special import stdtrit
+
+    units = np.unique(units, return_inverse=True)[1]
+    gap, n = float((honest - leaky).mean()), units.max() + 1
+    if n < 2:
+        return gap, -abs(gap), 3 * abs(gap)
+    stretch = _WIDENING * stdtrit(n - 1, 0.975)
+    by_unit = np.bincount(units, honest - leaky - gap)
+    reach = stretch * np.linalg.norm(by_unit) / len(units) * np.sqrt(n / (n - 1))
+    # One outlying unit stretches that across zero. The jackknife of the errors' ratio resists it.
+    without = [np.maximum(e.sum() - np.bincount(units, e), 1e-12) for e in (honest, leaky)]
+    ratios = np.log(without[0] / without[1])
+    least = ratios.mean() - stretch * ratios.std() * np.sqrt(n - 1)
+    below = np.clip(gap - leaky.mean() * np.expm1(least), 0, reach)
+    return gap, gap - math.hypot(below, _BETWEEN_MODELS), gap + math.hypot(reach, _BETWEEN_MODELS)
+
+
+def scaled(whole: Impact, touched: float) -> Impact:
+    """For a split in which this share of the validating rows have a unit that also trains."""
+    leaky = min(1, whole.honest + touched * whole.gap)
+    figures = (leaky, whole.honest, touched * whole.low, touched * whole.high)
+    leaky, honest, low, high = (round(float(figure), 4) for figure in figures)
+    return Impact(leaky, honest, low, high, whole.metric)
+
+
+def _draw(units: Coded, rows: Array) -> _Drawn:
+    """Whole units. Rows that share theirs get half of the places, however rare they are."""
+    stream = Stream(0, "impact")
+    rows = rows[stream.permutation(len(rows))]
+    codes = units.codes[rows].astype(np.int64)
+    codes = np.where(codes < units.size, codes, units.size + np.arange(len(rows)))
+    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    is_shared = sizes[codes] > 1
+    order = np.argsort(stream.permutation(len(sizes))[codes], kind="stable")
+    within = pl.DataFrame({"unit": codes[order]}).select(pl.int_range(pl.len()).over("unit"))
+    most = len(rows) if len(rows) <= _ROWS else _ROWS // min(len(sizes), _WANTED_UNITS)
+    order = order[within.to_series().to_numpy() < most]
+    shared, single = order[is_shared[order]], order[~is_shared[order]]
+    shared = shared[: int(_ROWS * max(0.5, is_shared.mean()))]
+    single = single[: _ROWS - len(shared)]
+    weights = np.repeat(
+        [is_shared.sum() / max(1, len(shared)), (~is_shared).sum() / max(1, len(single))],
+        [len(shared), len(single)],
+    )
+    chosen = np.concatenate((shared, single))
+    return _Drawn(rows[chosen], np.unique(codes[chosen], return_inverse=True)[1], weights)
+
+
+def _whole_folds(units: Array) -> Array:
+    """Each unit's fold, dealt by size so that the folds are even."""
+    sizes = np.bincount(units)
+    order = np.lexsort((Stream(0, "impact units").permutation(len(sizes)), -sizes))
+    folds: Array = (np.argsort(order) % _FOLDS)[units]
+    return folds
+
+
+def _numbers(column: Variable) -> Array:
+    if column.values.dtype == pl.String:
+        return column.codes.codes.astype(float)
+    return column.values.to_physical().cast(pl.Float64).to_numpy()
+
+
+def _targets(labels: Variable, rows: Array) -> Array:
+    """Rows × outputs: the number, or a 0 or 1 for each class. The rarest classes count as one."""
+    if labels.is_quantity:
+        numbers = _numbers(labels)[rows]
+        return (numbers / (np.abs(numbers).max() or 1))[:, None]
+    by_size = np.argsort(np.argsort(-labels.counts, kind="stable"))
+    classes = np.minimum(by_size[labels.codes.codes[rows]], _MOST_CLASSES)
+    is_of: Array = classes[:, None] == np.arange(1 if labels.codes.size == 2 else classes.max() + 1)
+    return is_of.astype(float)
+
+
+def _features(profile: TableProfile, rows: Array, left_out: Collection[Hashable]) -> Array | None:
+    """Ranks, the codes of levels, and hashed counts of the words of free text."""
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    blocks, plain = [], []
+    for column in profile.sample.variables.values():
+        if column.name in left_out or column.codes.size < 2:
+            continue
+        if column.kind == "text" and profile[column.name].meaning == "sentences":
+            words = HashingVectorizer(n_features=_WORD_BUCKETS, alternate_sign=False, norm=None)
+            blocks.append(words.transform(column.values[rows].fill_null("")).toarray())
+        elif not column.names_each_row:
+            plain.append(column.codes.codes[rows])
+    if plain:
+        # Of very many, an even spread: choosing by the target would flatter both scores.
+        blocks.append(np.column_stack(plain[:: -(-len(plain) // _MOST_FEATURES)]))
+    return np.hstack(blocks).astype(np.float32) if blocks else None
+
+
+def _squared_errors(x: Array, y: Array, folds: Array) -> Array:
+    """Each row's, out of fold, by a few extremely randomised trees."""
+    from sklearn import config_context
+    from sklearn.tree import ExtraTreeRegressor
+
+    guesses, luck = np.zeros_like(y), np.random.RandomState(0)
+    tree = ExtraTreeRegressor(
+        max_features=max(min(3, x.shape[1]), x.shape[1] // 3), min_samples_leaf=_LEAF
+    )
+    with config_context(skip_parameter_validation=True):
+        for fold in np.unique(folds):
+            is_valid = folds == fold
+            train, targets, valid = np.asfortranarray(x[~is_valid]), y[~is_valid], x[is_valid]
+            for _ in range(_TREES):
+                tree.random_state = luck
+                guess = tree.fit(train, targets, check_input=False).predict(valid, False)
+                guesses[is_valid] += guess.reshape(len(valid), -1) / _TREES
+    errors: Array = ((y - guesses) ** 2).sum(axis=1)
+    return errors

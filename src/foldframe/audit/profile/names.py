@@ -1,0 +1,69 @@
+"""What a column's name hints at."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable
+from typing import Literal
+
+Hint = Literal["unit", "category", "measurement"]
+
+_ID_WORDS = "id ids uid uuid guid key number no nr num serial"
+_UNITS = """
+    patient subject subj participant person individual respondent child pupil student teacher
+    instructor user customer client account member household family couple mother parent player
+    author speaker writer annotator rater doctor physician provider hospital clinic centre center
+    site school classroom firm company employer store shop seller vendor merchant device sensor
+    machine engine unit animal litter herd brood nest plot tree plant ticket order booking session
+    encounter case episode recording video clip scan slide document doc article thread
+    conversation dialogue dialog match game trip cluster batch lot molecule compound protein item
+    product name tailnum village community comm district county state country station
+"""
+_CATEGORIES = """
+    type class subclass category kind grade level rank style condition quality status title job
+    occupation occ industry sector purpose reason method material exterior colour color race
+    ethnicity religion education major language genre species zone zoning month weekday dow
+    hour day week quarter season position
+"""
+_MEASUREMENTS = """
+    area sf sqft size length width height depth weight volume mass distance dist miles km price
+    cost amount amt value bal balance limit income salary wage pay earnings debt assets tax fee
+    total sum count counts n bytes offset duration minutes seconds hours days weeks months years
+    age score rate pct percent ratio mean avg max min speed temp pressure dose calories vit
+    frontage population pop expenses spend sales revenue
+"""
+# They count from each unit's own start.
+_STEPS = {"time", "visit", "wave", "period", "step", "round", "occasion"}
+_WORDS: dict[Hint, frozenset[str]] = {
+    "measurement": frozenset(_MEASUREMENTS.split()),
+    "category": frozenset(_CATEGORIES.split()),
+    "unit": frozenset([*_ID_WORDS.split(), *_UNITS.split()]),
+}
+
+
+def words_of(name: Hashable) -> list[str]:
+    """In lower case: `LotArea2` gives lot and area."""
+    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
+
+
+def hint_of(name: Hashable) -> Hint | None:
+    """The last word that is known decides, as in `lot_area` and `area_id`."""
+    words = words_of(name)
+    if words[:1] in (["n"], ["num"], ["number"], ["total"]) and len(words) > 1:
+        return "measurement"
+    if _STEPS.intersection(words) and set(words) <= _STEPS | {"number", "no", "nr", "num"}:
+        return "measurement"
+    if len(words) > 1 and words[-1] in _ID_WORDS.split() and words[-2] in _WORDS["category"]:
+        return "category"
+    for word in reversed(words):
+        for hint, known in _WORDS.items():
+            if word in known:
+                return hint
+        if word.endswith("num") or word.removesuffix("id") in _WORDS["unit"]:
+            return "unit"
+    return None
+
+
+def is_placeholder(name: Hashable) -> bool:
+    """Whether it says nothing, as `a`, `v12` and `column_3` do."""
+    return all(len(w) <= 2 or w in ("col", "column", "feature", "var") for w in words_of(name))

@@ -1,0 +1,185 @@
+"""Honest tables get no warning, and every figure is true."""
+
+import datetime as dt
+
+import numpy as np
+import pytest
+
+from tests.audit.clinic import clinic
+from tests.audit.reading import loud, noted, suspected
+from tests.benchmarks.audit_tables import loaded
+from tests.support import as_dict
+
+
+def real(make, name):
+    return make(as_dict(loaded(name))).cv.holdout()
+
+
+def noise(rows, columns=4, seed=0):
+    rng = np.random.default_rng(seed)
+    return {f"x{n}": rng.normal(size=rows) for n in range(columns)}
+
+
+def test_a_column_that_is_mostly_zero_explains_nothing(make):
+    rng = np.random.default_rng(1)
+    data = noise(3_000) | {"porch": rng.random(3_000) * (rng.random(3_000) > 0.96)}
+    assert not loud(make(data).cv.holdout().cv.audit(target="x0"))
+
+
+def test_rows_drawn_many_times_are_only_copies(make):
+    rows = np.r_[np.arange(1_000), np.random.default_rng(1).integers(0, 40, 920)]
+    data = noise(1_000) | {"y": (np.arange(1_000) < 40) * 1, "n": np.arange(1_000) * 7 % 331}
+    frame = make({name: column[rows] for name, column in data.items()}).cv.holdout()
+    report = frame.cv.audit(target="y")
+    assert loud(report) == [("duplicates", None)]
+    assert "group=" in report.recommended
+    assert report.findings[0].impact.low > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "allowed"),
+    [
+        ("modeldata/ames", "Sale_Price", {"Neighborhood", "Longitude+Latitude", "Year_Sold"}),
+        ("modeldata/concrete", "compressive_strength", {None}),
+        ("wooldridge/crime1", "narr86", set()),
+    ],
+)
+def test_measurements_and_categories_are_no_suspects(make, name, target, allowed):
+    report = real(make, name).cv.audit(target=target)
+    assert {subject for _, subject in loud(report)} <= allowed
+    assert "crossed" not in (report.recommended or "")
+
+
+@pytest.mark.parametrize(("name", "status"), [("occupation", "note"), ("clinic", "warn")])
+def test_a_broad_category_is_a_note_unless_it_is_named_like_a_unit(make, name, status):
+    rng = np.random.default_rng(0)
+    levels = rng.integers(0, 15, 900)
+    data = noise(900) | {name: [f"kind {chr(97 + level)}" for level in levels]}
+    data["x1"] = data["x1"] + 2 * rng.normal(size=15)[levels]
+    report = make(data).cv.holdout().cv.audit(target="x0")
+    (found,) = [f for f in report.findings if f.check == "suspect_group"]
+    assert (found.subject, found.status) == (name, status)
+    assert f"group={name!r}" in found.message + (found.remedy or "")
+    assert (report.recommended == "df") == (status == "note")
+
+
+@pytest.mark.parametrize("name", ["lot_area", "total_bal", "bytes", "clock_offset", "distance"])
+def test_an_amount_is_never_an_id(make, name):
+    data = clinic()
+    data[name] = [int(who[1:]) * 37 % 101 for who in data.pop("who")]
+    assert not suspected(make(data).cv.holdout().cv.audit(target="y"))
+
+
+def test_scores_saved_as_text_are_numbers(make):
+    scores = np.random.default_rng(0).integers(0, 6, 600)
+    texts = [f"{score}.000" if row < 480 else str(score) for row, score in enumerate(scores)]
+    frame = make(noise(600) | {"y": texts, "set": ["train"] * 480 + ["test"] * 120})
+    assert not loud(frame.cv.audit(target="y"))
+
+
+def test_the_target_under_another_code_is_one_target_leak(make):
+    codes = np.random.default_rng(0).integers(0, 20, 1_000)
+    data = noise(1_000) | {"code": codes, "label": [f"c{code}" for code in codes]}
+    data["x0"] = data["x0"] + codes * 7 % 20
+    report = make(data).cv.holdout(stratify="label").cv.audit(target="label")
+    assert loud(report) == [("target_leak", "code")]
+    assert report.recommended == "df"
+
+
+def test_a_manifest_with_a_stock_phrase_has_no_copies(make):
+    rng = np.random.default_rng(0)
+    data = {f"label{n}": rng.integers(0, 2, 2_000) for n in range(3)}
+    data["path"] = [f"images/{row:05}.png" for row in rng.permutation(2_000)]
+    phrase = "This image could not be read by the second reviewer at all"
+    data["note"] = [phrase if luck < 0.03 else None for luck in rng.random(2_000)]
+    frame = make(data).cv.holdout()
+    assert not loud(frame.cv.audit())
+    assert frame.cv.check(duplicates=True).ok
+
+
+def test_short_phrases_are_no_near_copies(make):
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("abcdefghijklmnop"), 6)) for _ in range(900)]
+    texts = [" ".join(rng.choice(words, 9)) for _ in range(500)] + ["Oh, hey!", "oh hey"] * 20
+    assert not loud(make(noise(540) | {"text": texts}).cv.holdout().cv.audit())
+
+
+@pytest.mark.parametrize("is_same_unit", [False, True])
+def test_a_counter_that_restarts_in_each_file_is_no_leak(make, is_same_unit):
+    rng = np.random.default_rng(0)
+    counter = np.r_[np.arange(200).repeat(8), np.arange(50).repeat(8)]
+    units = counter + np.repeat([0, 0 if is_same_unit else 200], [1_600, 400])
+    data = {"dialogue_id": counter, "set": ["train"] * 1_600 + ["test"] * 400} | noise(2_000)
+    data["x1"] = data["x1"] + 2 * rng.normal(size=250)[units]
+    assert suspected(make(data).cv.audit()) == ["dialogue_id"] * is_same_unit
+
+
+def test_series_that_are_each_in_order_pass(make):
+    days = [
+        dt.date(start, 1, 1) + dt.timedelta(7 * n) for start in (1990, 2000) for n in range(400)
+    ]
+    sides = (["train"] * 300 + ["test"] * 100) * 2
+    data = noise(800) | {"city": ["sj"] * 400 + ["iq"] * 400, "week": days, "set": sides}
+    report = make(data).cv.audit(target="x0")
+    assert not loud(report)
+    assert any("in order by 'city'" in f.message for f in report.findings)
+
+
+def panel(stores=30, months=60):
+    rng = np.random.default_rng(0)
+    sales = rng.uniform(100, 900, (stores, 1)) + rng.normal(0, 9, (stores, months + 12)).cumsum(1)
+    dates = [dt.date(2015 + month // 12, 1 + month % 12, 1) for month in range(months)]
+    return {
+        "store": [f"S{n:02}" for n in range(stores) for _ in dates],
+        "date": dates * stores,
+        "sales": sales[:, 12:].ravel(),
+        "lag1": sales[:, 11:-1].ravel(),
+        "lag12": sales[:, :-12].ravel(),
+    }
+
+
+def test_a_sound_backtest_passes_and_a_leak_beside_its_lags_does_not(make):
+    report = make(panel()).cv.expanding("date", k=3).cv.audit(target="sales")
+    assert (loud(report), report.recommended) == ([], "df")
+    assert not [f for f in report.findings if (f.check, f.subject) == ("drift", "date")]
+    leaky = make(panel() | {"tax": panel()["sales"] * 0.2}).cv.expanding("date", k=3)
+    assert suspected(leaky.cv.audit(target="sales")) == ["tax"]
+
+
+def test_a_suspect_in_two_assignments_is_one_finding(make):
+    report = make(clinic()).cv.holdout().cv.kfold().cv.audit(target="y")
+    assert [(f.subject, f.assignments) for f in report.suspects] == [("who", ("set", "fold"))]
+    assert str(report).count("behaves like an ID") == 1
+
+
+def test_what_is_true_and_harmless_is_a_note(make):
+    data = noise(600) | {"y": [0] * 300 + [1] * 300, "colour": ["red", "blue"] * 299 + ["a", "b"]}
+    data["set"] = ["test" if row % 5 == 4 else "train" for row in range(600)]
+    data["source"] = [None if side == "test" else "web" for side in data["set"]]
+    report = make(data).cv.audit(target="y")
+    assert set(noted(report)) == {
+        ("unseen", "colour"),
+        ("target_leak", "row order"),
+        ("drift", "source"),
+    }
+    report.raise_if_failed(strict=True)
+    assert str(report).startswith("Passed (600 rows")
+    assert ("drift", "source") in loud(make(data).cv.audit(drift="source"))
+
+
+def test_drift_is_judged_over_the_units_that_stay_whole(make):
+    frame = make(clinic(30, 100)).cv.holdout(group="who", seed=1)
+    assert not loud(frame.cv.audit(target="y"))
+    assert not loud(frame.cv.check(group="who", drift=True))
+    assert ("drift", "height") in loud(frame.cv.check(drift=True))
+
+
+def test_accept_turns_a_suspect_into_a_note(make):
+    frame = make(clinic()).cv.holdout()
+    assert "accept='who'" in frame.cv.audit().suspects[0].remedy
+    report = frame.cv.audit(accept="who")
+    assert (report.suspects, report.recommended) == ((), "df")
+    assert ("suspect_group", "who") in noted(report)
+    (copies,) = [f for f in report.findings if f.check == "duplicates"]
+    assert "who" in copies.compared
+    assert not frame.cv.audit(accept="who", group="who").ok
