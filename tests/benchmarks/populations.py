@@ -44,7 +44,7 @@ class Population:
         )
 
 
-# The shape of the intervals was settled on the first three.
+# Three with independent rows, and three with groups.
 POPULATIONS = [
     Population("ISLR/Default", "balance student", "default", "Yes", "income", None, (400, 1_000)),
     Population(

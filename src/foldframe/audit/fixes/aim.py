@@ -53,6 +53,11 @@ class Aim:
             given = replace(given, time=need.time, label_end=need.label_end, order=order)
         return given
 
+    @property
+    def adds_to_the_call(self) -> bool:
+        is_apart = self.apart is not self.request.arguments.apart
+        return is_apart or bool(self._in_time) or len(self.groups) > len(self.request.groups)
+
     def meets(self, need: Need) -> bool:
         """One call takes one time and one `apart=`, so not every need that it lists is met."""
         if need.time is not None:

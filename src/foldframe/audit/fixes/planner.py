@@ -139,7 +139,7 @@ class Planner:
         unlabelled = self._unlabelled(faulty)
         resplit = None if unlabelled else self._resplit(request, self._named, faulty)
         if self._failed and (not resplit or all(a.is_holdout for a in faulty)):
-            plan = self._repair(request, self._failed)
+            plan = self._plain_repair
             if plan and not (plan.cost and plan.cost.harm):
                 rows = f" ({counted(plan.cost.rows, 'row')})" if plan.cost else ""
                 advice = f"Take the leaking rows off their side{rows}, and keep the rest:"
@@ -154,6 +154,10 @@ class Planner:
             advice = f"{lead}{step} again:"
             fixes.append(_fix(advice[0].upper() + advice[1:], resplit))
         return fixes
+
+    @cached_property
+    def _plain_repair(self) -> Plan | None:
+        return self._repair(self.request, self._failed)
 
     def _unlabelled(self, assignments: Sequence[Assignment]) -> str | None:
         """A column that a held-out side lacks may be the label, and such rows must never train."""
@@ -252,7 +256,9 @@ class Planner:
 
     def _achieve(self, aim: Aim, faulty: set[str]) -> tuple[Plan, set[str]] | None:
         """A plan; and the hold-outs that it must leave leaking, as their rows have no labels."""
-        request = self.request.on(self.request.table.native, aim.arguments)
+        request = self.request
+        if aim.adds_to_the_call:
+            request = request.on(request.table.native, aim.arguments)
         holdouts = [a for a in request.assignments if a.is_holdout and a.name in faulty]
         folds = [a for a in request.assignments if not a.is_holdout and a.name in faulty]
         if not holdouts:
@@ -264,7 +270,7 @@ class Planner:
             plan = self._resplit(request, aim, [*holdouts, *folds])
             return (plan, set()) if plan else None
         stuck = set() if first else {holdout.name for holdout in holdouts}
-        if not first and aim.arguments.changed.keys() != self.request.arguments.changed.keys():
+        if not first and aim.adds_to_the_call:
             # What failed may still be mended, though the suspects cannot.
             first = self._harmless_repair(
                 self.request, [a for a in self._assignments_of(self._failed) if a.is_holdout]
@@ -293,7 +299,10 @@ class Planner:
             names = [a.columns[0].name if a.is_holdout else a.name for a in some]
             folds = names[0] if len(names) == 1 else names
             request = request.on(request.table.native, replace(request.arguments, folds=folds))
-        plan = self._repair(request, failures(request) if self._is_tried else [])
+        if request is self.request and self._failed:
+            plan = self._plain_repair
+        else:
+            plan = self._repair(request, failures(request) if self._is_tried else [])
         return None if plan and plan.cost and plan.cost.harm else plan
 
 
