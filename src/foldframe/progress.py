@@ -3,11 +3,23 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import Any
 
 _QUIET_SECONDS = 2
+_IS_HIDDEN: ContextVar[bool] = ContextVar("bars are hidden", default=False)
+
+
+@contextmanager
+def without_bars() -> Iterator[None]:
+    """For a caller that shows progress of its own, which a bar would garble."""
+    token = _IS_HIDDEN.set(True)
+    try:
+        yield
+    finally:
+        _IS_HIDDEN.reset(token)
 
 
 def progress_bar(total: int, unit: str, is_wanted: bool = True, title: str | None = None) -> Any:
@@ -15,7 +27,7 @@ def progress_bar(total: int, unit: str, is_wanted: bool = True, title: str | Non
 
     # A notebook is no terminal, but draws the bar. In a log file it would be noise.
     is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
-    is_shown = is_wanted and is_watched
+    is_shown = is_wanted and is_watched and not _IS_HIDDEN.get()
     return tqdm(
         desc=title, total=total, unit=unit, delay=_QUIET_SECONDS, leave=False, disable=not is_shown
     )

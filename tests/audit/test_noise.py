@@ -183,3 +183,10 @@ def test_accept_turns_a_suspect_into_a_note(make):
     (copies,) = [f for f in report.findings if f.check == "duplicates"]
     assert "who" in copies.compared
     assert not frame.cv.audit(accept="who", group="who").ok
+
+
+def test_ids_past_a_floats_digits_and_endless_windows_are_read(make):
+    data = clinic()
+    data["k"] = [2**63 - 1 - int(who[1:]) for who in data.pop("who")]
+    data["start"] = data["end"] = np.r_[np.inf, data["pulse"][1:]]
+    assert suspected(make(data).cv.holdout().cv.audit(target="y")) == ["k"]

@@ -22,6 +22,7 @@ from foldframe.cli.shell import Shell, coloured
 from foldframe.display import text
 from foldframe.errors import FoldframeError, FoldframeWarning, from_table, hiding_values, shortened
 from foldframe.files.read import read
+from foldframe.progress import without_bars
 from foldframe.spelling import spelt_by
 
 _EXIT = "Exit status: 0 passed, 1 failed, 2 could not run."
@@ -84,7 +85,7 @@ def _run(
     outputs = {kind: path for kind, path in (("html", html), ("json", json)) if path}
     shell = Shell(files, reading)
     with spelt_by(shell), hiding_values(not examples), _plain_messages(files):
-        with _progress() as show:
+        with _progress() as show, without_bars():
             refuse_overwriting(files, outputs)
             show("Reading")
             frame = read(*files, **reading)

@@ -207,7 +207,8 @@ def _has_groups(key: Variable) -> bool:
 
 def _is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     """Counts and measurements thin out towards their ends. IDs are handed out evenly."""
-    distinct = np.unique(key.values.drop_nulls().cast(pl.Float64).to_numpy())
+    whole = key.values.drop_nulls().unique().sort()
+    distinct = whole.cast(pl.Float64).to_numpy()
     fifths = [part.mean() for part in np.array_split(key.counts, 5)]
     if np.ptp(distinct) < 20 * len(distinct) and min(fifths[0], fifths[-1]) < max(fifths) / 3:
         return not is_likely_a_unit or key.counts.max() > 0.1 * key.known
@@ -215,7 +216,7 @@ def _is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
         return False
     # Amounts are often zero, or rounded; and their large values lie far apart.
     is_often_zero = distinct[0] == 0 and key.counts[0] > max(0.05 * key.known, key.counts[1:].max())
-    is_rounded = key.counts[distinct % 5 == 0].sum() > 0.4 * key.known
+    is_rounded = key.counts[(whole % 5 == 0).to_numpy()].sum() > 0.4 * key.known
     gaps = [np.median(part) for part in np.array_split(np.diff(distinct), 4)]
     return bool(is_often_zero or is_rounded or distinct[0] < -1 or gaps[-1] > 2.5 * min(gaps))
 

@@ -54,7 +54,8 @@ def _moments(variable: Variable) -> Array | None:
     is_fine = variable.codes.size >= max(_LEAST_MOMENTS, 0.9 * variable.known)
     if not is_fine or variable.values.dtype == pl.String or variable.kind == "text":
         return None
-    return variable.values.to_physical().cast(pl.Float64).to_numpy()
+    numbers = variable.values.to_physical().cast(pl.Float64).to_numpy()
+    return None if np.isinf(numbers).any() else numbers
 
 
 def _is_elapsed(variable: Variable) -> bool:
