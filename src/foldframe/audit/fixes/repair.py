@@ -186,6 +186,11 @@ def _refuse_if_unmended(before: Request, mended: Request, sides: Sequence[int]) 
             f"repair would leave no rows in {asked}: every one of them leaks. Split again instead."
         )
     for finding in (remaining := failures(mended)):
+        if is_repairable(finding) and finding.is_inconclusive:
+            raise FoldframeError(
+                f"Taking rows out of {asked} leaves too little for the {finding.check} check to "
+                f"compare. {finding.message}"
+            )
         if is_repairable(finding):
             raise FoldframeError(
                 f"Taking rows out of {asked} does not mend the {finding.check} check, since other "
