@@ -209,7 +209,7 @@ def _is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     """Counts and measurements thin out towards their ends. IDs are handed out evenly."""
     whole = key.values.drop_nulls().unique().sort()
     distinct = whole.cast(pl.Float64).to_numpy()
-    fifths = [part.mean() for part in np.array_split(key.counts, 5)]
+    fifths = key.counts_by_fifth
     if np.ptp(distinct) < 20 * len(distinct) and min(fifths[0], fifths[-1]) < max(fifths) / 3:
         return not is_likely_a_unit or key.counts.max() > 0.1 * key.known
     if is_likely_a_unit:

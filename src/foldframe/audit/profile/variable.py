@@ -89,10 +89,15 @@ class Variable:
         return self.codes.size > _FEW_NUMBERS and not is_encoded
 
     @property
+    def counts_by_fifth(self) -> list[float]:
+        """The mean rows to a value, in each fifth of its values from the lowest up."""
+        return [float(part.mean()) for part in np.array_split(self.counts, 5)]
+
+    @property
     def thins_out(self) -> bool:
         """Whether its highest values are far rarer than its commonest, as a count's are."""
-        fifths = [part.mean() for part in np.array_split(self.counts, 5)]
-        return bool(fifths[-1] < max(fifths) / 10)
+        fifths = self.counts_by_fifth
+        return fifths[-1] < max(fifths) / 10
 
     @property
     def names_each_row(self) -> bool:

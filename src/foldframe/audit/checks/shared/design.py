@@ -75,7 +75,14 @@ def ordering_times(request: Request, assignment: Assignment) -> list[Hashable]:
 
 
 def series_in_order(request: Request, assignment: Assignment, time: Variable) -> Key | None:
-    """A column within each of whose values the sides are in order. The sample suggests one."""
+    """A column within each of whose values the sides are in order."""
+    return request.profile.once(
+        ("series", assignment.columns, time.name), lambda: _find_series(request, assignment, time)
+    )
+
+
+def _find_series(request: Request, assignment: Assignment, time: Variable) -> Key | None:
+    """The sample suggests one, and the whole table confirms it."""
     sample = request.profile.sample
     if sample.column is None or sample.column.kind == "fold":
         return None
