@@ -7,15 +7,12 @@ import runpy
 
 import polars as pl
 import pytest
-import sklearn
-from packaging.version import Version
 
 import foldframe as ff
 from tests import manual
 from tests.schemes.catalogue import table
 
 DOCS, SOURCE = manual.ROOT / "docs", manual.ROOT / "src"
-ENCODER_TAKES_SPLITS = Version(sklearn.__version__) >= Version("1.9")
 MODULES = [
     ".".join(path.relative_to(SOURCE).with_suffix("").parts)
     for path in sorted(SOURCE.rglob("*.py"))
@@ -40,7 +37,7 @@ def test_code_blocks(page):
     names = {}
     for code, shown in manual.blocks(page):
         # The engine tests run the block that needs Spark.
-        if "spark." not in code and (ENCODER_TAKES_SPLITS or "TargetEncoder" not in code):
+        if "spark." not in code:
             assert manual.run(code, names) == shown
     for name, test in names.items():
         if name.startswith("test_"):

@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from annotationlib import Format, get_annotations
 from dataclasses import fields
 from pathlib import Path
 
@@ -69,7 +70,8 @@ def test_audit_has_every_option_of_check():
 def test_every_type_that_a_public_call_returns_is_exported():
     functions = [f for name in ff.__all__ if inspect.isfunction(f := getattr(ff, name))]
     returned = {
-        re.match(r"\w+", f.__annotations__["return"])[0] for f in [*CALLS.values(), *functions]
+        re.match(r"\w+", get_annotations(f, format=Format.STRING)["return"])[0]
+        for f in [*CALLS.values(), *functions]
     }
     assert returned - {"Frame", "EagerFrame", "Any", "Figure", "float"} <= set(ff.__all__)
 

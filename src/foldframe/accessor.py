@@ -1,14 +1,12 @@
 """`.cv`: the schemes, the checks and the ways of using a split, on one object."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import pandas as pd
 import polars as pl
 
 from foldframe.audit.methods import CheckMethods
-from foldframe.backends.dispatch import Frame, open_table
+from foldframe.backends.dispatch import open_table
 from foldframe.describe.plot import PlotMethod
 from foldframe.describe.summary import SummaryMethod
 from foldframe.errors import FoldframeError
@@ -28,7 +26,7 @@ from foldframe.splits.sides import SideMethods
 
 
 @with_hints
-class CV(
+class CV[Frame](
     HoldoutScheme[Frame],
     FoldSchemes[Frame],
     LeaveOutSchemes[Frame],
@@ -51,7 +49,7 @@ class CV(
         return "<a frame's .cv; scikit-learn's cv= takes .cv.splits()>"
 
 
-def cv(frame: Frame) -> CV[Frame]:
+def cv[Frame](frame: Frame) -> CV[Frame]:
     """The same as `frame.cv`, but visible to type checkers, and the way in for DuckDB and Spark.
 
     Examples:

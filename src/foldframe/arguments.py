@@ -1,18 +1,14 @@
 """Validation of plain arguments: numbers, flags and choices."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from foldframe.errors import FoldframeError, brief, listed, suggestion
 from foldframe.spelling import keyword
-
-T = TypeVar("T")
 
 
 def is_whole(value: Any) -> bool:
@@ -45,7 +41,7 @@ def flag(argument: str, value: Any) -> bool:
     return bool(value)
 
 
-def choice(argument: str, value: T, allowed: Sequence[str]) -> T:
+def choice[T](argument: str, value: T, allowed: Sequence[str]) -> T:
     if not isinstance(value, str) or value not in allowed:
         raise FoldframeError(
             f"{keyword(argument, brief(value))} must be one of {listed(allowed)}."

@@ -1,7 +1,5 @@
 """Counting, ranking and looking up integer codes, without row-sized temporaries."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
+type Array = NDArray[Any]
 
 # NumPy widens indices to 64 bits. Doing so a block at a time keeps the copy in cache.
 _BLOCK = 1 << 16

@@ -1,7 +1,5 @@
 """What foldframe raises and warns of, and the wording that its messages share."""
 
-from __future__ import annotations
-
 import importlib
 import sys
 import warnings

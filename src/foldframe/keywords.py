@@ -1,15 +1,11 @@
 """Turns a wrong keyword into an error that gives the right one, from the call's own signature."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from foldframe.errors import FoldframeError, brief, listed, suggestion
-
-Class = TypeVar("Class", bound=type)
 
 # What other libraries call an argument, and our names for it, of which a call has at most one.
 _OUR_NAMES = {
@@ -33,7 +29,7 @@ _OUR_NAMES = {
 }
 
 
-def with_hints(cls: Class) -> Class:
+def with_hints[Class: type](cls: Class) -> Class:
     """A class whose public methods all explain a wrong keyword."""
     for name, method in inspect.getmembers(cls, inspect.isfunction):
         if not name.startswith("_"):

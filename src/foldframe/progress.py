@@ -1,12 +1,12 @@
 """The bar that long work shows."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from typing import Any
+
+lazy from tqdm import tqdm
 
 _QUIET_SECONDS = 2
 _IS_HIDDEN: ContextVar[bool] = ContextVar("bars are hidden", default=False)
@@ -23,8 +23,6 @@ def without_bars() -> Iterator[None]:
 
 
 def progress_bar(total: int, unit: str, is_wanted: bool = True, title: str | None = None) -> Any:
-    from tqdm import tqdm
-
     # A notebook is no terminal, but draws the bar. In a log file it would be noise.
     is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     is_shown = is_wanted and is_watched and not _IS_HIDDEN.get()

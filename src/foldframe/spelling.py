@@ -1,7 +1,5 @@
 """How a message writes an argument: as in Python, unless the command says otherwise."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar

@@ -48,10 +48,7 @@ def test_a_pandas_frame_keeps_its_index_attrs_and_memory(index):
     folds = chain(frame)
     assert values(folds, "fold") == EXPECTED
     assert folds.attrs == {"source": "ward"}
-    # Without copy-on-write, shared memory would share edits too.
-    assert np.shares_memory(
-        folds["g"].to_numpy(), frame["g"].to_numpy()
-    ) != pd.__version__.startswith("2.")
+    assert np.shares_memory(folds["g"].to_numpy(), frame["g"].to_numpy())
     pd.testing.assert_frame_equal(frame, before)
     pd.testing.assert_frame_equal(folds[["g", "y"]], before)
 

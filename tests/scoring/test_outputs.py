@@ -89,7 +89,7 @@ def test_an_unseeded_model_is_made_again_as_it_was_scored(make, n_jobs):
     state, long = np.random.get_state()[1].copy(), as_dict(scores.to_frame())
     assert (np.random.get_state()[1] == state).all()
     truth, chance = (np.reshape(long[name], (9, 40)) for name in ("truth", "probability_1"))
-    assert [*map(roc_auc_score, truth, chance)] == pytest.approx(
+    assert [*map(roc_auc_score, truth, chance, strict=True)] == pytest.approx(
         values(scores.table, "valid_roc_auc")
     )
 

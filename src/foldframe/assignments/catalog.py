@@ -1,7 +1,5 @@
 """Finds the assignments on a frame, by their names and values."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -30,7 +28,7 @@ class Auto:
 
 
 AUTO = Auto()
-Folds = Hashable | Sequence[Hashable] | None
+type Folds = Hashable | Sequence[Hashable] | None
 
 
 @dataclass(frozen=True)

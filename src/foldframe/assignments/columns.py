@@ -1,7 +1,5 @@
 """What an assignment column means: its parts, and the splits that they make."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,7 +16,7 @@ ROLES = ("train", "valid", "test")
 
 _LEAST_MISSING = 5
 
-Kind = Literal["holdout", "fold", "role"]
+type Kind = Literal["holdout", "fold", "role"]
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """How rows count when a split is judged: by their `weight=`, and not at all if `train_only=`."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

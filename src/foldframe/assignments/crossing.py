@@ -1,7 +1,5 @@
 """Finds what is on two sides of a split. Group keys and duplicate rows are judged alike."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """The names of assignment columns, taken apart."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Which outer split each inner column belongs to, and which rows are held out."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

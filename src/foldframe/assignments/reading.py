@@ -1,7 +1,5 @@
 """Reads the values of one assignment column, as anyone might have typed them."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property

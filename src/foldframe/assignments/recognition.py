@@ -1,7 +1,5 @@
 """Decides whether a column is an assignment, and of which kind, from its name and values."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable
 
 from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn

@@ -1,7 +1,5 @@
 """Makes room for a new assignment: a name that is taken is an error, or is overwritten whole."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Sequence
 
 from foldframe.assignments.catalog import Catalog

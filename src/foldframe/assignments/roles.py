@@ -1,7 +1,5 @@
 """The words for the sides of a split: the usual ones, and those that `roles=` adds."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -21,9 +19,9 @@ ROLE_WORDS = {
     **dict.fromkeys(("test", "testing", "holdout"), TEST),
 }
 
-Roles = Mapping[Any, str | None]
+type Roles = Mapping[Any, str | None]
 # Parts by key text, in which None stands for null.
-Meanings = Mapping[str | None, int]
+type Meanings = Mapping[str | None, int]
 
 
 def parse_role(argument: str, role: object) -> int:

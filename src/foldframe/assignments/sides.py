@@ -1,7 +1,5 @@
 """The sides of all the splits in one column, as arrays."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Joins separate frames into one with a hold-out column."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -12,7 +10,7 @@ import polars as pl
 from foldframe.assignments.columns import ROLES
 from foldframe.assignments.names import tidy
 from foldframe.assignments.roles import parse_role
-from foldframe.backends.dispatch import Frame, open_table
+from foldframe.backends.dispatch import open_table
 from foldframe.backends.labels import Labels
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.table import Table
@@ -22,7 +20,7 @@ from foldframe.keys.reconciling import reconcile
 _SIGNED, _FLOATS = (nw.Int8, nw.Int16, nw.Int32, nw.Int64), (nw.Float32, nw.Float64)
 
 
-def stack(by_role: Mapping[str, Frame] | None = None, /, **frames: Frame) -> Frame:
+def stack[Frame](by_role: Mapping[str, Frame] | None = None, /, **frames: Frame) -> Frame:
     """Join separate frames into one with a `set` column, so that the split can be checked.
 
     Where the frames store a column differently, it gets a type that loses nothing: IDs that are
@@ -96,7 +94,7 @@ def _join(tables: dict[int, MemoryTable], names: Sequence[Hashable]) -> Any:
     return next(iter(tables.values())).concat(natives, [*names, "set"])
 
 
-def _open(frames: Mapping[str, Frame]) -> dict[int, Any]:
+def _open[Frame](frames: Mapping[str, Frame]) -> dict[int, Any]:
     tables = {
         parse_role("A name in ff.stack", role): open_table(frame, f"{role}=")
         for role, frame in frames.items()

@@ -4,8 +4,6 @@ Taking such a column for data would deal its test rows, so it is refused until `
 `ignore=` says what it is.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterable
 

@@ -1,7 +1,5 @@
 """The arguments of `check` and `audit`, as a value that can be passed again."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass, fields
 from typing import Any, Literal
@@ -14,7 +12,7 @@ from foldframe.keys.key import Key, Keys
 from foldframe.time.lengths import LengthLike
 
 # A name, an expression or values, as the caller gave it. In a request, it is resolved to a name.
-Column = Any
+type Column = Any
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,5 @@
 """A call as a value, which can be both run and shown."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What a check finds, and what would mend it."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
@@ -10,7 +8,8 @@ from foldframe.audit.calls import Call, chained
 from foldframe.audit.words import Words
 from foldframe.keys.key import Key
 
-Status = Literal["fail", "warn", "note", "skipped", "pass"]
+type Status = Literal["fail", "warn", "note", "skipped", "pass"]
+STATUSES: tuple[Status, ...] = ("fail", "warn", "note", "skipped", "pass")
 MOST_EXAMPLES = 5
 MOST_SPLITS = 100
 

@@ -1,13 +1,15 @@
 """Measures what a leak adds to a score: the same rows and model, in random and in grouped folds."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
+lazy from scipy.special import stdtrit
+lazy from sklearn import config_context
+lazy from sklearn.feature_extraction.text import HashingVectorizer
+lazy from sklearn.tree import ExtraTreeRegressor
 
 from foldframe.arrays import Array, Coded
 from foldframe.audit.finding import Impact
@@ -76,8 +78,6 @@ def measure_impact(
 
 def _gap(honest: Array, leaky: Array, units: Array) -> tuple[float, float, float]:
     """The mean difference of paired errors, and its 95% interval, clustered by unit."""
-    from scipy.special import stdtrit
-
     units = np.unique(units, return_inverse=True)[1]
     gap, n = float((honest - leaky).mean()), units.max() + 1
     if n < 2:
@@ -151,8 +151,6 @@ def _targets(labels: Variable, rows: Array) -> Array:
 
 def _features(profile: TableProfile, rows: Array, left_out: Collection[Hashable]) -> Array | None:
     """Ranks, the codes of levels, and hashed counts of the words of free text."""
-    from sklearn.feature_extraction.text import HashingVectorizer
-
     blocks, plain = [], []
     for column in profile.sample.variables.values():
         if column.name in left_out or column.codes.size < 2:
@@ -170,9 +168,6 @@ def _features(profile: TableProfile, rows: Array, left_out: Collection[Hashable]
 
 def _squared_errors(x: Array, y: Array, folds: Array) -> Array:
     """Each row's, out of fold, by a few extremely randomised trees."""
-    from sklearn import config_context
-    from sklearn.tree import ExtraTreeRegressor
-
     guesses, luck = np.zeros_like(y), np.random.RandomState(0)
     tree = ExtraTreeRegressor(
         max_features=max(min(3, x.shape[1]), x.shape[1] // 3), min_samples_leaf=_LEAF

@@ -1,7 +1,5 @@
 """`check`, `audit` and `verify`: which assignments are audited, and by which checks."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Literal
 
@@ -15,7 +13,7 @@ from foldframe.audit.report.report import Report, Source
 from foldframe.audit.request import Request
 from foldframe.audit.running import findings_of, run_checks
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import LeakageError, LimitError
 from foldframe.keys.key import Key, Keys
 from foldframe.spelling import keyword
@@ -24,7 +22,7 @@ from foldframe.time.lengths import LengthLike
 MOST_AUDITED_COLUMNS = 20_000
 
 
-class CheckMethods(FrameMethods[Frame]):
+class CheckMethods[Frame](FrameMethods[Frame]):
     """The methods of `.cv` that audit a split."""
 
     def check(

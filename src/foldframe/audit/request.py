@@ -1,7 +1,5 @@
 """One call of `check` or `audit` on one table: all that a check is given."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -1,14 +1,12 @@
 """Runs each check that was asked for, once, and lists what they found."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, get_args
+from typing import Any
 
 from foldframe.audit.checks import CHECKS
 from foldframe.audit.checks.check import Outcome
-from foldframe.audit.finding import Finding, Fix, Status
+from foldframe.audit.finding import STATUSES, Finding, Fix
 from foldframe.audit.request import MOST_SEARCHED_COLUMNS, Request
 from foldframe.audit.words import Argument, Words
 from foldframe.errors import FoldframeError
@@ -58,7 +56,7 @@ def _urgency(finding: Finding) -> tuple[int, bool, float]:
     unmeasured = 1.0 if finding.need is None else _UNMEASURED
     gap = max(0, finding.impact.gap) if finding.impact else unmeasured
     is_warning = finding.status == "warn" and not finding.is_suspect
-    return get_args(Status).index(finding.status), is_warning, -gap if finding.is_fault else 0
+    return STATUSES.index(finding.status), is_warning, -gap if finding.is_fault else 0
 
 
 def _one_for_each_suspect(findings: Sequence[Finding]) -> list[Finding]:

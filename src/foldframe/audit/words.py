@@ -1,7 +1,5 @@
 """Text that knows which of its parts are arguments, so that the command can write them as flags."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self

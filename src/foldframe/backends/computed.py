@@ -1,7 +1,5 @@
 """Keys that are computed from a frame, or given beside it, rather than named in it."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -17,9 +15,9 @@ from foldframe.errors import FoldframeError, shortened
 from foldframe.spelling import keyword
 
 # A column's name, an expression, a function from the frame to a column, or the values themselves.
-ColumnLike = Hashable | pl.Expr | nw.Expr | pl.Series | pd.Series | pd.Index | Array
+type ColumnLike = Hashable | pl.Expr | nw.Expr | pl.Series | pd.Series | pd.Index | Array
 # Names and selectors.
-Columns = Hashable | pl.Expr | nw.Expr | Sequence[Hashable | pl.Expr | nw.Expr]
+type Columns = Hashable | pl.Expr | nw.Expr | Sequence[Hashable | pl.Expr | nw.Expr]
 
 VALUES = (pl.Series, pd.Series, pd.Index, np.ndarray, pd.api.extensions.ExtensionArray)
 

@@ -1,7 +1,5 @@
 """The digest behind `hashed`, for frames whose library has no MD5."""
 
-from __future__ import annotations
-
 from hashlib import md5
 
 import numpy as np

@@ -1,8 +1,6 @@
 """Picks the primitives that suit a caller's frame."""
 
-from __future__ import annotations
-
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import pandas as pd
 import polars as pl
@@ -16,8 +14,7 @@ from foldframe.backends.polars_lazy_table import PolarsLazyTable
 from foldframe.backends.polars_table import PolarsTable
 from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError, require_extra
-
-Frame = TypeVar("Frame")
+lazy from foldframe.backends.spark_table import SparkTable
 
 
 def open_table(frame: object, argument: str = "The frame") -> Table:
@@ -31,8 +28,6 @@ def open_table(frame: object, argument: str = "The frame") -> Table:
         return DuckDBTable(frame)
     if dependencies.is_pyspark_dataframe(frame) or dependencies.is_pyspark_connect_dataframe(frame):
         require_extra("pyarrow", "pyspark", "A Spark DataFrame")
-        from foldframe.backends.spark_table import SparkTable
-
         return SparkTable(frame)
     raise FoldframeError(
         f"{argument} is of type {type(frame).__name__}. It must be a Polars DataFrame or "
@@ -55,7 +50,7 @@ def take_rows(frame: pl.DataFrame | pd.DataFrame, positions: Array) -> Any:
     return open_memory_table(frame).take(positions)
 
 
-class FrameMethods(Generic[Frame]):
+class FrameMethods[Frame]:
     """The base of each set of methods that `.cv` has."""
 
     def __init__(self, frame: Frame) -> None:

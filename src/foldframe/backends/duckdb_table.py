@@ -1,12 +1,11 @@
 """The primitives of a DuckDB relation."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import Any
 
 import narwhals as nw
 import polars as pl
+lazy import duckdb
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
 from foldframe.backends.table import ITEM_MARK, SAMPLING_STEPS, Query
@@ -33,13 +32,9 @@ class DuckDBTable(EngineTable):
         return {alias: nw.Time() for alias, dtype in types if dtype.id == "time_ns"}
 
     def _with_expression(self, native: Any, expression: Any, name: str) -> Any:
-        import duckdb
-
         return native.project(duckdb.StarExpression(), expression.alias(name))
 
     def _extract(self, name: Hashable, pattern: str) -> Any:
-        import duckdb
-
         text = duckdb.SQLExpression(f"{quoted(str(name))}::VARCHAR")
         if has_word_boundary(pattern):
             beyond_ascii = duckdb.ConstantExpression(r"[^\x00-\x7f\PL]")
@@ -54,8 +49,6 @@ class DuckDBTable(EngineTable):
         )
 
     def joined_items(self, name: Hashable) -> Any:
-        import duckdb
-
         column = quoted(self._extended.columns[self._place(name)])
         mark = f"chr({ord(ITEM_MARK)})"
         joined = f"coalesce(array_to_string({column}::VARCHAR[], {mark}), '')"
@@ -147,18 +140,13 @@ def collected(relation: Any) -> pl.DataFrame:
 
 def _lift(native: Any, plan: pl.DataFrame) -> Any:
     """The plan as a relation on the same connection as `native`."""
-    import duckdb
-
     needed = ("enable_external_access", "python_enable_replacements")
     allowed = " AND ".join(f"current_setting('{setting}')" for setting in needed)
     one_row = native.limit(0).aggregate(f"{allowed}, count(*)")
     if one_row.fetchall()[0][0]:
         # DuckDB finds this variable by name. `query` is the one way onto a relation's connection.
         foldframe_plan = _ArrowStream(plan)  # noqa: F841
-        lifted = native.query("foldframe_anchor", "SELECT * FROM foldframe_plan")
-        # DuckDB 1.5 keeps a view of that name.
-        one_row.query("foldframe_anchor", "DROP VIEW IF EXISTS foldframe_anchor")
-        return lifted
+        return native.query("foldframe_anchor", "SELECT * FROM foldframe_plan")
     # Far slower, but a locked connection allows nothing else.
     lists = {series.name: duckdb.ConstantExpression(series.to_list()) for series in plan}
     return one_row.project(

@@ -1,7 +1,5 @@
 """Turns a column into codes and distinct values, hashing each row at most once."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import cast
 

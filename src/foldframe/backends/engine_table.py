@@ -1,7 +1,5 @@
 """A table in a query engine. Only summaries leave it, and labels go back by a join."""
 
-from __future__ import annotations
-
 import copy
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence

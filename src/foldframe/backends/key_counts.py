@@ -1,7 +1,5 @@
 """Counts rows by key and part, where a key is a group key or a whole row's values."""
 
-from __future__ import annotations
-
 from collections import ChainMap
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What a backend needs to know of a key, to count by it or to label by its digest."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -13,7 +11,7 @@ from foldframe.arrays import Array, Coded
 from foldframe.backends.labels import Condition
 from foldframe.backends.rows import RowSummary
 
-Query = nw.LazyFrame[Any]
+type Query = nw.LazyFrame[Any]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """The assignment columns that backends read and write, without what their labels mean."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -16,7 +14,7 @@ _MANY, _SHORT = 8, 10_000
 
 # A rule on assignment columns. It is given a function that reads a column's parts, as an array
 # or as an engine's expression, and it uses only the operators that both have.
-Condition = Callable[[Callable[["PartedColumn"], Any]], Any]
+type Condition = Callable[[Callable[["PartedColumn"], Any]], Any]
 
 
 @dataclass(frozen=True, eq=False)

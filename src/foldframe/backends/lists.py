@@ -1,7 +1,5 @@
 """A column of lists, as one run of values and each row's length."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 from itertools import chain
@@ -54,7 +52,7 @@ class Lists:
                 flat = pd.Series(np.concatenate(list(filter(len, rows)) or [[]]), copy=False)
             else:
                 flat = pd.Series(list(chain.from_iterable(rows)))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise _unfit_error(name) from None
         if len(flat) and type(flat.iloc[0]) in _CONTAINERS:
             raise _unfit_error(name)

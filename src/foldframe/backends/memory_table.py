@@ -1,7 +1,5 @@
 """A frame in memory. Its own rows serve as its summary, and Polars runs its queries."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Carries single columns between pandas and Polars, without needing pyarrow."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import cache
 from typing import Any

@@ -1,7 +1,5 @@
 """The primitives of a pandas DataFrame."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
@@ -23,15 +21,6 @@ from foldframe.errors import FoldframeError, counted
 _MOST_INSERTED = 3
 # In a frame of more columns, an insertion may make pandas warn that it is fragmented.
 _MOST_UNFRAGMENTED = 100
-
-
-def _copies_on_write() -> bool:
-    return not pd.__version__.startswith("2.") or pd.get_option("mode.copy_on_write") is True
-
-
-def _independent(frame: pd.DataFrame) -> pd.DataFrame:
-    """A frame that shares no edits with this one. Only without copy-on-write are data copied."""
-    return frame.copy(deep=not _copies_on_write())
 
 
 def _beside(frame: pd.DataFrame, arrays: Mapping[Any, Any]) -> pd.DataFrame:
@@ -168,10 +157,7 @@ class PandasTable(MemoryTable):
         return {name: self._column(name).array[::step].tolist() for name in texts}
 
     def detach(self) -> None:
-        self.native = _independent(self.native)
-        if not _copies_on_write():
-            # What was read so far may be views of the caller's arrays.
-            self.memory = {}
+        self.native = self.native.copy(deep=False)
 
     def zone(self, name: Hashable) -> Any:
         return getattr(self._column(name).dtype, "tz", None) or super().zone(name)
@@ -229,7 +215,7 @@ class PandasTable(MemoryTable):
         return table
 
     def with_columns(self, columns: Mapping[Any, Labels | pl.Series]) -> pd.DataFrame:
-        frame = _independent(self.native)
+        frame = self.native.copy(deep=False)
         arrays = {
             self._label(name): pandas_columns.from_labels(column)
             if isinstance(column, Labels)
@@ -245,7 +231,7 @@ class PandasTable(MemoryTable):
         return _beside(frame, joined) if joined else frame
 
     def with_nulls(self, masks: Mapping[Hashable, Array]) -> pd.DataFrame:
-        frame = _independent(self.native)
+        frame = self.native.copy(deep=False)
         for name, mask in masks.items():
             column = self._column(name)
             column = column.convert_dtypes() if column.dtype.kind in "iub" else column

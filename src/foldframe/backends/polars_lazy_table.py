@@ -1,7 +1,5 @@
 """The primitives of a Polars LazyFrame."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from itertools import chain
 

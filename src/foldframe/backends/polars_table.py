@@ -3,8 +3,6 @@
 Columns are handled as Series, since an expression would read a name like `^a$` as a pattern.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 

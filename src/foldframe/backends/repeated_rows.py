@@ -1,7 +1,5 @@
 """Narrows a table down to the rows that may equal another."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
@@ -11,7 +9,7 @@ from foldframe.arrays import Array
 from foldframe.backends.encoding import mostly_distinct
 from foldframe.backends.memory_table import MemoryTable, comparable
 
-Roughly = Callable[[Hashable, pl.Series], pl.Series]
+type Roughly = Callable[[Hashable, pl.Series], pl.Series]
 _FEW_TEXTS, _FEW_CELLS = 4, 200_000
 _ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 

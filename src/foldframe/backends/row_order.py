@@ -1,7 +1,5 @@
 """A few of a frame's rows, by which to notice that another has them in another order."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Set
 
 import pandas as pd

@@ -1,10 +1,8 @@
 """Rows in memory: a frame's own, or the weighted summary that an engine made of it."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 import polars as pl
@@ -13,8 +11,6 @@ from foldframe.arrays import Array, Coded, code_type, count, recode
 from foldframe.backends.encoding import Encoded, as_whole_numbers, without_nan
 from foldframe.backends.labels import PartedColumn
 from foldframe.errors import FoldframeError
-
-T = TypeVar("T")
 
 
 class ColumnSource(Protocol):
@@ -82,7 +78,7 @@ class RowSummary:
         spread[self.positions] = labels
         return spread
 
-    def remember(self, purpose: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](self, purpose: Hashable, compute: Callable[[], T]) -> T:
         """Work done on the whole source is shared by all its subsets."""
         if purpose not in self.source.memory:
             self.source.memory[purpose] = compute()

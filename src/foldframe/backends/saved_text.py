@@ -1,7 +1,5 @@
 """Nulls, numbers and times that a trip through a text file has left as text."""
 
-from __future__ import annotations
-
 import polars as pl
 
 PADDING = " \t\r\n\u00a0"

@@ -1,7 +1,5 @@
 """The primitives of a PySpark DataFrame."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence

@@ -4,8 +4,6 @@ Work on any frame goes: `summarise` the named columns, decide with NumPy, `attac
 Work whose summary would not be small is written in narwhals, on a `query`.
 """
 
-from __future__ import annotations
-
 import copy
 from abc import ABC, abstractmethod
 from collections import Counter

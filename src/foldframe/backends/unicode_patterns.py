@@ -1,7 +1,5 @@
 """Makes a regular expression mean in an engine what it means in memory, on letters beyond ASCII."""
 
-from __future__ import annotations
-
 import re
 
 _WORD = r"\pL\pM\p{Nd}\p{Nl}\p{Pc}\x{200C}\x{200D}"

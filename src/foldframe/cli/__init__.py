@@ -1,7 +1,5 @@
 """The `foldframe` command."""
 
-from __future__ import annotations
-
 import io
 import os
 import signal
@@ -10,6 +8,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from foldframe.errors import MissingExtraError, require_extra
+lazy from foldframe.cli.commands import foldframe
 
 FAILED, COULD_NOT_RUN = 1, 2
 
@@ -40,8 +39,6 @@ def main() -> None:
 def _run() -> None:
     for module in ("click", "rich"):
         require_extra(module, "cli", "The command")
-    from foldframe.cli.commands import foldframe
-
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     foldframe(prog_name="foldframe")

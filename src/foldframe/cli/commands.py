@@ -1,7 +1,5 @@
 """`foldframe audit` and `foldframe check`: read the files, call the library, print its report."""
 
-from __future__ import annotations
-
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence

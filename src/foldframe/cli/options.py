@@ -1,7 +1,5 @@
 """The command's flags. Each is named after the argument that it becomes."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path

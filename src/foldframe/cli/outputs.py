@@ -1,7 +1,5 @@
 """Where the command may write: never over a file that it did not write itself."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 

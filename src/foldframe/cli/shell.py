@@ -1,7 +1,5 @@
 """How a shell writes what Python writes as arguments and calls."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass

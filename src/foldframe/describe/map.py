@@ -1,7 +1,5 @@
 """The map that `plot` draws: each split's rows at their places, thinned to what can be seen."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import islice
 

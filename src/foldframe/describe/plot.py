@@ -26,7 +26,7 @@ from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
 from foldframe.assignments.roles import Roles
 from foldframe.assignments.sides import spread_of
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods, open_table
+from foldframe.backends.dispatch import FrameMethods, open_table
 from foldframe.backends.key_reader import Groups
 from foldframe.backends.rows import RowSummary
 from foldframe.describe.map import coordinates_in, lay_map
@@ -37,6 +37,7 @@ from foldframe.keys.groups import id_names, read_groups, read_ids, shown_key
 from foldframe.keys.key import Key, Keys, columns_of, parse_keys
 from foldframe.keys.nearness import parse_apart
 from foldframe.time.times import read_times
+lazy from foldframe.display.plots import draw_map, draw_splits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +49,7 @@ _MOST_STRIPES = 90
 _COHORTS = 5
 
 
-class PlotMethod(FrameMethods[Frame]):
+class PlotMethod[Frame](FrameMethods[Frame]):
     """The method of `.cv` that draws splits."""
 
     def plot(
@@ -90,8 +91,6 @@ class PlotMethod(FrameMethods[Frame]):
             ['fold=0', 'fold=1']
         """
         require_extra("matplotlib", "plot", "plot")
-        from foldframe.display.plots import draw_map, draw_splits
-
         table = open_table(self._frame)
         groups, targets = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
         times = [] if time is None else [table.resolve("time", time)]

@@ -1,7 +1,5 @@
 """`summary`: a table of every split's sides."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,7 +15,7 @@ from foldframe.assignments.crossing import Crossing
 from foldframe.assignments.roles import Roles
 from foldframe.assignments.sides import Sides, spread_of
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods, open_table
+from foldframe.backends.dispatch import FrameMethods, open_table
 from foldframe.backends.table import Table
 from foldframe.errors import LimitError
 from foldframe.keys.amounts import read_flags, read_weights
@@ -30,7 +28,7 @@ from foldframe.time.times import read_times
 MOST_CLASSES = 1_000
 
 
-class SummaryMethod(FrameMethods[Frame]):
+class SummaryMethod[Frame](FrameMethods[Frame]):
     """The method of `.cv` that tabulates splits."""
 
     def summary(

@@ -1,7 +1,5 @@
 """A picture of splits, as counts: what `plots` needs, without needing Matplotlib."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal

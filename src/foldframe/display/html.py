@@ -1,20 +1,14 @@
 """Reports and scores as HTML. The template engine escapes every value."""
 
-from __future__ import annotations
-
 from functools import cache
-from typing import TYPE_CHECKING
+
+lazy import jinja2
 
 from foldframe.display.text import Data
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
 
 @cache
-def _templates() -> Environment:
-    import jinja2
-
+def _templates() -> jinja2.Environment:
     return jinja2.Environment(
         loader=jinja2.PackageLoader("foldframe.display"),
         autoescape=True,

@@ -1,7 +1,5 @@
 """Draws splits and scores with Matplotlib."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Sequence
 from typing import Any

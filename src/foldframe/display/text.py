@@ -1,12 +1,10 @@
 """Reports and scores for a terminal."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-Data = Mapping[str, Any]
+type Data = Mapping[str, Any]
 
 _WIDTH = 100
 _STATUS = {"fail": "FAIL", "warn": "WARN", "note": "note"}

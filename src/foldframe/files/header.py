@@ -1,7 +1,5 @@
 """Turns the lines of a CSV file or a sheet into a table, as people lay them out."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any

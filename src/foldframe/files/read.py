@@ -1,7 +1,5 @@
 """`ff.read`: a split's files as one frame."""
 
-from __future__ import annotations
-
 import shutil
 from collections.abc import Sequence
 from contextlib import ExitStack

@@ -1,7 +1,5 @@
 """Opens local files as DuckDB relations, with every value of a text format still text."""
 
-from __future__ import annotations
-
 import atexit
 import glob
 import gzip
@@ -16,6 +14,8 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+lazy import duckdb
+lazy from python_calamine import CalamineError
 
 from foldframe.errors import FoldframeError, FoldframeWarning, from_table, listed, shortened, warn
 from foldframe.files.header import with_header
@@ -47,8 +47,6 @@ def private_folder() -> Path:
 
 def connect(memory: str, folder: Path) -> Any:
     """A database that keeps what does not fit in memory inside this folder."""
-    import duckdb
-
     connection = duckdb.connect(config={**_SETTINGS, "temp_directory": str(folder / "spill")})
     try:
         connection.execute("SET memory_limit = ?", [memory])
@@ -74,9 +72,6 @@ class FileReader:
 
     def read(self, label: str, paths: Sequence[Path], kind: str) -> Any:
         """Parquet files as one table, or one file of another kind."""
-        import duckdb
-        from python_calamine import CalamineError
-
         try:
             if not any(path.stat().st_size for path in paths):
                 raise FoldframeError("it is empty.")

@@ -1,7 +1,5 @@
 """Which files an argument stands for, and which side of the split they hold."""
 
-from __future__ import annotations
-
 import glob
 import os
 import re
@@ -14,7 +12,7 @@ from foldframe.assignments.roles import ROLE_WORDS
 from foldframe.errors import FoldframeError, brief, listed
 from foldframe.files.reader import FORMATS, suffix_of
 
-FileName = str | os.PathLike[str]
+type FileName = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

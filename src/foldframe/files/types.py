@@ -3,8 +3,6 @@
 DuckDB's own choice would round a long ID, guess at 01/02/2024, and differ from file to file.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Reads the columns that qualify a row: its `weight=`, and whether it is `train_only=`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable
 from dataclasses import dataclass

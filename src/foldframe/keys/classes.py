@@ -1,13 +1,12 @@
 """Reads a stratify key into classes: its labels, or quantile bins of its numbers."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import polars as pl
+lazy from scipy.sparse import csr_array, hstack
 
 from foldframe.arrays import (
     Array,
@@ -73,8 +72,6 @@ class Classes(Coded):
         """Units × classes: the rows, or their weights. Sparse, for tags."""
         if self.tags is None:
             return crosstab(units, self, weights)
-        from scipy.sparse import csr_array
-
         n = len(self.codes)
         amounts = np.ones(n, np.int64) if weights is None else weights
         return csr_array((amounts, (units.codes, np.arange(n))), (units.size, n)) @ self.tags
@@ -205,8 +202,6 @@ def class_counts(groups: Coded, keys: Sequence[Classes], weights: Array | None) 
     everyone = [single(len(groups.codes))]
     if all(key.tags is None for key in keys):
         return count_classes(groups, keys or everyone, weights)
-    from scipy.sparse import csr_array, hstack
-
     each = [
         count_classes(groups, [key], weights)
         if key.tags is None

@@ -3,8 +3,6 @@
 Each function gives the rows that have a value, their items, and the space.
 """
 
-from __future__ import annotations
-
 from fractions import Fraction
 
 import numpy as np
@@ -21,7 +19,7 @@ from foldframe.keys.key_text import plain_text
 from foldframe.planning.nearness import Space, set_space, text_space, vector_space
 from foldframe.spelling import keyword
 
-Read = tuple[Array, Coded, Space] | None
+type Read = tuple[Array, Coded, Space] | None
 MOST_TOKENS = 400_000_000
 _NUMBER = r"(?i)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|-?inf"
 _FILLER = "\x00"

@@ -1,7 +1,5 @@
 """Coordinates, on the globe or on a plane, and the distances that go with them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace

@@ -3,8 +3,6 @@
 Unlike key text, it decides no stored label, so it may grow.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 
 import narwhals as nw
@@ -91,7 +89,5 @@ def two_spellings(table: Table, name: Hashable) -> tuple[str, str] | None:
     texts = with_key_text(table.with_new_letters_lowered(stored, alias), alias)
     both = with_group_text(table, texts.with_columns(narrow=nw.col(alias)), alias).drop_nulls()
     ends = both.group_by(alias).agg(first=nw.col("narrow").min(), last=nw.col("narrow").max())
-    # On DuckDB 1.5, `top_k(1)` of no rows is a row of nulls.
-    differing = ends.filter(nw.col("first") != nw.col("last")).sort("first", descending=True)
-    found = table.fetch(differing.head(1))
+    found = table.fetch(ends.filter(nw.col("first") != nw.col("last")).top_k(1, by="first"))
     return None if found.is_empty() else (found["first"][0], found["last"][0])

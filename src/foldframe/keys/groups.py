@@ -1,7 +1,5 @@
 """Reads a group key into codes that do not depend on row order or on how the key is stored."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Any
@@ -28,7 +26,7 @@ from foldframe.backends.table import value_alias
 from foldframe.errors import brief
 from foldframe.keys.group_text import group_text
 from foldframe.keys.key import Key, KeyPart
-from foldframe.keys.key_text import SEPARATOR, AnyFrame, key_text
+from foldframe.keys.key_text import SEPARATOR, key_text
 from foldframe.planning.linking import link_ids
 
 _MANY_TEXTS = 100_000
@@ -179,7 +177,9 @@ def joined(key: Key, texts: Iterable[pl.Series]) -> pl.Series:
     return parts.select(nw.concat_str(frame.columns, separator=SEPARATOR)).to_polars().to_series()
 
 
-def in_order(frame: AnyFrame, key: Key, aliases: Sequence[str]) -> AnyFrame:
+def in_order[AnyFrame: (nw.DataFrame[Any], nw.LazyFrame[Any])](
+    frame: AnyFrame, key: Key, aliases: Sequence[str]
+) -> AnyFrame:
     """Sort each unordered run of a key's columns, in every row."""
     for start, stop in key.unordered:
         for low, high in combinations(aliases[start:stop], 2):

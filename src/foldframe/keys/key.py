@@ -1,7 +1,5 @@
 """What `group=` and `stratify=` accept."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -69,7 +67,7 @@ class Key:
         return replace(self, parts=tuple(replace(part, **changes) for part in self.parts))
 
 
-Keys = ColumnLike | Key | Sequence[ColumnLike | Key]
+type Keys = ColumnLike | Key | Sequence[ColumnLike | Key]
 
 
 def combined(*columns: ColumnLike | Key, ordered: bool = True) -> Key:

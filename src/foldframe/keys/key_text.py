@@ -3,11 +3,9 @@
 `hashed` labels are made from it, so it must never change.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import narwhals as nw
 import polars as pl
@@ -21,10 +19,10 @@ SEPARATOR = "\x1f"
 _MAY_CHANGE = r"[^!-@\[-~]|^[-+.0-9]*$"
 _DIGITS = own_name("digits")
 
-AnyFrame = TypeVar("AnyFrame", nw.DataFrame[Any], nw.LazyFrame[Any])
 
-
-def with_key_text(frame: AnyFrame, name: str, exact: bool = False) -> AnyFrame:
+def with_key_text[AnyFrame: (nw.DataFrame[Any], nw.LazyFrame[Any])](
+    frame: AnyFrame, name: str, exact: bool = False
+) -> AnyFrame:
     """Replace a text column with its key text. Blank text becomes null."""
     for step in _steps(name, exact):
         frame = frame.with_columns(**step)

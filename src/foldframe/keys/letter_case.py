@@ -1,7 +1,5 @@
 """Notices keys that are one group only because letter case is set aside, where case may matter."""
 
-from __future__ import annotations
-
 import polars as pl
 
 from foldframe.arrays import count

@@ -1,7 +1,5 @@
 """Finds a frame's keys in an earlier frame, which a file may since have changed."""
 
-from __future__ import annotations
-
 import numpy as np
 import polars as pl
 

@@ -1,7 +1,5 @@
 """`ff.near` and `ff.similar`: rules for when two rows are near, and what they find in a table."""
 
-from __future__ import annotations
-
 from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Reads a group key for a backend, from rows in memory or inside a query."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Gives one type to a column that separate frames store differently, losing nothing."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from contextlib import suppress
 

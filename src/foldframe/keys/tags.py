@@ -1,12 +1,11 @@
 """Reads multilabel tags: a list column, its text from a file, or several columns of two classes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
+lazy from scipy.sparse import csc_array, csr_array, hstack
 
 from foldframe.arrays import Array, count, ranges
 from foldframe.backends.lists import Lists
@@ -30,8 +29,6 @@ def as_lists(values: pl.Series) -> pl.Series | None:
 
 def tag_matrix(lists: pl.Series, is_used: Array) -> tuple[Any, list[str | None]]:
     """Lists × tags, and the tags in order. None, the last, is the tag of a null list."""
-    from scipy.sparse import csr_array
-
     flat = Lists.of_series("", lists)
     owners, texts = flat.owners(), flat.values
     is_kept = (texts != "").to_numpy() & is_used[owners]
@@ -53,8 +50,6 @@ def tag_matrix(lists: pl.Series, is_used: Array) -> tuple[Any, list[str | None]]
 
 
 def _rarest_first(members: Any) -> Any:
-    from scipy.sparse import csr_array
-
     order = np.argsort(count(members.indices, members.shape[1]), kind="stable")
     places = np.argsort(order).astype(members.indices.dtype)
     ordered = csr_array((members.data, places[members.indices], members.indptr), members.shape)
@@ -64,8 +59,6 @@ def _rarest_first(members: Any) -> Any:
 
 def as_members(keys: Sequence[Any]) -> Any:
     """Rows × labels for several keys. A key's commonest class follows from the others."""
-    from scipy.sparse import csc_array, hstack
-
     rows = [
         np.flatnonzero(key.codes == code)
         for key in keys

@@ -1,7 +1,5 @@
 """`ff.tiles`: the tile that a point lies in. `hashed` labels rest on it, so it never changes."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass
 from typing import Any

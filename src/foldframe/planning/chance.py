@@ -1,8 +1,7 @@
 """How often a plain random split would put a class so far from its share."""
 
-from __future__ import annotations
-
 import numpy as np
+lazy from scipy.stats import hypergeom
 
 from foldframe.arrays import Array
 
@@ -10,8 +9,6 @@ from foldframe.arrays import Array
 def chance_among_rows(found: Array, side_rows: Array, class_rows: Array, total: int) -> Array:
     """Two-sided, for counts on sides that are drawn from the rows without replacement."""
     # SciPy's distributions are slow to import, and a balanced split never needs them.
-    from scipy.stats import hypergeom
-
     law = hypergeom(total, class_rows, np.minimum(side_rows, total))
     chances: Array = 2 * np.minimum(law.cdf(found), law.sf(found - 1))
     return chances

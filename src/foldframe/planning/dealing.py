@@ -1,7 +1,5 @@
 """Deals rows to parts, in exact numbers."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

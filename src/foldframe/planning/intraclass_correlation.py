@@ -1,10 +1,9 @@
 """How alike the rows that share a value are, beyond chance and beyond the next value's rows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from foldframe.arrays import Array, Coded, count
 
@@ -31,8 +30,6 @@ class GroupMeans:
     """
 
     def __init__(self, key: Coded, features: Array) -> None:
-        from scipy.sparse import csr_array
-
         known = np.flatnonzero(key.codes < key.size)
         codes = key.codes[known].astype(np.int32)
         member = csr_array((np.ones(len(known)), (codes, known)), (key.size, len(features)))

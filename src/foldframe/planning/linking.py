@@ -1,10 +1,10 @@
 """Joins rows that share any one of several keys."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from foldframe.arrays import Array, Coded, code_type, each, gather, lowest, pair, rank, tally
 
@@ -29,9 +29,6 @@ def link_ids(columns: Sequence[Coded]) -> Coded:
 def connect(labels: Coded, left: Array, right: Array) -> Coded:
     """Merge the labels of each pair of items. The result is numbered by its lowest old label."""
     # SciPy is slow to import, and few calls need it.
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     pairs = (np.ones(len(left), bool), (labels.codes[left], labels.codes[right]))
     size, merged = connected_components(coo_array(pairs, (labels.size,) * 2), directed=False)
     ranks = rank(lowest(np.arange(labels.size), Coded(merged, size))).codes.astype(code_type(size))

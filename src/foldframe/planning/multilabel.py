@@ -4,8 +4,6 @@ Rows with like labels are dealt in turn, and then pairs of rows swap parts while
 squared relative errors. Products are of whole numbers, so no library's rounding decides a swap.
 """
 
-from __future__ import annotations
-
 import math
 from itertools import combinations
 from typing import Any

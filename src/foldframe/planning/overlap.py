@@ -1,7 +1,5 @@
 """Finds where sides overlap in time, and the fewest rows to remove."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

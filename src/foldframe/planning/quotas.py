@@ -1,7 +1,5 @@
 """How many rows of each class go to each part, to within one row of their share."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from foldframe.arrays import Array

@@ -1,7 +1,5 @@
 """Draws with replacement, and combinations without."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from functools import cache, cached_property

@@ -1,7 +1,5 @@
 """The distinct timestamps of one series, or of many at once."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import Any, NamedTuple
 

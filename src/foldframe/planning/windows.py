@@ -1,7 +1,5 @@
 """Puts rows on the sides of a split in time, given its boundaries."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

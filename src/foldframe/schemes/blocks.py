@@ -1,7 +1,5 @@
 """Splits of a history into contiguous blocks: blocked and purged."""
 
-from __future__ import annotations
-
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +9,7 @@ from foldframe.arrays import Array
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.planning.windows import label_sides
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
@@ -22,7 +20,7 @@ from foldframe.schemes.leave_out import count_splits
 from foldframe.time.lengths import Length, LengthLike, SizeLike, Steps, parse_length
 
 
-class BlockSchemes(FrameMethods[Frame]):
+class BlockSchemes[Frame](FrameMethods[Frame]):
     """The methods of `.cv` that cut time into blocks."""
 
     def blocked(

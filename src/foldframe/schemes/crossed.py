@@ -1,7 +1,5 @@
 """Splits for crossed keys, such as raters and items."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from foldframe import arguments
@@ -9,7 +7,7 @@ from foldframe.arrays import Array, gather
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.key import Keys
 from foldframe.planning.balance import Goal, search
@@ -22,7 +20,7 @@ from foldframe.schemes.core.pool import Pool
 _ATTEMPTS = 40
 
 
-class CrossedScheme(FrameMethods[Frame]):
+class CrossedScheme[Frame](FrameMethods[Frame]):
     """The method of `.cv` that splits on several keys at once."""
 
     def crossed(

@@ -1,7 +1,5 @@
 """K-fold cross-validation: plain, grouped, stratified, repeated and nested."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
@@ -13,7 +11,7 @@ from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.names import stem_of_folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.classes import Spread
 from foldframe.keys.key import Key, Keys
@@ -27,7 +25,7 @@ from foldframe.schemes.core.pool import Pool, read_pool
 from foldframe.schemes.core.train_only import with_train_only
 
 
-class FoldSchemes(FrameMethods[Frame]):
+class FoldSchemes[Frame](FrameMethods[Frame]):
     """The methods of `.cv` that make k folds."""
 
     def kfold(

@@ -1,7 +1,5 @@
 """Forward validation: train on the past, validate on what came next."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,7 +10,7 @@ from foldframe.arrays import Array
 from foldframe.assignments.catalog import AUTO, Auto, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Keys
 from foldframe.planning.windows import label_sides
@@ -23,7 +21,7 @@ from foldframe.schemes.core.window_plan import WindowPlan, fitting, lay, unfit_e
 from foldframe.time.lengths import LengthLike, PointLike, parse_length
 
 
-class ForwardSchemes(FrameMethods[Frame]):
+class ForwardSchemes[Frame](FrameMethods[Frame]):
     """The methods of `.cv` that lay windows along time."""
 
     def expanding(
@@ -203,7 +201,7 @@ class ForwardSchemes(FrameMethods[Frame]):
         return _run(self._frame, "rolling", plan, keys, options)
 
 
-def _run(
+def _run[Frame](
     frame: Frame, scheme: str, plan: WindowPlan, keys: dict[str, Any], options: Options
 ) -> Frame:
     arguments.required(scheme, time=keys["time"])

@@ -1,7 +1,5 @@
 """Labels that depend on a row's key alone. The formula is frozen: users store its results."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -12,7 +10,7 @@ from foldframe import arguments
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.backends.key_counts import count_known
 from foldframe.backends.key_reader import Hashing
 from foldframe.backends.memory_table import MemoryTable
@@ -29,7 +27,7 @@ from foldframe.schemes.core.pool import missing_error, no_rows_error
 _MOST_FOLDS = 1_000_000
 
 
-class HashedScheme(FrameMethods[Frame]):
+class HashedScheme[Frame](FrameMethods[Frame]):
     """The method of `.cv` that splits by a hash."""
 
     def hashed(

@@ -1,7 +1,5 @@
 """One split: training rows, test rows, and validation rows where asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,7 +7,7 @@ from foldframe import arguments
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.keys.key import Key, Keys
 from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.earlier_split import EarlierSplit
@@ -23,7 +21,7 @@ from foldframe.time.lengths import LengthLike, PointLike, SizeLike, parse_length
 _USUAL_TEST = 0.2
 
 
-class HoldoutScheme(FrameMethods[Frame]):
+class HoldoutScheme[Frame](FrameMethods[Frame]):
     """The method of `.cv` that holds rows out."""
 
     def holdout(

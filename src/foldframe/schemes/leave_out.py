@@ -1,7 +1,5 @@
 """Leave-one-out and leave-p-out, by row or by group."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from itertools import combinations
 from typing import Any
@@ -14,7 +12,7 @@ from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.names import stem_of_folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.key import Key, Keys
 from foldframe.planning.sampling import count_combinations, sample_combinations
@@ -24,7 +22,7 @@ from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool
 
 
-class LeaveOutSchemes(FrameMethods[Frame]):
+class LeaveOutSchemes[Frame](FrameMethods[Frame]):
     """The methods of `.cv` that leave out each row or group in turn."""
 
     def leave_one_out(
@@ -153,7 +151,7 @@ class LeaveOutSchemes(FrameMethods[Frame]):
         return _leave_out(call, p, sample, "Pass sample=100 for a random hundred of them.")
 
 
-def _leave_out(call: SchemeCall[Frame], p: int, sample: int | None, way_out: str) -> Frame:
+def _leave_out[Frame](call: SchemeCall[Frame], p: int, sample: int | None, way_out: str) -> Frame:
     for pool in call.pools():
         units = _units(call, pool, p)
         choices: Iterable[Any]

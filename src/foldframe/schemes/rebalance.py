@@ -1,7 +1,5 @@
 """Bootstrap stratification: extra draws that give every fold the overall class ratio."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import cast
 
@@ -15,7 +13,7 @@ from foldframe.assignments.names import parse_prefix
 from foldframe.assignments.replacing import same_names, taken_error
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import Columns
-from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
+from foldframe.backends.dispatch import FrameMethods, in_memory
 from foldframe.backends.labels import Labels
 from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, LimitError
@@ -27,7 +25,7 @@ from foldframe.planning.sampling import Urn
 MOST_DRAWS = 200_000_000
 
 
-class RebalanceScheme(FrameMethods[Frame]):
+class RebalanceScheme[Frame](FrameMethods[Frame]):
     """The method of `.cv` that evens out folds by drawing rows again."""
 
     def rebalance(

@@ -1,7 +1,5 @@
 """Schemes that draw afresh for every split: Monte Carlo and the bootstrap."""
 
-from __future__ import annotations
-
 from fractions import Fraction
 from typing import Any
 
@@ -12,7 +10,7 @@ from foldframe.arrays import Coded, combine, gather, single
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods
+from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.classes import Spread, read_classes
 from foldframe.keys.key import Key, Keys
@@ -32,7 +30,7 @@ from foldframe.schemes.core.sizes import (
 from foldframe.time.lengths import RowCount
 
 
-class ResamplingSchemes(FrameMethods[Frame]):
+class ResamplingSchemes[Frame](FrameMethods[Frame]):
     """The methods of `.cv` that draw any number of splits."""
 
     def monte_carlo(

@@ -1,7 +1,5 @@
 """The models and settings that `evaluate` chooses among."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What models are given: features, targets, weights and other arguments of `fit`."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace

@@ -1,11 +1,10 @@
 """A score with its standard error, and the interval that follows from the two."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+lazy from scipy.special import stdtr, stdtrit
 
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError
@@ -60,14 +59,10 @@ class Estimate:
         )
 
     def quantile(self, level: float) -> float:
-        from scipy.special import stdtrit
-
         return float(stdtrit(self.degrees_of_freedom, (1 + level) / 2))
 
     def p(self) -> float:
         """Two-sided, for a true score of zero."""
-        from scipy.special import stdtr
-
         if not self.error:
             return float(self.score == 0)
         return float(2 * stdtr(self.degrees_of_freedom, -abs(self.score) / self.error))

@@ -1,7 +1,5 @@
 """`evaluate`: from an assignment to an honest score."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -9,14 +7,19 @@ from foldframe import arguments
 from foldframe.assignments.catalog import Catalog, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
-from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
+from foldframe.backends.dispatch import FrameMethods, in_memory
 from foldframe.errors import FoldframeError, brief
 from foldframe.scoring.random_state import rewound_on_error
 from foldframe.scoring.scores import Scores
 from foldframe.scoring.settings import Settings
+lazy from foldframe.scoring.candidates import parse_candidates
+lazy from foldframe.scoring.data import read_data
+lazy from foldframe.scoring.experiment import run
+lazy from foldframe.scoring.layout import Layout
+lazy from foldframe.scoring.metrics import parse_metrics
 
 
-class EvaluateMethod(FrameMethods[Frame]):
+class EvaluateMethod[Frame](FrameMethods[Frame]):
     """The method of `.cv` that fits and scores models."""
 
     def evaluate(
@@ -81,12 +84,6 @@ class EvaluateMethod(FrameMethods[Frame]):
             >>> round(line.cv.evaluate(LinearRegression(), "y", features=["x"]).mean, 6)
             1.0
         """
-        from foldframe.scoring.candidates import parse_candidates
-        from foldframe.scoring.data import read_data
-        from foldframe.scoring.experiment import run
-        from foldframe.scoring.layout import Layout
-        from foldframe.scoring.metrics import parse_metrics
-
         table = in_memory(self._frame, "evaluate")
         if n_jobs is not None and not (arguments.is_whole(n_jobs) and n_jobs != 0):
             raise FoldframeError(

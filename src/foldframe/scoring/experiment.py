@@ -1,7 +1,5 @@
 """Runs an evaluation: tunes, validates, chooses, and scores the choice on the test rows."""
 
-from __future__ import annotations
-
 from contextlib import closing, suppress
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """The final score: the test score, less a penalty for instability."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 import numpy as np

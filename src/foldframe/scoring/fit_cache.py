@@ -4,8 +4,6 @@ Only what the scores need is worked out at first. The rest comes from the models
 from fits that are made again and then shown to predict what the scored ones did.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Turns stored predictions into scores, and refuses a score that its rows cannot give."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from contextlib import suppress

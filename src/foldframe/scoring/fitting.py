@@ -1,7 +1,5 @@
 """Fits candidates on one split, and takes from each what the scores need."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress

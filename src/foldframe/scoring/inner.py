@@ -1,7 +1,5 @@
 """`ff.inner()`: an estimator's own cross-validation, taken from the frame's columns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """A trial's score, worked out again without each of some blocks of its rows."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -116,7 +114,7 @@ class Jackknife:
                 self._require_same(part, scores.mean)
             return [part]
         parts = [self._from_predictions([place]) for place in places]
-        if self.metric.function or all(map(self._gives, parts, scores.by_split)):
+        if self.metric.function or all(map(self._gives, parts, scores.by_split, strict=True)):
             return parts
         return [_Part([p], partial(self._with_model, p), needs_model=True) for p in places]
 

@@ -1,7 +1,5 @@
 """Which rows train, tune, validate and test in an evaluation."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce

@@ -1,7 +1,5 @@
 """What `scoring=` names, and what a model's own `score` computes, as scikit-learn scorers."""
 
-from __future__ import annotations
-
 import copy
 import inspect
 import math
@@ -49,7 +47,7 @@ _INFER_CLASSES = {
 }
 _UNNAMED = "score"
 
-Scorer = Callable[..., Any]
+type Scorer = Callable[..., Any]
 
 
 @dataclass(frozen=True)

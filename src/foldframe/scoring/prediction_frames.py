@@ -1,7 +1,5 @@
 """Predictions and probabilities as frames: aligned to the rows, in long form, or on new rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

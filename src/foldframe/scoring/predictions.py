@@ -1,7 +1,5 @@
 """What a fitted model gave for some rows, kept so that no scorer needs the model itself."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """NumPy's global generator, from which a model without a seed draws."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,7 +1,5 @@
 """Stored predictions, in the shape of a model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

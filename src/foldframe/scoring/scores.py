@@ -29,6 +29,8 @@ from foldframe.scoring.printed import MOST_SHOWN, printed
 from foldframe.scoring.results import Results, merits
 from foldframe.scoring.uncertainty import Uncertainty
 from foldframe.scoring.whole_units import find_whole_units
+lazy from foldframe.display.plots import draw_scores
+lazy from foldframe.scoring.prediction_frames import aligned, long_form, on_new_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -144,8 +146,6 @@ class Scores:
         column for each repeat or split, such as `prediction_fold_0`. Test rows have the
         predictions of `model`.
         """
-        from foldframe.scoring.prediction_frames import aligned
-
         columns = aligned(self._results, "predict")
         return self._blank.with_columns(columns) if columns else None
 
@@ -156,8 +156,6 @@ class Scores:
         Raises:
             FoldframeError: The model has no `predict_proba`.
         """
-        from foldframe.scoring.prediction_frames import aligned
-
         trial = self._results.reported or self._results.test
         offers = (
             "predict_proba" in fit.predictions.offers for fit in (trial.fits if trial else ())
@@ -176,8 +174,6 @@ class Scores:
         The columns are `row` (a position), `model`, `split`, `truth`, `prediction`, and any
         probabilities.
         """
-        from foldframe.scoring.prediction_frames import long_form
-
         return self._blank.build(long_form(self._results))
 
     def predict(self, frame: Any) -> Any:
@@ -186,8 +182,6 @@ class Scores:
         Args:
             frame: A Polars or pandas frame with the feature columns.
         """
-        from foldframe.scoring.prediction_frames import on_new_rows
-
         table = in_memory(frame, "predict")
         columns = on_new_rows(self._results, table)
         return table.select([]).with_columns(columns)
@@ -243,8 +237,6 @@ class Scores:
             group: As for `interval`.
         """
         require_extra("matplotlib", "plot", "plot")
-        from foldframe.display.plots import draw_scores
-
         results, uncertainty, lines = self._results, self._uncertainty(group), list[ScoreLine]()
         if not results.trials:
             raise FoldframeError("There are no validation scores to draw. Make folds first.")

@@ -1,7 +1,5 @@
 """The plain options of `evaluate`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 

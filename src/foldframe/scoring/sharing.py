@@ -1,7 +1,5 @@
 """Fits the settings of one model on one split. The steps of a pipeline that they share fit once."""
 
-from __future__ import annotations
-
 import copy
 import time
 from collections.abc import Callable, Hashable, Iterator, Sequence

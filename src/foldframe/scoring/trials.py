@@ -1,7 +1,5 @@
 """Runs candidates over splits, in parallel and with a progress bar."""
 
-from __future__ import annotations
-
 import math
 import warnings
 from collections.abc import Iterator, Sequence
@@ -31,7 +29,7 @@ from foldframe.scoring.undefined import UndefinedScore
 from foldframe.splits.positions import Splits
 
 # Some splits and their entries. An entry has a candidate for each split.
-Contest = tuple[Jobs, Sequence[Sequence[Candidate]]]
+type Contest = tuple[Jobs, Sequence[Sequence[Candidate]]]
 
 
 @dataclass(frozen=True)

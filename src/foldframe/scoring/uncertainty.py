@@ -16,9 +16,9 @@ from foldframe.planning.randomness import Stream
 from foldframe.scoring.estimate import Estimate, NoInterval
 from foldframe.scoring.results import Results
 from foldframe.splits.positions import is_resampled
+lazy from foldframe.scoring.jackknife import Jackknife
 
 if TYPE_CHECKING:
-    from foldframe.scoring.jackknife import Jackknife
     from foldframe.scoring.trials import Trial
 
 LEAST_UNITS = 5
@@ -54,8 +54,6 @@ class Uncertainty:
 
     def estimates(self, trial: Trial, index: int) -> list[Estimate]:
         """Of one metric; the widest of them counts. Raises `NoInterval` where none is valid."""
-        from foldframe.scoring.jackknife import Jackknife
-
         cache = self.results.cache
         jackknife = Jackknife(cache, trial, self.results.metrics[index], index)
         if trial.number < 0:

@@ -1,7 +1,5 @@
 """When rows cannot give a metric, though scikit-learn would return a number for them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

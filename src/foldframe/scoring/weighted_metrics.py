@@ -3,8 +3,6 @@
 A call of scikit-learn's for each set would take a hundred times as long.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
 
@@ -14,7 +12,7 @@ from foldframe.arrays import Array, run_starts
 from foldframe.scoring.metrics import Metric
 
 # From sets × rows of weights, to a score for each set; NaN where that has none.
-Weighted = Callable[[Array], Array]
+type Weighted = Callable[[Array], Array]
 
 
 def weighted_form(

@@ -1,7 +1,5 @@
 """Finds the key that the splits keep whole, since a fold column does not say what it grouped by."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 
 import numpy as np

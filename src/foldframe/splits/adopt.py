@@ -1,7 +1,5 @@
 """`adopt`: anyone's split, written as columns."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -16,7 +14,7 @@ from foldframe.assignments.columns import ROLES, TRAIN
 from foldframe.assignments.names import parse_prefix
 from foldframe.assignments.roles import Roles, parse_role
 from foldframe.backends.computed import Columns
-from foldframe.backends.dispatch import Frame, FrameMethods, in_memory
+from foldframe.backends.dispatch import FrameMethods, in_memory
 from foldframe.backends.labels import Labels
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
@@ -25,7 +23,7 @@ from foldframe.keys.groups import read_groups
 from foldframe.keys.key import Key, Keys, combined, parse_keys
 
 
-class AdoptMethod(FrameMethods[Frame]):
+class AdoptMethod[Frame](FrameMethods[Frame]):
     """The method of `.cv` that takes over a split that was made elsewhere."""
 
     def adopt(

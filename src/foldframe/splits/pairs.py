@@ -1,20 +1,16 @@
 """What `Splits` and `Frames` share: a sequence of pairs that are made on demand."""
 
-from __future__ import annotations
-
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator
-from typing import Generic, Self, TypeVar, overload
+from typing import Self, overload
 
 from foldframe.assignments.columns import Split
 from foldframe.backends.labels import Condition
 from foldframe.splits.selection import validation_draws
 
-Side = TypeVar("Side")
 
-
-class Pairs(ABC, Generic[Side]):
+class Pairs[Side](ABC):
     """The `(train, valid)` sides of each split."""
 
     _splits: list[Split]

@@ -1,7 +1,5 @@
 """Row positions, made on demand, in the form that scikit-learn takes as `cv=`."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 from itertools import groupby
 from typing import Any

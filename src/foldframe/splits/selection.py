@@ -1,7 +1,5 @@
 """The splits that `folds=` selects, once they are known to be safe to use."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """`side`, `splits` and `frames`: the rows of a split."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from typing import Literal, cast
 
@@ -9,7 +7,7 @@ from foldframe.assignments.catalog import Catalog, Folds, columns_in
 from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
 from foldframe.assignments.roles import Roles, parse_role
 from foldframe.backends.computed import Columns
-from foldframe.backends.dispatch import Frame, FrameMethods, in_memory, open_table
+from foldframe.backends.dispatch import FrameMethods, in_memory, open_table
 from foldframe.backends.labels import Condition
 from foldframe.backends.row_order import RowOrder
 from foldframe.backends.table import Table
@@ -19,7 +17,7 @@ from foldframe.splits.positions import Splits
 from foldframe.splits.selection import Selection
 
 
-class Frames(Pairs[Frame]):
+class Frames[Frame](Pairs[Frame]):
     """Pairs of `(train, valid)` frames, each made when it is asked for."""
 
     def __init__(self, table: Table, splits: list[Split]) -> None:
@@ -34,7 +32,7 @@ class Frames(Pairs[Frame]):
         return f"Frames({counted(len(self), 'pair')} of train and valid)"
 
 
-class SideMethods(FrameMethods[Frame]):
+class SideMethods[Frame](FrameMethods[Frame]):
     """The methods of `.cv` that give the rows of a split."""
 
     def side(

@@ -1,7 +1,5 @@
 """The calendar of a time column: shifts, midnights and wording, for times held as ticks."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
@@ -16,7 +14,7 @@ from foldframe.errors import FoldframeError, brief
 from foldframe.spelling import current, keyword
 from foldframe.time.lengths import DAY, Length, Span, Steps, in_nanoseconds, parse_point
 
-Period = Literal["month", "week"]
+type Period = Literal["month", "week"]
 # 1970 began on a Thursday, and weeks begin on a Monday.
 _DAYS_SINCE_MONDAY = 3
 _DIGIT_LAYOUTS = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}

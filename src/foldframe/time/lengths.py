@@ -1,7 +1,5 @@
 """Lengths of time and points in it, as users give them."""
 
-from __future__ import annotations
-
 import datetime as dt
 import re
 from collections.abc import Iterable
@@ -109,9 +107,9 @@ class Length:
         return f"{keyword(self.argument, brief(self.given))}"
 
 
-LengthLike = str | dt.timedelta | Steps | int | float
-SizeLike = LengthLike | RowCount
-PointLike = str | dt.date | dt.timedelta | pd.Period | int | float
+type LengthLike = str | dt.timedelta | Steps | int | float
+type SizeLike = LengthLike | RowCount
+type PointLike = str | dt.date | dt.timedelta | pd.Period | int | float
 
 
 def parse_length(argument: str, given: Any, *, may_be_zero: bool = False) -> Length | None:

@@ -1,7 +1,5 @@
 """Reads times that are written as text, in any spelling that has one reading for the column."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

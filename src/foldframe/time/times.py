@@ -1,7 +1,5 @@
 """Reads a time column, and the column of when labels are known, as ticks of one clock."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
 

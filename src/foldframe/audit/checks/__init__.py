@@ -1,7 +1,5 @@
 """A file, or a folder, for each check; and the one list of them."""
 
-from __future__ import annotations
-
 from foldframe.audit.checks import (
     apart,
     balance,

@@ -1,7 +1,5 @@
 """The apart check: no row is near a row on another side."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """The group check: no key is on two sides of a split."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import Any

@@ -1,7 +1,5 @@
 """Free text and embeddings that have a near copy on another side."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

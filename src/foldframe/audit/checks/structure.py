@@ -1,7 +1,5 @@
 """The structure check: no side is empty, and nothing held out is used."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import or_

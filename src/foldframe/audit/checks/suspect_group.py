@@ -1,7 +1,5 @@
 """Columns that behave like a unit's ID, and that cross the split."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any

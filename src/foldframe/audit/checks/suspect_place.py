@@ -1,7 +1,5 @@
 """Coordinates on which the validation rows sit on top of the training rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
 

@@ -1,7 +1,5 @@
 """Time columns on which the sides interleave."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any

@@ -1,7 +1,5 @@
 """Columns that alone all but give the target away."""
 
-from __future__ import annotations
-
 from foldframe.audit.checks.check import Check, Outcome
 from foldframe.audit.detect.target_leakage import TargetLeak
 from foldframe.audit.finding import Finding, Fix

@@ -1,7 +1,5 @@
 """The time check: nothing that trains is known as late as what it is judged on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Classes and levels that validate but never train."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 

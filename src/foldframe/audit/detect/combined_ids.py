@@ -1,7 +1,5 @@
 """Finds keys that take two columns, as an episode takes its season and its number."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import combinations
 

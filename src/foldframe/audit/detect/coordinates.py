@@ -1,7 +1,5 @@
 """Finds pairs of columns that are coordinates, and the distance within which rows are alike."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Hashable, Iterator, Sequence
@@ -10,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 import polars as pl
+lazy from scipy.spatial.distance import pdist
 
 from foldframe.arrays import Array
 from foldframe.audit.profile.names import is_placeholder
@@ -164,8 +163,6 @@ def _variogram_range(
     points: Array, features: Sequence[Array], trend: Array | None
 ) -> tuple[list[int], float]:
     """The features that are alike in the closest pairs; where the first's correlation halves."""
-    from scipy.spatial.distance import pdist
-
     n, distances = len(points), pdist(points)
     most = min(len(distances), max(n, int(_MOST_PAIRS * len(distances))))
     closest = np.flatnonzero(distances <= np.partition(distances, most - 1)[most - 1])

@@ -1,7 +1,5 @@
 """All that `audit` finds in the data. Each kind is sought once, when it is first asked for."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

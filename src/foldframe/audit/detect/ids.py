@@ -1,7 +1,5 @@
 """Finds the columns that behave like a unit's ID, from the data alone."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Finds the columns of free text and of embeddings, and when two values are near copies."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 
@@ -83,7 +81,7 @@ def _copy_cosine(vectors: Array, rows: int) -> float:
     """A cosine far above the usual one, and above what so many rows would reach by chance."""
     norms = np.sqrt(np.square(vectors).sum(axis=1))
     is_sound = np.isfinite(norms) & (norms > 0)
-    centre = (vectors[is_sound] / norms[is_sound, None]).sum(axis=0) / max(1, is_sound.sum())
+    centre = (vectors[is_sound] / norms[is_sound, None]).sum(axis=0) / max(1, int(is_sound.sum()))
     by_chance = (0.01 / rows**2) ** (2 / (vectors.shape[1] - 1)) / 2
     gap = min(_COPY_GAP, by_chance) * (1 - float(centre @ centre))
     return round(1 - float(f"{gap:.0e}"), 10)

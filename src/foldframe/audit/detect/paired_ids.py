@@ -1,7 +1,5 @@
 """Finds pairs of columns that draw on one set of many IDs, such as the two sides of a pair."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Sequence
 from itertools import combinations

@@ -1,7 +1,5 @@
 """Keys that lie inside a column of file paths or compound names."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import polars as pl

@@ -1,7 +1,5 @@
 """Finds the columns that alone all but give the target away."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Literal

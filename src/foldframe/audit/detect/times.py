@@ -1,7 +1,5 @@
 """Finds the columns that could say when a row was observed."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """What a new split is to achieve: what the call named, and what its suspects need."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

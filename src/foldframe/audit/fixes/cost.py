@@ -1,7 +1,5 @@
 """What a change to a split costs in training rows, and when that is too much."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """A split may be sound for what it was made for, and have been asked the wrong thing."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from foldframe.audit.arguments import Arguments

@@ -3,8 +3,6 @@
 No call is offered before it has been run, has passed, and has been found to do no harm.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace

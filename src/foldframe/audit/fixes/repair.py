@@ -1,7 +1,5 @@
 """Mends leaks by putting rows of one side on no side."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce

@@ -1,7 +1,5 @@
 """Chains of calls that would make an audited split again, in the same shape but soundly."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product

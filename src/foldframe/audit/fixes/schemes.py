@@ -1,7 +1,5 @@
 """The scheme that makes one assignment of a given shape, so as to achieve an aim."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any

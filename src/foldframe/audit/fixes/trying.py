@@ -1,7 +1,5 @@
 """Runs calls on a frame, and judges the split that they give."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,7 +10,7 @@ from foldframe.audit.finding import Finding
 from foldframe.audit.request import Request
 
 # Opens the accessor on a frame. The schemes are a layer above this one.
-Accessor = Callable[[Any], Any]
+type Accessor = Callable[[Any], Any]
 
 # Past these, trying a remedy would take longer than anyone waits for a report to print.
 MOST_TRIED_ROWS = 5_000_000

@@ -1,7 +1,5 @@
 """One column's profile: what its text means, and whether it is a row ID or a fingerprint."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Notices a text column whose sides are written so differently that no value could match."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Hashable, Sequence

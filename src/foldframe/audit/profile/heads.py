@@ -1,7 +1,5 @@
 """The first rows of each side, from which a column is profiled."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from typing import Any
 

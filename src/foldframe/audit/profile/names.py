@@ -1,12 +1,10 @@
 """What a column's name hints at."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable
 from typing import Literal
 
-Hint = Literal["unit", "category", "measurement"]
+type Hint = Literal["unit", "category", "measurement"]
 
 _ID_WORDS = "id ids uid uuid guid key number no nr num serial"
 _UNITS = """

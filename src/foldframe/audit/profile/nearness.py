@@ -1,7 +1,5 @@
 """The rows among which near ones are sought: all of them, or a sample of many."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

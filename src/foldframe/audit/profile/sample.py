@@ -1,7 +1,5 @@
 """The table's data in memory, or a sample of it."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

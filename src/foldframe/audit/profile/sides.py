@@ -1,7 +1,5 @@
 """How some columns differ between the sides of one split column, so as to hide what crosses."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,10 +1,8 @@
 """A table's profile, which every check of one call shares."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import TypeVar, cast
+from typing import cast
 
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.profile.column import ColumnProfile
@@ -12,8 +10,6 @@ from foldframe.audit.profile.heads import Heads
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.sides import SideProfile
 from foldframe.backends.table import Table
-
-T = TypeVar("T")
 
 
 class TableProfile:
@@ -32,7 +28,7 @@ class TableProfile:
     def __getitem__(self, name: Hashable) -> ColumnProfile:
         return self._columns.setdefault(name, ColumnProfile(name, self._first))
 
-    def once(self, question: Hashable, answer: Callable[[], T]) -> T:
+    def once[T](self, question: Hashable, answer: Callable[[], T]) -> T:
         """For what is asked of the table again and again."""
         if question not in self._known:
             self._known[question] = answer()

@@ -1,7 +1,5 @@
 """What a column of text means: numbers, amounts, times, sentences, checksums, or just labels."""
 
-from __future__ import annotations
-
 from typing import Literal
 
 import numpy as np
@@ -10,7 +8,7 @@ import polars as pl
 from foldframe.backends.saved_text import as_amounts, as_numbers, without_null_words
 from foldframe.time.time_text import UnreadableTimes, parse_times
 
-Meaning = Literal["numbers", "amounts", "times", "sentences", "checksums", "labels"]
+type Meaning = Literal["numbers", "amounts", "times", "sentences", "checksums", "labels"]
 
 QUANTITIES = ("numbers", "amounts", "times")
 _GLANCE, _FEW_LEVELS = 50, 10

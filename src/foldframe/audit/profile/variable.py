@@ -1,7 +1,5 @@
 """A column of the sample, as the codes and numbers in which suspects are sought."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +19,7 @@ from foldframe.planning.randomness import Stream
 
 _ALWAYS_CLASSES, _MOST_CLASSES, _FEW_NUMBERS = 5, 10, 20
 
-Kind = Literal["whole", "fraction", "time", "text"]
+type Kind = Literal["whole", "fraction", "time", "text"]
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,5 @@
 """All that a report holds, as plain values that need no table."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

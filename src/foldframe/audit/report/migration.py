@@ -1,7 +1,5 @@
 """Reads report JSON of format 1, which had only sentences. Nothing else takes our text apart."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Arranges a report for reading, the same way in text and in HTML."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """What lets a report stand as evidence: what was asked, and of which data."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Hashable, Iterable
 from importlib.metadata import version

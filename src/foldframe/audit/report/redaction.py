@@ -1,7 +1,5 @@
 """Takes every value from the table out of a report."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from foldframe.audit.report.contents import Contents

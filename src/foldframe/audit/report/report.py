@@ -1,12 +1,10 @@
 """The result of a check."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Generic, cast
+from typing import Any, cast
 
 import polars as pl
 
@@ -22,7 +20,7 @@ from foldframe.audit.report.contents import Contents
 from foldframe.audit.report.outline import Phrasing, outline
 from foldframe.audit.report.provenance import provenance
 from foldframe.audit.report.redaction import redacted
-from foldframe.backends.dispatch import Frame, open_table
+from foldframe.backends.dispatch import open_table
 from foldframe.display import html, text
 from foldframe.errors import FoldframeError, FoldframeWarning, LeakageError, brief, warn
 from foldframe.keywords import with_hints
@@ -42,7 +40,7 @@ class Source:
 
 
 @with_hints
-class Report(Generic[Frame]):
+class Report[Frame]:
     """The findings of `check` or `audit`. It is true when none of them is a failure.
 
     Attributes:

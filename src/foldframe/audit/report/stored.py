@@ -1,13 +1,11 @@
 """A report as JSON."""
 
-from __future__ import annotations
-
 import json
 from dataclasses import asdict, fields
-from typing import Any, get_args
+from typing import Any
 
 from foldframe.audit.checks.check import Chart
-from foldframe.audit.finding import Finding, Fix, Impact, Status
+from foldframe.audit.finding import STATUSES, Finding, Fix, Impact
 from foldframe.audit.fixes.planner import Recommendation
 from foldframe.audit.report.contents import Contents
 from foldframe.audit.report.migration import from_format_1
@@ -78,7 +76,7 @@ def from_json(text: str | bytes) -> Contents:
 
 
 def _finding(data: dict[str, Any]) -> Finding:
-    if data["status"] not in get_args(Status):
+    if data["status"] not in STATUSES:
         raise ValueError("a finding has an unknown status")
     given: dict[str, Any] = {
         field.name: data[field.name]

@@ -1,7 +1,5 @@
 """Divides units, which are groups or interchangeable rows, into equal and balanced parts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

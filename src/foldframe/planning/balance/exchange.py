@@ -5,8 +5,6 @@ from it. So the best trade is a nearest-point problem: bundle the groups of two 
 hundred ways each, and one matrix product scores every pair of bundles.
 """
 
-from __future__ import annotations
-
 import math
 from functools import cache
 

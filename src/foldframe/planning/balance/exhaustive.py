@@ -1,7 +1,5 @@
 """The exact optimum for a few groups, by dynamic programming over their subsets."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Set
 from functools import cache

@@ -1,18 +1,17 @@
 """What the search aims at: each part's share of every class."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array, hstack
 
 from foldframe.arrays import Array, Coded, code_type, crosstab, pair, single, tally
 
 # Groups × classes: an ndarray, or a SciPy CSR array where that would be large and mostly empty.
-Counts = Any
+type Counts = Any
 
 DENSE_CELLS = 8_000_000
 
@@ -22,8 +21,6 @@ def count_classes(groups: Coded, keys: Sequence[Coded], weights: Array | None) -
     width = sum(key.size for key in keys)
     if width <= 16 or groups.size * width <= DENSE_CELLS:
         return np.hstack([crosstab(groups, key, weights) for key in keys])
-    from scipy.sparse import csr_array, hstack
-
     blocks = []
     for key in keys:
         cells, rows = tally(pair(groups, key), weights)
@@ -87,8 +84,6 @@ class Goal:
         if isinstance(counts, np.ndarray) and self.classes <= 16:
             placed = [np.bincount(labels, column, self.parts) for column in counts.T]
             return np.array(placed, np.int64).T
-        from scipy.sparse import csr_array
-
         n = len(labels)
         member = csr_array((np.ones(n, np.int64), (labels, np.arange(n))), (self.parts, n))
         return dense(member @ counts)

@@ -1,7 +1,5 @@
 """Evens out the sizes of folds whose classes are already balanced."""
 
-from __future__ import annotations
-
 import math
 from itertools import product
 

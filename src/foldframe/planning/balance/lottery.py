@@ -5,8 +5,6 @@ divides units into k equal parts, and chance picks the part: whatever the search
 is picked once in k. For a share that is not 1/k, the excess is set aside first, in the same way.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """A placing of groups that improves itself by trades between pairs of parts."""
 
-from __future__ import annotations
-
 import copy
 import math
 from collections.abc import Sequence

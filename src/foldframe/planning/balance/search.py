@@ -1,7 +1,5 @@
 """Runs the search: starts, descents and kicks, within a fixed amount of work."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Set
 

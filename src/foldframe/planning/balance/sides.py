@@ -1,7 +1,5 @@
 """Draws the sides of a hold-out: balanced, and with the same chance for every unit."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction

@@ -1,7 +1,5 @@
 """First placings, for the search to improve."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

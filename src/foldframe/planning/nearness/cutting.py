@@ -4,11 +4,10 @@ Rows are joined into ever larger clusters. The largest are dealt whole, and then
 change parts, to even them out and to shorten the border. Every sum is of whole numbers.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from foldframe.arrays import Array, Coded, count
 from foldframe.planning.balance.goal import Goal, dense
@@ -23,7 +22,7 @@ _ROUNDS = 4
 _TRADES_A_PART = 8
 _MOST_TRADED_CELLS = 200_000
 
-Deal = Callable[[Graph], Array]
+type Deal = Callable[[Graph], Array]
 
 
 class Cutter:
@@ -100,8 +99,6 @@ class _Border:
 
     def _shortened(self, labels: Array) -> Array:
         """Half of the small nodes that are more tightly linked to another part go there."""
-        from scipy.sparse import csr_array
-
         graph, n = self._graph, len(labels)
         own, other = graph.ends
         on_border = np.zeros(n, bool)

@@ -1,12 +1,11 @@
 """Bunches of rows with weighted links, and how they are merged into larger ones."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from foldframe.arrays import Array, Coded, compact, count, each, highest, run_starts
 from foldframe.planning.balance.goal import Counts
@@ -38,8 +37,6 @@ class Graph:
         return _ends(self.links)
 
     def merged(self, into: Coded) -> Graph:
-        from scipy.sparse import csr_array
-
         n = len(self.sizes)
         member = csr_array((np.ones(n, np.int64), (into.codes, np.arange(n))), (into.size, n))
         own, other = self.ends
@@ -70,8 +67,6 @@ def _ends(links: Any) -> tuple[Array, Array]:
 
 
 def _links(size: int, own: Array, other: Array, weights: Array) -> Any:
-    from scipy.sparse import csr_array
-
     apart = own != other
     return csr_array((weights[apart].astype(np.int64), (own[apart], other[apart])), (size, size))
 

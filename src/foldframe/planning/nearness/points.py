@@ -1,13 +1,12 @@
 """Points that are near by their Euclidean distance."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.spatial import KDTree
 
 from foldframe.arrays import (
     Array,
@@ -36,8 +35,6 @@ _QUERIES_WORTH_THREADS = 2_000
 
 
 def tree_of(points: Array) -> Any:
-    from scipy.spatial import KDTree
-
     return KDTree(points, 16, compact_nodes=False, balanced_tree=False)
 
 

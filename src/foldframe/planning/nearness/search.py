@@ -1,7 +1,5 @@
 """The search for near pairs, a tile at a time: a cheap test that misses none, then an exact one."""
 
-from __future__ import annotations
-
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
@@ -11,6 +9,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from foldframe.arrays import Array, Coded, blocks, each, rank, run_starts
 from foldframe.errors import LimitError
@@ -28,7 +27,7 @@ _KEPT_EACH, _KEPT_SPARE = 32, 100_000
 _VERIFIED_NUMBERS = 1 << 21
 _TILES_AT_ONCE = 8
 
-Needed = Callable[[Array, Array], Array]
+type Needed = Callable[[Array, Array], Array]
 
 
 class Pairs(NamedTuple):
@@ -238,8 +237,6 @@ class PairSpace(Space):
     @cached_property
     def _neighbours(self) -> Any:
         """Items × items, with each item as its own neighbour too."""
-        from scipy.sparse import csr_array
-
         own, (left, right, _) = np.arange(self.size), self._kept
         ends = np.concatenate((own, left, right)), np.concatenate((own, right, left))
         return csr_array((np.ones(len(ends[0]), bool), ends), (self.size, self.size))

@@ -1,13 +1,12 @@
 """Sets, and texts as sets of n-grams, that are near by Jaccard's measure."""
 
-from __future__ import annotations
-
 import os
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy.sparse import csr_array
 
 from foldframe.arrays import Array, Coded, gather, ranges, rank, run_starts
 from foldframe.planning.nearness.search import PairSpace
@@ -61,8 +60,6 @@ class Sets(PairSpace):
         return least
 
     def _prefixes(self, share: Fraction) -> _Prefixes:
-        from scipy.sparse import csr_array
-
         members = self._members
         lengths = np.minimum(self._sizes, self._sizes - self._least(share, self._sizes) + _SHARED)
         tokens = members.indices[ranges(members.indptr[:-1], lengths)]
@@ -115,8 +112,6 @@ def _shared(members: Any, left: Array, right: Array) -> Array:
 
 def _members(tokens: Coded, lengths: Array) -> Any:
     """Sets × tokens, from each set's tokens in turn, which may repeat. None is empty."""
-    from scipy.sparse import csr_array
-
     # Sorting a token and its set as one number is several times faster than sorting by two keys.
     bits = len(lengths).bit_length()
     tokens = tokens if tokens.size << bits < 2**63 else rank(tokens.codes)

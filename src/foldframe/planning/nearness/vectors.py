@@ -1,7 +1,5 @@
 """Vectors that are near by their cosine."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

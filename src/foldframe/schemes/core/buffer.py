@@ -1,7 +1,5 @@
 """`apart=`: takes off each side the rows that are near a later side."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 

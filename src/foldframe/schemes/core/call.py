@@ -1,12 +1,10 @@
 """One call of a scheme: its options, the rows that it works on and the columns that it adds."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from operator import and_
-from typing import Any, Generic
+from typing import Any
 
 from foldframe import arguments
 from foldframe.arrays import Array
@@ -16,7 +14,7 @@ from foldframe.assignments.columns import ROLES, TRAIN, Split, SplitColumn
 from foldframe.assignments.names import parse_prefix
 from foldframe.assignments.nesting import enclosing
 from foldframe.assignments.replacing import MOST_CELLS, MOST_COLUMNS
-from foldframe.backends.dispatch import Frame, open_table
+from foldframe.backends.dispatch import open_table
 from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.labels import Condition, Labels
 from foldframe.backends.rows import RowSummary
@@ -46,7 +44,7 @@ class Scope:
         return lambda read: reduce(and_, (split.trains(read) for split in self.splits))
 
 
-class SchemeCall(Generic[Frame]):
+class SchemeCall[Frame]:
     """A scheme reads `pools`, decides each row's label, calls `write`, and returns `finish`."""
 
     def __init__(

@@ -1,7 +1,5 @@
 """Chooses what deals a pool: by groups or weights, by a cut between near rows, or by rows."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from foldframe.keys.classes import Spread

@@ -1,7 +1,5 @@
 """`keep=`: where an earlier frame put each group."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

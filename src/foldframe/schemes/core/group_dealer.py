@@ -1,7 +1,5 @@
 """Deals whole groups to folds, through the balance search."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from foldframe.arrays import Array, Coded, compact, count, gather

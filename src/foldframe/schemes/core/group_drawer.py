@@ -1,7 +1,5 @@
 """Draws whole groups for the sides of a hold-out, each with the same chance."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 

@@ -1,7 +1,5 @@
 """The groups of a sample by class, and what to say when they cannot be split well."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any

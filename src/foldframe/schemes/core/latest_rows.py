@@ -1,7 +1,5 @@
 """Holds out the latest rows."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any

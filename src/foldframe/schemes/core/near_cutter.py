@@ -1,7 +1,5 @@
 """`apart=` without `group=`: puts near rows on one side, so that few are lost between the sides."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any

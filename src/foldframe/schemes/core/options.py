@@ -1,7 +1,5 @@
 """The options that every scheme takes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +7,7 @@ from foldframe.assignments.catalog import Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import Columns
 
-Missing = Literal["error", "skip", "together", "separate"] | None
+type Missing = Literal["error", "skip", "together", "separate"] | None
 
 
 @dataclass(frozen=True)

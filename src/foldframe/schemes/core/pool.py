@@ -1,7 +1,5 @@
 """The rows that a scheme works on, with their keys read and missing values settled."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property

@@ -3,8 +3,6 @@
 Each function gives every row's side: 0 for training, then each of the `held` sides, or -1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -35,7 +33,7 @@ from foldframe.schemes.core.group_tally import GroupTally
 from foldframe.schemes.core.pool import Pool, read_pool
 from foldframe.schemes.core.sizes import held_rows, side_sizes, spread_over
 
-Size = int | float
+type Size = int | float
 
 
 def hold_out_at_random(

@@ -1,7 +1,5 @@
 """Keeps the repeats of k-fold different from one another."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from foldframe.arrays import Array

@@ -1,7 +1,5 @@
 """Deals single rows to folds or sides, class by class."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Turns shares and counts into the rows of each side."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any

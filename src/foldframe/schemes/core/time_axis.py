@@ -1,7 +1,5 @@
 """A sample laid out in time: its calendar, its timestamps, and moves along them."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -29,7 +27,7 @@ from foldframe.time.lengths import (
 )
 
 # A length, a share of the rows or a count of them.
-Size = Length | int | float
+type Size = Length | int | float
 
 # Every zone in use is a whole number of these from UTC.
 _QUARTER_HOUR = 900 * 10**9

@@ -1,7 +1,5 @@
 """`train_only=`: rows that train where their group does, and are otherwise on no side."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Turns the lengths of forward validation into the boundaries of its windows."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import Any
 

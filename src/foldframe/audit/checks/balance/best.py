@@ -1,7 +1,5 @@
 """Whether whole groups allow a clearly better balance than a split has."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

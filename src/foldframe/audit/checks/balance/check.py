@@ -1,7 +1,5 @@
 """The balance check: every side has its share of every class."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache

@@ -1,7 +1,5 @@
 """The drift check: which columns are distributed differently from side to side."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

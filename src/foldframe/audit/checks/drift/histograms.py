@@ -1,7 +1,5 @@
 """Puts a column's values into a few buckets inside the engine, for comparing distributions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Whether rows could be equal by chance, since their columns are coarse."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Sequence
 

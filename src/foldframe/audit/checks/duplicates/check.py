@@ -1,7 +1,5 @@
 """The duplicates check: no row has its equal on another side."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any

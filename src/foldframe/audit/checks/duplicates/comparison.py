@@ -1,7 +1,5 @@
 """Compares whole rows across a split, on the columns that cannot hide a copy."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass

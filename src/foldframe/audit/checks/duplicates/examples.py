@@ -1,7 +1,5 @@
 """The rows with the most copies, as they are stored."""
 
-from __future__ import annotations
-
 import datetime as dt
 from collections.abc import Hashable
 

@@ -4,8 +4,6 @@ Rounding alone would part two values that lie either side of a step. So rows are
 rough values, and then each fraction is moved onto a neighbour there that it all but equals.
 """
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property

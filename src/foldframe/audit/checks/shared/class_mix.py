@@ -1,7 +1,5 @@
 """One column's sides by class: what was found, what was expected, and how likely that is."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Finds the rows whose key, or whose very values, are on another side too."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce

@@ -1,7 +1,5 @@
 """How a split was made, as far as the data show: which units it keeps whole, and if by time."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable
 from contextlib import suppress
 

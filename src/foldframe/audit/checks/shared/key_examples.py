@@ -1,7 +1,5 @@
 """The keys that cross a split with the most rows, as they are stored."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Tells `measure_impact` which of the sample's rows a leak ties together."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
@@ -21,7 +19,7 @@ from foldframe.planning.nearness.points import tree_of
 from foldframe.planning.randomness import Stream
 
 _REGIONS = 40
-Measured = Impact | str | None
+type Measured = Impact | str | None
 
 
 def of_units(

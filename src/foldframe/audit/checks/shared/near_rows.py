@@ -1,7 +1,5 @@
 """Measures where the sides of a split touch: the rows that are near a row on another side."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property

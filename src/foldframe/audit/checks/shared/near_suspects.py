@@ -1,7 +1,5 @@
 """What the checks for near copies and for places have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any

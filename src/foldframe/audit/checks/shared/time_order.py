@@ -1,7 +1,5 @@
 """Measures how one assignment column's sides lie in time."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property

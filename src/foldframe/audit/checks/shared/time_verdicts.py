@@ -1,7 +1,5 @@
 """How all the columns of an assignment lie in time."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Phrases and findings that several checks have in common."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
