@@ -7,9 +7,9 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
-from tests.benchmarks.audit_tables import CLUSTERED, entries, loaded
+from tests.benchmarks.audit_tables import CLUSTERED, UNTUNED, entries, loaded
 
-MOST_ROWS, TABLES = 2_500, 30
+MOST_ROWS, TABLES, DRAWS = 2_500, 30, 3
 MODELS = {
     "forest": RandomForestRegressor(40, max_features=0.5, random_state=0),
     "boosting": HistGradientBoostingRegressor(max_iter=60, random_state=0),
@@ -23,7 +23,7 @@ def as_matrix(table):
 
 def grouped_tables(half):
     """Whole units, with a target of numbers or two classes, and no column that is the unit."""
-    for name, unit, target in entries(CLUSTERED)[half::2]:
+    for name, unit, target in entries((CLUSTERED, UNTUNED)[half]):
         table = loaded(name).dropna(subset=[unit, target])
         if table[target].dtype.kind not in "iuf" and table[target].nunique() > 2:
             continue
@@ -47,9 +47,15 @@ def impact_of(table, unit, target):
 
 def true_gap(model, table, unit, target):
     x, y = as_matrix(table.drop(columns=[unit, target])), as_matrix(table[[target]])[:, 0]
-    leaky = cross_val_predict(model, x, y, cv=KFold(shuffle=True, random_state=1))
-    honest = cross_val_predict(model, x, y, cv=GroupKFold(), groups=table[unit])
-    return r2_score(y, leaky) - r2_score(y, honest)
+    gaps = []
+    # One draw of the folds is too noisy to be called the truth.
+    for seed in range(DRAWS):
+        leaky, honest = (
+            cross_val_predict(model, x, y, cv=folds(shuffle=True, random_state=seed), groups=groups)
+            for folds, groups in ((KFold, None), (GroupKFold, table[unit]))
+        )
+        gaps.append(r2_score(y, leaky) - r2_score(y, honest))
+    return np.mean(gaps)
 
 
 def run(half=1):
@@ -75,4 +81,5 @@ def run(half=1):
         covered = sum(impact.low <= gap <= impact.high for impact, gap in pairs)
         rank = spearmanr([impact.gap for impact in impacts], own).statistic
         print(f"| {model} | {rank:.2f} | {sum(found)} of {len(found)} | {covered} of {len(own)} |")
+    print(f"The two models' gaps agree at {spearmanr(gaps).statistic:.2f}.")
     print(f"Random keys called leaks: {sum(i.low > 0 for i in random_keys)} of {len(random_keys)}.")

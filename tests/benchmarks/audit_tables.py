@@ -1,6 +1,6 @@
 """Public tables whose structure is known from their documentation.
 
-The lists are model-labelled. Every second table is for tuning; the others are for reporting.
+The lists are model-labelled. The rules were frozen on `CLUSTERED` before `UNTUNED` was tried.
 """
 
 import contextlib
@@ -33,6 +33,24 @@ COUNT/medpar provnum died; COUNT/rwm5yr id docvis; HSAUR/epilepsy subject seizur
 HSAUR/respiratory subject status; carData/Blackmore subject exercise; dplyr/storms name wind
 gapminder/gapminder country lifeExp; wooldridge/wagepan nr lwage; wooldridge/jtrain fcode hrsemp
 wooldridge/airfare id fare
+"""
+UNTUNED = """
+nlme/Cefamandole Subject conc; nlme/ergoStool Subject effort; nlme/Fatigue Path relLength
+nlme/Glucose2 Subject glucose; nlme/Machines Worker score; nlme/Muscle Strip length
+nlme/Ovary Mare follicles; nlme/Phenobarb Subject conc; nlme/Pixel Dog pixel
+nlme/Quinidine Subject conc; nlme/RatPupWeight Litter weight; nlme/Remifentanil ID conc
+nlme/Earthquake Quake accel; plm/Hedonic townid mv
+plm/Snmesp firm n; plm/SumHes country gdp; plm/RiceFarms id goutput; plm/Parity country ls
+AER/Municipalities municipality expenditures; AER/NaturalGas state consumption
+AER/USAirlines firm cost; AER/CigarettesSW state packs; wooldridge/murder state mrdrte
+wooldridge/prison state criv; wooldridge/driving state totfatrte; wooldridge/mathpnl distid math4
+wooldridge/ezunem city uclms; wooldridge/rental city rent; geepack/muscatine id obese
+HSAUR/schizophrenia2 subject disorder
+mlmRev/Socatt respond numpos; mlmRev/guPrenat cluster prenat
+Ecdat/Train id choice; Ecdat/Cracker id choice; Ecdat/Ketchup Ketchup.hid Ketchup.choice
+DAAG/science school like
+carData/OBrienKaiserLong id score; carData/Wong id piq; MASS/petrol No Y
+causaldata/castle sid l_homicide; ggplot2/txhousing city sales
 """
 
 

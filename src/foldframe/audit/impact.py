@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Collection, Hashable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -69,8 +71,10 @@ def measure_impact(
     has_mate = in_fold < np.bincount(drawn.units)[drawn.units]
     if not has_mate.any():
         return "no two labelled rows share it"
-    honest = _squared_errors(x, y, _whole_folds(drawn.units)) / variance
-    leaky = _squared_errors(x, y, shuffled) / variance
+    # Trees grow without the GIL.
+    with ThreadPoolExecutor(2) as pool:
+        errors = pool.map(partial(_squared_errors, x, y), (_whole_folds(drawn.units), shuffled))
+    honest, leaky = (each / variance for each in errors)
     gap, low, high = _gap(honest[has_mate], leaky[has_mate], drawn.units[has_mate])
     score = float(1 - np.average(honest, weights=drawn.weights))
     return Impact(score + gap, score, low, high, "R²" if labels.is_quantity else "Brier skill")

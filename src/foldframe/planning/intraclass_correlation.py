@@ -81,3 +81,10 @@ class GroupMeans:
         a, b = 2 / (9 * max(1, freedom)), 2 / (9 * np.maximum(1, self._spare / self._inflation))
         z: Array = ((1 - b) * root - (1 - a)) / np.sqrt(b * root * root + a)
         return z
+
+
+def less_means(features: Array, codes: Array) -> Array:
+    """Each row's features, less their means over the rows with its code."""
+    _, dense, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    left: Array = features - GroupMeans(Coded(dense, len(sizes)), features).means[dense]
+    return left

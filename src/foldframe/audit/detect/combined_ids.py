@@ -6,13 +6,13 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded
+from foldframe.arrays import Coded
 from foldframe.audit.detect.ids import UnitId
 from foldframe.audit.profile.names import hint_of
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 from foldframe.keys.key import Key, KeyPart
-from foldframe.planning.intraclass_correlation import GroupMeans
+from foldframe.planning.intraclass_correlation import GroupMeans, less_means
 
 _MOST_COLUMNS, _MOST_EVIDENCE, _MOST_ROWS = 6, 12, 10_000
 _LEAST_KEYS, _MOST_LEVELS = 20, 200
@@ -38,7 +38,7 @@ def find_combined_ids(
             continue
         left = features
         for column in (one, other) * 3:
-            left = _less_means(left, column.codes.codes[rows])
+            left = less_means(left, column.codes.codes[rows])
         found = GroupMeans(Coded(codes, len(sizes)), left).overall()
         shares = found.share * left.var(axis=0) / np.maximum(features.var(axis=0), 1e-12)
         alike = [
@@ -60,9 +60,3 @@ def _numbers_things(column: Variable) -> bool:
         return False
     is_even = np.median(column.counts) > column.counts.max() / 3
     return bool(is_even and hint_of(column.name) != "measurement")
-
-
-def _less_means(features: Array, codes: Array) -> Array:
-    _, dense, sizes = np.unique(codes, return_inverse=True, return_counts=True)
-    left: Array = features - GroupMeans(Coded(dense, len(sizes)), features).means[dense]
-    return left

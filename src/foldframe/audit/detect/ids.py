@@ -14,7 +14,7 @@ from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.computed import Extraction
 from foldframe.keys.key import Key
-from foldframe.planning.intraclass_correlation import GroupMeans
+from foldframe.planning.intraclass_correlation import GroupMeans, less_means
 from foldframe.planning.randomness import Stream
 
 # A key has at least so many values, unless each is seen once at every step of another column.
@@ -109,9 +109,11 @@ class UnitIdFinder:
     def _by_likeness(self, key: Variable, hint: Hint | None) -> UnitId | None:
         if not self._evidence or not _has_groups(key):
             return None
-        steps = self._panel_steps(key)
-        is_panel, is_named = steps > 0, hint == "unit"
-        if key.codes.size < (_LEAST_PANEL if is_panel or is_stem(key) else _LEAST_KEYS):
+        step = self._panel_step(key)
+        steps, is_named = step.codes.size if step else 0, hint == "unit"
+        is_panel = step is not None and step.is_ordered
+        is_even = is_named and key.counts.max() <= 2 * key.counts.min()
+        if key.codes.size < (_LEAST_PANEL if is_panel or is_even or is_stem(key) else _LEAST_KEYS):
             return None
         if key.kind == "whole" and _is_measurement(key, is_named or is_panel):
             return None
@@ -119,9 +121,9 @@ class UnitIdFinder:
         if repeated.size < _LEAST_PANEL:
             return None
         features, owners = self._features
-        means = GroupMeans(repeated, features)
+        means = GroupMeans(repeated, _beyond_steps(features, step) if step else features)
         # A panel's units outnumber its steps, and are often numbered in order of some trait.
-        may_measure = key.kind == "whole" and not 0 < steps <= key.codes.size
+        may_measure = key.kind == "whole" and not (is_even or 0 < steps <= key.codes.size)
         correlation = means.beyond_neighbours() if may_measure else means.overall()
         sizes = np.bincount(owners)
         shares = np.bincount(owners, np.minimum(correlation.share, 1)) / sizes
@@ -159,19 +161,22 @@ class UnitIdFinder:
             return is_coded or alike[0][1] >= _CLOSE_SHARE
         return alike[0][1] >= _CLOSE_SHARE and (key.counts == 1).mean() < 0.5
 
-    def _panel_steps(self, key: Variable) -> int:
-        """If every key has one row at each step of another column, how many steps that has."""
+    def _panel_step(self, key: Variable) -> Variable | None:
+        """The column, if any, at each of whose values every key has one row. A time comes first."""
         if key.known < 2 * key.codes.size:
-            return 0
-        for step in self._evidence:
+            return None
+        for step in sorted(self._evidence, key=lambda variable: not variable.is_ordered):
             fits = key.counts.max() <= step.codes.size <= key.known / (0.7 * key.codes.size)
-            if (
-                fits
-                and step.is_ordered
-                and tally(pair(_with_missing(key), _with_missing(step)))[1].max() == 1
-            ):
-                return step.codes.size
-        return 0
+            if fits and tally(pair(_with_missing(key), _with_missing(step)))[1].max() == 1:
+                return step
+        return None
+
+
+def _beyond_steps(features: Array, step: Variable) -> Array:
+    """Growth over time, or a treatment, would hide how alike a unit's rows are."""
+    left = less_means(features, step.codes.codes)
+    scaled: Array = left / np.maximum(left.std(axis=0), 1e-3)
+    return scaled
 
 
 def _with_missing(variable: Variable) -> Coded:

@@ -15,7 +15,7 @@ _UNITS = """
     machine engine unit animal litter herd brood nest plot tree plant ticket order booking session
     encounter case episode recording video clip scan slide document doc article thread
     conversation dialogue dialog match game trip cluster batch lot molecule compound protein item
-    product name tailnum village community comm district county state country station
+    product name tailnum village community comm district county state country station plate region
 """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job
