@@ -24,6 +24,10 @@ class NeedsPositionsError(FoldframeError):
     """The call goes by row position, and the frame is in an engine whose rows have none."""
 
 
+class NoRowsError(FoldframeError):
+    """The frame is empty."""
+
+
 class MissingExtraError(FoldframeError, ImportError):
     """The call needs an optional package that is not installed."""
 

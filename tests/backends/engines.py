@@ -1,5 +1,6 @@
 import os
 import shutil
+from dataclasses import replace
 from importlib.util import find_spec
 
 import duckdb
@@ -70,3 +71,8 @@ def engine(request):
 def load(engine, tmp_path):
     """Puts a Polars frame into the engine, by way of a Parquet file."""
     return lambda frame: engine.load(frame, tmp_path / f"{len(os.listdir(tmp_path))}.parquet")
+
+
+def verdicts(report):
+    """What was found, without the advice, which must suit the engine."""
+    return [replace(finding, fixes=()) for finding in report.findings]

@@ -11,6 +11,7 @@ import pytest
 
 import foldframe as ff
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS
+from tests.backends.engines import verdicts
 from tests.backends.test_engines import FRAME, MOMENTS, assert_same, plain
 from tests.support import values
 
@@ -30,7 +31,7 @@ def assert_labels_of_memory(engine_frame, collect):
     for key in ("g", ff.exact("g")):
         checks = {"group": key, "duplicates": "g", "drift": "g"}
         reports = [ff.cv(ff.cv(f).hashed("row", 2)).check(**checks) for f in (engine_frame, memory)]
-        assert reports[0].findings == reports[1].findings
+        assert verdicts(reports[0]) == verdicts(reports[1])
 
 
 @pytest.mark.parametrize("collation", ["NOCASE", "NOACCENT", "by default"])
@@ -157,7 +158,7 @@ def test_times_of_day_drift_as_they_do_in_memory(lift):
     clock = [dt.time(row // 60, row % 60) for row in range(1200)]
     frame = pl.DataFrame({"at": clock, "set": ["train"] * 900 + ["test"] * 300})
     checks = {"drift": "at", "group": "at"}
-    assert ff.cv(lift(frame)).check(**checks).findings == frame.cv.check(**checks).findings
+    assert verdicts(ff.cv(lift(frame)).check(**checks)) == verdicts(frame.cv.check(**checks))
 
 
 @pytest.mark.parametrize("zone", ["Asia/Kolkata", "Asia/Kathmandu"])

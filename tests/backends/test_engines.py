@@ -12,6 +12,7 @@ from foldframe.backends import polars_lazy_table
 from foldframe.backends import table as table_module
 from tests import manual
 from tests.audit.clinic import clinic, crossing_keys
+from tests.backends.engines import verdicts
 from tests.schemes.catalogue import KEYED, table
 from tests.schemes.test_growing import GOLDEN, KEYS
 from tests.support import quietly
@@ -152,7 +153,9 @@ def test_the_report_and_its_rows_equal_those_in_memory(engine, load, split):
         "drift": ["price", "g", "t"],
     }
     lazy, eager = ff.cv(load(frame)).check(**checks), frame.cv.check(**checks)
-    assert json.loads(lazy.to_json()) == json.loads(eager.to_json())
+    assert verdicts(lazy) == verdicts(eager)
+    for part in ("provenance", "charts"):
+        assert json.loads(lazy.to_json())[part] == json.loads(eager.to_json())[part]
     assert eager.failed >= {"group", "time", "duplicates"}
     for check in ("structure", "group", "balance", "time", "duplicates"):
         assert_same(engine, lazy.rows(check), eager.rows(check))
@@ -208,7 +211,7 @@ def test_names_and_keys_stay_data(engine, load):
     assert engine.collect(lazy).columns == eager.columns
     leaky = frame.cv.kfold(2)
     checks = {"group": name, "drift": name}
-    assert ff.cv(load(leaky)).check(**checks).to_json() == leaky.cv.check(**checks).to_json()
+    assert verdicts(ff.cv(load(leaky)).check(**checks)) == verdicts(leaky.cv.check(**checks))
 
 
 @pytest.mark.parametrize(
@@ -321,7 +324,7 @@ def test_disguised_leaks_are_found_as_in_memory(engine, load):
     frame = frame.with_columns(blob=pl.col("id").cast(pl.Binary))
     checks = {"group": ["id", "blob"], "duplicates": True, "stratify": "y"}
     lazy, eager = ff.cv(load(frame)).check(**checks), frame.cv.check(**checks)
-    assert lazy.findings == eager.findings
+    assert verdicts(lazy) == verdicts(eager)
     assert [f.counts["contaminated_test_rows"] for f in lazy.findings if f.status == "fail"] == [
         10
     ] * 3
@@ -343,7 +346,7 @@ def test_folds_mixed_with_a_test_set_and_time_text_as_in_memory(engine, load):
     days = [f"{day:%d.%m.%Y}" for day in FRAME["t"]]
     frame = FRAME.with_columns(t=pl.Series(days), fold=pl.Series([0, 1, 2, None] * 60))
     checks = {"time": "t", "group": "g", "roles": {None: "test"}, "drift": "t"}
-    assert ff.cv(load(frame)).check(**checks).findings == frame.cv.check(**checks).findings
+    assert verdicts(ff.cv(load(frame)).check(**checks)) == verdicts(frame.cv.check(**checks))
     plain_folds = frame.drop("fold").cv.expanding("t", 2, horizon="1w")
     assert_same(
         engine, ff.cv(load(frame.drop("fold"))).expanding("t", 2, horizon="1w"), plain_folds

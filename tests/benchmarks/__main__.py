@@ -11,6 +11,7 @@ from tests.benchmarks import (
     audit_speed,
     balance,
     command,
+    engine_audit,
     engines,
     fairness,
     intervals,
@@ -34,6 +35,7 @@ PARTS = (
     "impact",
     "audit_speed",
     "engines",
+    "engine_audit",
     "command",
 )
 IMPORT_TIME = """
@@ -80,6 +82,9 @@ def main():
     if "engines" in parts:
         print()
         engines.run()
+    if "engine_audit" in parts:
+        print()
+        engine_audit.run()
     if "command" in parts:
         print()
         command.run()

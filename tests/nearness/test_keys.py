@@ -1,5 +1,7 @@
 """What counts as near: edges, the globe, text, the forms of a vector, and bad input."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -260,7 +262,7 @@ def test_texts_from_one_template_are_not_compared_pair_by_pair(make, monkeypatch
     ]
     frame = make({"t": [*texts, "something else"], "fold": np.arange(4_001) % 5})
     assert finding(frame.cv.check(apart=ff.similar("t")), "apart").counts["rows"] == 4_000
-    with pytest.raises(ff.FoldframeError, match=r"chains 4,000 of the 4,001 rows.*apart="):
+    with pytest.raises(ff.FoldframeError, match=r"chains 4,000 of the 4,001 rows.*nearer pairs"):
         frame.cv.grouped(ff.similar("t"), overwrite=True)
     assert sum(compared) < 4_000**2 / 2
 
@@ -282,3 +284,14 @@ def test_a_long_search_shows_a_bar(make, monkeypatch, capsys):
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     make(data).cv.leave_one_out(rule)
     assert "Finding near pairs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("argument", ["group", "apart"])
+def test_one_crowd_is_refused_before_any_cut_with_a_threshold_that_works(make, argument):
+    rng = np.random.default_rng(0)
+    frame = make({"v": (rng.normal(size=32) + rng.normal(size=(1_500, 32)) / 4).tolist()})
+    with pytest.raises(ff.FoldframeError, match=r"near (very many|nearly every)") as raised:
+        frame.cv.kfold(**{argument: ff.similar("v", 0.8, metric="cosine")})
+    advised = float(re.search(r"threshold of ([\d.]+),", str(raised.value))[1])
+    nearer = ff.similar("v", advised, metric="cosine")
+    assert frame.cv.kfold(**{argument: nearer}).cv.check(apart=nearer).ok

@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import duckdb
+import polars as pl
 import pytest
 
 import foldframe as ff
@@ -139,3 +140,42 @@ def test_new_rows_may_not_link_kept_groups_in_different_folds(make):
 def test_keep_refuses_an_earlier_frame_that_does_not_fit(make, old, arguments, message):
     with pytest.raises(ff.FoldframeError, match=message):
         make({"g": [1, 2, 3]}).cv.kfold(2, keep=make(old), **arguments)
+
+
+def test_keep_takes_several_frames_so_that_an_absent_key_keeps_its_fold(make):
+    january = make({"user": range(100)}).cv.grouped("user")
+    february = make({"user": range(50, 150)}).cv.grouped("user", keep=january)
+    march = values(make({"user": range(170)}).cv.grouped("user", keep=[january, february]), "fold")
+    assert march[:100] == values(january, "fold")
+    assert march[50:150] == values(february, "fold")
+
+
+def test_frames_of_keep_that_disagree_are_refused_even_on_keys_that_are_absent(make):
+    one = make({"user": ["ann", "bob"], "fold": [0, 1]})
+    other = make({"user": ["ANN ", "cy"], "fold": [1, 0]})
+    with pytest.raises(ff.FoldframeError, match=r"disagree on 1 key.*'ann' is in 0 in frame 1"):
+        make({"user": ["bob", "cy", "di"]}).cv.grouped("user", 2, keep=[one, other])
+
+
+@pytest.mark.parametrize("keys", [range(9), list("abcdefgh")])
+def test_hashed_labels_an_empty_batch(make, keys):
+    def labelled(frame):
+        return frame.cv.hashed("user", test=0.2).cv.hashed("user", k=3)
+
+    full = make({"user": keys})
+    empty = labelled(full.head(0))
+    assert len(empty) == 0
+    assert list(empty.dtypes) == list(labelled(full).dtypes)
+
+
+def test_hashed_labels_an_empty_batch_on_an_engine(engine, load):
+    sets = ff.cv(load(pl.DataFrame({"user": ["a"]}).clear())).hashed("user", test=0.2)
+    assert engine.collect(ff.cv(sets).hashed("user")).shape == (0, 3)
+
+
+def test_the_advice_on_a_missing_key_works_in_hashed(make):
+    frame = make({"user": ["a", None]})
+    with pytest.raises(ff.FoldframeError) as raised:
+        frame.cv.hashed("user")
+    ways = re.findall(r"missing='(\w+)'", str(raised.value))
+    assert [len(frame.cv.hashed("user", missing=way)) for way in ways] == [2, 2]

@@ -28,6 +28,8 @@ class Auto:
 
 
 AUTO = Auto()
+# More columns could have too many combinations of values.
+_MOST_TOGETHER = 8
 type Folds = Hashable | Sequence[Hashable] | None
 
 
@@ -104,6 +106,16 @@ class Catalog:
             )
         return catalog
 
+    def tally(self, keys: Iterable[Sequence[Hashable]], most: int | None = None) -> None:
+        """Have an engine count each key by the assignments, so that reading those needs no scan."""
+        if self.table.to_memory is None:
+            return
+        names = [name for name in self._likely if not self.table.is_nested(name)]
+        names += [given for given in self._given if self.table.is_column(given)]
+        names = [name for name in self.table.unique_names() if name in names]
+        together = [names] if len(names) <= _MOST_TOGETHER else [[name] for name in names]
+        self.table.tally(([*key, *own] for key in keys for own in together), most)
+
     def values(self, name: Hashable) -> DistinctValues:
         if name not in self._values:
             self._values[name] = DistinctValues.of(
@@ -148,11 +160,16 @@ class Catalog:
         return any(name not in without for name in self._meanings)
 
     @cached_property
-    def _candidates(self) -> list[Hashable]:
+    def _likely(self) -> set[Hashable]:
         """The columns that are named like assignments, or whose first values look like roles."""
-        likely = {name for name, sample in self._samples.items() if may_hold_roles(sample)}
-        likely |= {*self._parsed, *self._unclear}
-        return [name for name in self._open if name in likely]
+        return {
+            *self._parsed,
+            *(n for n, sample in self._samples.items() if may_hold_roles(sample)),
+        }
+
+    @cached_property
+    def _candidates(self) -> list[Hashable]:
+        return [name for name in self._open if name in self._likely or name in self._unclear]
 
     @cached_property
     def _samples(self) -> Mapping[Hashable, Sequence[object]]:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, count
-from foldframe.assignments.columns import SplitColumn
+from foldframe.assignments.columns import TRAIN, SplitColumn
 from foldframe.backends.key_counts import KeyCounts, count_by_part, count_keys, is_known, keyed_rows
 from foldframe.backends.table import Query, Table, own_name, part_alias
 from foldframe.keys.key import Key
@@ -77,6 +77,11 @@ class Crossing:
     def totals(self) -> dict[str, int]:
         """As a finding's counts."""
         return {"keys": self.shared, "rows": self.shared_rows, "distinct_keys": self.keys}
+
+    @property
+    def training_rows(self) -> int:
+        """Those that are shared, where one side trains."""
+        return 0 if self.column.kind == "fold" else int(self.shared_rows_by_part[TRAIN])
 
     def faulty_splits(self) -> list[str]:
         if not self.shared:

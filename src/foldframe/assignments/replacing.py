@@ -46,6 +46,7 @@ def without_named(table: Table, names: list[str]) -> Table:
     """The table without these assignments and their draws, whatever they hold."""
     catalog = Catalog(table)
     columns = catalog.names_in("overwrite", names)
+    table.refuse_fields(columns)
     return table.without(
         list(dict.fromkeys([*columns, *filter(None, map(catalog.draws_of, columns))]))
     )

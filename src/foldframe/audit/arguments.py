@@ -34,6 +34,7 @@ class Arguments:
     embargo: LengthLike | None = None
     order: Literal["forward", "purged"] = "forward"
     by: Keys = None
+    zone: str | None = None
     duplicates: bool | Columns | Keys = False
     drift: bool | Columns | Keys = False
     tolerance: float | None = None

@@ -13,13 +13,13 @@ from foldframe.backends.encoding import NANOSECONDS
 
 @dataclass(frozen=True)
 class Call:
-    """A method of `.cv`, or of the report that one gave. Options that are None are left out."""
+    """A method of `.cv`; or if it `is_direct`, of a report or a table. None is no option."""
 
     method: str
     arguments: Sequence[Any] = ()
     options: Mapping[str, Any] = field(default_factory=dict)
 
-    is_on_report: bool = False
+    is_direct: bool = False
 
     @property
     def given(self) -> dict[str, Any]:
@@ -30,13 +30,16 @@ class Call:
 
     def __str__(self) -> str:
         options = (f"{name}={as_code(value)}" for name, value in self.given.items())
-        owner = "" if self.is_on_report else ".cv"
-        return f"{owner}.{self.method}({', '.join([*map(as_code, self.arguments), *options])})"
+        return f"{self.method}({', '.join([*map(as_code, self.arguments), *options])})"
 
 
-def chained(calls: Sequence[Call]) -> str:
+def chained(calls: Sequence[Call], has_accessor: bool = True) -> str:
     """The calls as one expression on `df`."""
-    return "df" + "".join(map(str, calls))
+    code = "df"
+    for call in calls:
+        owner = code if call.is_direct else f"{code}.cv" if has_accessor else f"ff.cv({code})"
+        code = f"{owner}.{call}"
+    return code
 
 
 def as_code(value: Any) -> str:

@@ -86,7 +86,8 @@ class Need:
     """What a new split must keep apart for a finding to pass, beyond what the call named.
 
     `copies` is a key under which copied rows stay together. `caveat` goes with any remedy, and
-    `otherwise` is the advice where there is none.
+    `otherwise` is the advice where there is none. `training_rows` are those of a hold-out that
+    leak, which a sample would understate.
     """
 
     group: Key | None = None
@@ -94,6 +95,7 @@ class Need:
     time: Hashable = None
     label_end: Hashable = None
     copies: Key | None = None
+    training_rows: int = 0
     caveat: str | None = None
     otherwise: str = "Check for less, or mend the data."
 

@@ -9,7 +9,7 @@ from foldframe.assignments.roles import Roles
 from foldframe.audit.arguments import Arguments
 from foldframe.audit.fixes.planner import Planner
 from foldframe.audit.report.contents import Contents
-from foldframe.audit.report.report import Report, Source
+from foldframe.audit.report.report import Report, Source, detached
 from foldframe.audit.request import Request
 from foldframe.audit.running import findings_of, run_checks
 from foldframe.backends.computed import ColumnLike, Columns
@@ -40,6 +40,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         embargo: LengthLike | None = None,
         order: Literal["forward", "purged"] = "forward",
         by: Keys = None,
+        zone: str | None = None,
         duplicates: bool | Columns = False,
         drift: bool | Columns = False,
         tolerance: float | None = None,
@@ -62,6 +63,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             embargo: With `order="purged"`, no training row may start this soon after validation.
             order: `"purged"` allows later training rows, as long as they do not overlap.
             by: Judge the order in each series apart.
+            zone: The time zone whose days and months count. By default, the column's own.
             duplicates: No row may have its equal on another side: on these columns, or with
                 True on all that could not hide a copy.
             drift: Warn of these columns, or with True of any, that differ from side to side.
@@ -85,12 +87,12 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             (False, {'group'}, ['p2', 'P2'])
         """
         request = Request.of(self._frame, Arguments("check", **arguments.given(locals())))
-        report = self._report(request)
-        request.table.detach()
-        return report
+        return detached(self._report(request))
 
     def _report(self, request: Request) -> Report[Frame]:
-        outcomes = run_checks(request)
+        is_fetched = request.is_audit and request.table.to_memory and request.excerpt.is_whole
+        checked = request.in_memory if is_fetched else request
+        outcomes = run_checks(checked)
         audited = [
             {
                 "name": assignment.name,
@@ -100,11 +102,9 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             }
             for assignment in request.assignments
         ]
-        findings = findings_of(request, outcomes)
-        contents = Contents(
-            request.n_rows, audited, findings, has_accessor=request.table.has_accessor
-        )
-        return Report(contents, Source(outcomes, Planner(request, findings, type(self))))
+        findings = findings_of(checked, outcomes)
+        planner = Planner(checked, findings, type(self))
+        return Report(Contents(request.n_rows, audited, findings), Source(outcomes, planner))
 
     def audit(
         self,
@@ -123,6 +123,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         embargo: LengthLike | None = None,
         order: Literal["forward", "purged"] = "forward",
         by: Keys = None,
+        zone: str | None = None,
         duplicates: bool | Columns = True,
         drift: bool | Columns = True,
         tolerance: float | None = None,
@@ -151,6 +152,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             embargo: With `order="purged"`, no training row may start this soon after validation.
             order: `"purged"` allows later training rows, as long as they do not overlap.
             by: Judge the order in each series apart.
+            zone: The time zone whose days and months count. By default, the column's own.
             duplicates: No row may have its equal on another side: on these columns, or with
                 True on all that could not hide a copy.
             drift: Warn of these columns, or with True of any, that differ from side to side.
@@ -184,9 +186,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             )
         if not request.n_rows:
             raise request.table.empty_error()
-        report = self._report(request)
-        request.table.detach()
-        return report
+        return detached(self._report(request))
 
     def verify(
         self,
@@ -203,6 +203,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         embargo: LengthLike | None = None,
         order: Literal["forward", "purged"] = "forward",
         by: Keys = None,
+        zone: str | None = None,
         duplicates: bool | Columns = False,
         drift: bool | Columns = False,
         tolerance: float | None = None,
@@ -226,6 +227,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             embargo: With `order="purged"`, no training row may start this soon after validation.
             order: `"purged"` allows later training rows, as long as they do not overlap.
             by: Judge the order in each series apart.
+            zone: The time zone whose days and months count. By default, the column's own.
             duplicates: No row may have its equal on another side: on these columns, or with
                 True on all that could not hide a copy.
             drift: Warn of these columns, or with True of any, that differ from side to side.
@@ -252,10 +254,11 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         given = arguments.given(locals())
         strict = arguments.flag("strict", given.pop("strict"))
         request = Request.of(self._frame, Arguments("check", **given))
+        report = self._report(request)
         try:
-            self._report(request).raise_if_failed(strict=strict)
+            report.raise_if_failed(strict=strict)
         except LeakageError:
             # Only a report that outlives the call needs the data to itself.
-            request.table.detach()
+            detached(report)
             raise
         return self._frame

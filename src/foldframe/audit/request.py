@@ -1,6 +1,6 @@
 """One call of `check` or `audit` on one table: all that a check is given."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -12,11 +12,22 @@ from foldframe.assignments.counting import Counting
 from foldframe.audit.arguments import Arguments
 from foldframe.audit.calls import Call
 from foldframe.audit.detect.detections import Detections
+from foldframe.audit.profile.excerpt import Excerpt
 from foldframe.audit.profile.table import TableProfile
+from foldframe.backends.computed import Computed
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.table import Table
+from foldframe.backends.tallies import MOST_TALLIED_ROWS
 from foldframe.errors import FoldframeError
-from foldframe.keys.key import Key, KeyPart, as_argument, parse_keys, parse_series, resolve_keys
+from foldframe.keys.key import (
+    Key,
+    KeyPart,
+    as_argument,
+    columns_of,
+    parse_keys,
+    parse_series,
+    resolve_keys,
+)
 from foldframe.keys.nearness import Neighbourhood, parse_apart
 from foldframe.spelling import keyword
 
@@ -53,6 +64,8 @@ class Request:
     drift: DataColumns
     # The request whose table this one's is a new split of.
     origin: Request | None = field(default=None, repr=False)
+    # The request on an engine, if this one's rows were fetched from there.
+    fetched_from: Request | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, frame: object, given: Arguments, origin: Request | None = None) -> Request:
@@ -63,6 +76,8 @@ class Request:
             name: table.resolve_any(name, getattr(given, name))
             for name in ("time", "label_end", "target", "weight", "train_only")
         }
+        table.set_zone(given.zone, resolved["time"], resolved["label_end"])
+        resolved["zone"] = getattr(given.zone, "key", given.zone)
         resolved["by"] = parse_series(table, given.by)
         table.refuse_nested([] if resolved["target"] is None else [resolved["target"]])
         named = given.folds, given.within
@@ -72,6 +87,7 @@ class Request:
             if origin is None
             else Catalog(table, given.roles, given.ignore, named)
         )
+        catalog.tally([key.columns for key in [*groups, *stratify]] or [[]])
         has_split = given.method == "check" or given.folds is not None or catalog.all()
         assignments = catalog.every(given.folds) if has_split else []
         listed = {
@@ -99,6 +115,46 @@ class Request:
     def on(self, frame: object, arguments: Arguments | None = None) -> Request:
         """For the same rows under another split, with this request's profile of them."""
         return Request.of(frame, arguments or self.arguments, self.origin or self)
+
+    @property
+    def callers(self) -> Request:
+        """The request on the caller's own table."""
+        earlier = self.fetched_from or self.origin
+        return earlier.callers if earlier else self
+
+    @property
+    def is_on_engine(self) -> bool:
+        return self.callers.table.to_memory is not None
+
+    @cached_property
+    def excerpt(self) -> Excerpt:
+        table, given = self.table, self.arguments
+        keys = [*self.groups, *self.stratify, *self.duplicates.keys, *self.drift.keys]
+        named = [*columns_of(keys, [given.by] if isinstance(given.by, Key) else []), given.target]
+        named += [
+            given.time,
+            given.label_end,
+            *self.counting.columns,
+            *table.require_all("accept", given.accept, may_be_empty=True),
+        ]
+        others = {*self.catalog.own_names(columns_in(self.assignments)), *named}
+        if any(isinstance(name, Computed) for name in table.computed):
+            others |= self.catalog.ignored
+        stored = [
+            name for name in [*table.names, *table.computed] if not isinstance(name, Computed)
+        ]
+        column = self.comparable[0].columns[0] if self.comparable else None
+        in_order = [name for name in stored if name in others and table.is_readable(name)]
+        return Excerpt.of(table, self.data_columns, in_order, column, self.n_rows)
+
+    @cached_property
+    def in_memory(self) -> Request:
+        """The same request on the excerpt."""
+        excerpt, given = self.excerpt, self.arguments
+        changed = {name: excerpt.readable(value) for name, value in given.changed.items()}
+        frame = excerpt.frame(sorted(self.catalog.ignored, key=str))
+        made = Request.of(frame, replace(given, **changed), None if excerpt.is_whole else self)
+        return replace(made, fetched_from=self)
 
     @property
     def table(self) -> Table:
@@ -139,6 +195,15 @@ class Request:
             folds = []
         return Call("check", folds, options | {"roles": self.arguments.roles})
 
+    def tally(self, keys: Iterable[Sequence[Hashable]]) -> None:
+        """Have an engine count those keys by side that the sample shows to have few values."""
+        if self.table.to_memory is None:
+            return
+        sample, columns = self.profile.sample, columns_in(self.comparable)
+        parts = max((len(column.sides) for column in columns), default=1)
+        few = (k for k in keys if sample.most_values(k) * min(parts, 5) <= MOST_TALLIED_ROWS)
+        self.catalog.tally(few)
+
     @cached_property
     def n_rows(self) -> int:
         if self.assignments:
@@ -148,7 +213,7 @@ class Request:
     @cached_property
     def data_columns(self) -> list[Hashable]:
         ours = self.catalog.own_names(columns_in(self.assignments)) | self.catalog.ignored
-        return self.table.unique_names(ours)
+        return self.table.flattened(self.table.unique_names(), ours)
 
     @cached_property
     def comparable(self) -> list[Assignment]:
@@ -167,7 +232,8 @@ class Request:
         names = self.data_columns[:MOST_SEARCHED_COLUMNS]
         names += [] if self.target is None else [self.target]
         sampled = list(dict.fromkeys(names)) if self.is_audit else []
-        return TableProfile(self.table, column, self.n_rows, sampled)
+        excerpt = self.excerpt if self.is_audit and self.table.to_memory else None
+        return TableProfile(self.table, column, self.n_rows, sampled, excerpt)
 
     @cached_property
     def detected(self) -> Detections:
@@ -185,12 +251,13 @@ def _data_columns(
         parts = [part for key in keys for part in key.parts]
         if not parts:
             raise FoldframeError(f"{keyword(argument)} selects no column.")
-        exact = frozenset(part.column for part in parts if part.exact)
-        return DataColumns(list(dict.fromkeys(part.column for part in parts)), exact=exact)
+        exact = frozenset(table.flattened([part.column for part in parts if part.exact]))
+        return DataColumns(table.flattened([part.column for part in parts]), exact=exact)
     if not given:
         return DataColumns()
     ours = catalog.own_names(columns_in(audited)) | catalog.ignored
     names = [table.require(argument, name) for name in table.names if name not in ours]
+    names = table.flattened(names, ours)
     if not names:
         raise FoldframeError(
             f"{keyword(argument, 'True')} has no columns to look at but the assignments."

@@ -1,15 +1,16 @@
 """Runs each check that was asked for, once, and lists what they found."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from foldframe.audit.checks import CHECKS
 from foldframe.audit.checks.check import Outcome
 from foldframe.audit.finding import STATUSES, Finding, Fix
+from foldframe.audit.fixes.on_engines import for_its_engine
 from foldframe.audit.request import MOST_SEARCHED_COLUMNS, Request
 from foldframe.audit.words import Argument, Words
-from foldframe.errors import FoldframeError
+from foldframe.errors import FoldframeError, listed
 from foldframe.progress import steps_of
 from foldframe.spelling import keyword
 
@@ -25,6 +26,8 @@ def run_checks(request: Request) -> dict[str, Outcome]:
         names = ", ".join(keyword(way.name, "" if way.value is None else "True") for way in ways)
         raise FoldframeError(f"There is nothing to check for. Name at least one of {names}.")
     outcomes = {}
+    if request.is_audit and request.comparable:
+        request.tally(key for check in asked for key in check.tallies(request))
     with steps_of(asked, "check", "Auditing", is_wanted=request.is_audit) as steps:
         for check in steps:
             outcomes[check.name] = check.run(request)
@@ -40,6 +43,7 @@ def findings_of(request: Request, outcomes: Mapping[str, Outcome]) -> list[Findi
             f"drift. The other {len(more):,}, from {more[0]!r} on, were compared for copies alone."
         )
         findings.append(Finding("columns", "note", statement))
+    findings += _not_searched(request)
     for check in CHECKS:
         if not check.asked_by or not (check.options or request.is_audit):
             continue
@@ -48,7 +52,21 @@ def findings_of(request: Request, outcomes: Mapping[str, Outcome]) -> list[Findi
             findings.append(Finding(check.name, "skipped", "Not asked for.", fixes=fixes))
         elif not outcomes[check.name].findings:
             findings.append(Finding(check.name, "skipped", "No split has two sides to compare."))
+    findings = [for_its_engine(request, finding) for finding in findings]
     return sorted(findings, key=_urgency) if request.is_audit else findings
+
+
+def _not_searched(request: Request) -> Iterator[Finding]:
+    """A pass says nothing of lists and maps, unless they are embeddings."""
+    if not request.is_audit:
+        return
+    embeddings = {rule.column for rule in request.detected.near_copy_rules}
+    if names := [name for name in request.profile.nested if name not in embeddings]:
+        statement = f"Lists and maps were not searched for suspects: {listed(names)}."
+        subject = "+".join(map(str, names))
+        yield Finding(
+            "columns", "skipped", statement, None, subject, compared=list(map(str, names))
+        )
 
 
 def _urgency(finding: Finding) -> tuple[int, bool, float]:

@@ -8,7 +8,7 @@ import polars as pl
 lazy import duckdb
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
-from foldframe.backends.table import ITEM_MARK, SAMPLING_STEPS, Query
+from foldframe.backends.table import CHANCE, ITEM_MARK, Query
 from foldframe.backends.unicode_patterns import for_re2, has_word_boundary
 from foldframe.errors import FoldframeError
 
@@ -23,6 +23,7 @@ class DuckDBTable(EngineTable):
     package = "duckdb"
     ignores_case = True
     has_accessor = False
+    to_memory = "df"
 
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.columns)
@@ -35,11 +36,11 @@ class DuckDBTable(EngineTable):
         return native.project(duckdb.StarExpression(), expression.alias(name))
 
     def _extract(self, name: Hashable, pattern: str) -> Any:
-        text = duckdb.SQLExpression(f"{quoted(str(name))}::VARCHAR")
+        text = duckdb.SQLExpression(f"{quoted(self._stored_name(name))}::VARCHAR")
         if has_word_boundary(pattern):
             beyond_ascii = duckdb.ConstantExpression(r"[^\x00-\x7f\PL]")
             test = duckdb.FunctionExpression("regexp_matches", text, beyond_ascii)
-            if len(self.native.filter(test).limit(1)):
+            if len(self._extended.filter(test).limit(1)):
                 raise FoldframeError(
                     f"{name!r} has letters beyond ASCII, at which DuckDB's \\b would end a word. "
                     "Write (?:^|\\W) before the group, or (?:\\W|$) after it."
@@ -49,7 +50,7 @@ class DuckDBTable(EngineTable):
         )
 
     def joined_items(self, name: Hashable) -> Any:
-        column = quoted(self._extended.columns[self._place(name)])
+        column = quoted(self._stored_name(name))
         mark = f"chr({ord(ITEM_MARK)})"
         joined = f"coalesce(array_to_string({column}::VARCHAR[], {mark}), '')"
         return duckdb.SQLExpression(f"CASE WHEN {column} IS NOT NULL THEN {mark} || {joined} END")
@@ -61,9 +62,9 @@ class DuckDBTable(EngineTable):
         chosen = (f"#{self.names.index(n) + 1} AS {quoted(str(n))}" for n in dict.fromkeys(names))
         return DuckDBTable(self.native.project(", ".join(chosen)))
 
-    def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
-        test = f"hash({', '.join(aliases)}) % {SAMPLING_STEPS} < {share * SAMPLING_STEPS}"
-        result: Query = nw.from_native(query.to_native().filter(test))
+    def with_chance(self, query: Query, aliases: Sequence[str]) -> Query:
+        chance = f"(hash({', '.join(aliases)}) >> 1)::BIGINT AS {CHANCE}"
+        result: Query = nw.from_native(query.to_native().project(f"*, {chance}"))
         return result
 
     def _open(self, native: Any, aliases: Sequence[str]) -> Any:

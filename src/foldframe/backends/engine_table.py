@@ -2,7 +2,7 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from datetime import tzinfo
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array
+from foldframe.backends import table as table_limits
 from foldframe.backends.computed import VALUES, Computed, expression_library, unfit_error
 from foldframe.backends.encoding import NANOSECONDS
 from foldframe.backends.key_reader import Hashing, KeyReader
@@ -26,6 +27,7 @@ from foldframe.backends.table import (
     part_alias,
     value_alias,
 )
+from foldframe.backends.tallies import MOST_TALLIED_ROWS, Tallies
 from foldframe.errors import FoldframeError, NeedsPositionsError, counted, listed
 
 # Capitals that joined Unicode after version 15, which an engine's `lower` may not know.
@@ -52,6 +54,7 @@ class EngineTable(Table):
         super().__init__(native, names)
         self._aliases = [own_name(f"c{index}") for index in range(len(names))]
         self._load(native, self._aliases)
+        self._tallies, self._summaries = Tallies(), dict[tuple[Hashable, ...], RowSummary]()
 
     def _load(self, native: Any, aliases: Sequence[str]) -> None:
         # By alias, the columns that stand in for those that the engine cannot compare plainly.
@@ -104,9 +107,33 @@ class EngineTable(Table):
         self._load(extended, [*self._every_alias, alias])
         return alias
 
+    def _struct(self, column: str) -> tuple[nw.dtypes.DType, nw.Expr]:
+        return self.dtype(column), nw.nth(self._place(column))
+
+    def _children(self, struct: tuple[nw.dtypes.DType, nw.Expr]) -> Mapping[str, Any]:
+        dtype, value = struct
+        fields = dtype.fields if isinstance(dtype, nw.Struct) else ()
+        return {field.name: (field.dtype, value.struct.field(field.name)) for field in fields}
+
+    def _open_fields(self, sources: Mapping[Hashable, Any]) -> None:
+        if not sources:
+            return
+        places = range(len(self._every_alias), len(self._every_alias) + len(sources))
+        aliases = [own_name(f"c{place}") for place in places]
+        values = (
+            value.alias(f"foldframe_field_{place}")
+            for place, (_, value) in zip(places, sources.values(), strict=True)
+        )
+        extended = nw.from_native(self._extended).with_columns(values).to_native()
+        self._load(extended, [*self._every_alias, *aliases])
+        self.computed |= dict(zip(sources, aliases, strict=True))
+
     def _place(self, name: Hashable) -> int:
         """A column's position among the frame's own and the computed ones."""
         return self._every_alias.index(self._alias(name))
+
+    def _stored_name(self, name: Hashable) -> str:
+        return str(self._extended.columns[self._place(name)])
 
     def derive(self, names: Sequence[Hashable], formula: Callable[..., nw.Expr]) -> nw.Expr:
         return formula(*(nw.nth(self._place(name)) for name in names))
@@ -244,6 +271,10 @@ class EngineTable(Table):
         grains: Mapping[Hashable, int] | None = None,
         extremes: Sequence[Hashable] = (),
     ) -> RowSummary:
+        if not grains and self.has_summary(wanted := (*dict.fromkeys([*names, *extremes]),)):
+            if wanted not in self._summaries:
+                self._summaries[wanted] = self._as_rows(wanted, self._tallies.of(wanted), {})
+            return self._summaries[wanted]
         # Text has to be parsed before it can be ordered as time.
         ranged = [
             name
@@ -260,17 +291,43 @@ class EngineTable(Table):
             frame = frame.with_columns(nw.col(a).is_null().alias(f"{a}_null") for a in spans)
         cells = self.aggregate(frame, [*keys, *(f"{a}_null" for a in spans)], spans)
         summary = self.fetch_summary(cells, f"values of {listed(exact)}")
-        if summary.is_empty():
-            raise self.empty_error()
         summary = summary.with_columns(pl.col("rows").cast(pl.Int64))
         if spans:
             latest = {a: pl.col(f"{a}_max") for a in spans}
             summary = pl.concat([summary, summary.with_columns(**latest, rows=pl.col("rows") * 0)])
-        join_keys = dict(zip([*exact, *ranged], summary.select(aliases), strict=True))
+        elif not grains and len(summary) <= MOST_TALLIED_ROWS:
+            self._tallies.add(exact, summary)
+        return self._as_rows([*exact, *ranged], summary, grains or {})
+
+    def _as_rows(
+        self, names: Sequence[Hashable], summary: pl.DataFrame, grains: Mapping[Hashable, int]
+    ) -> RowSummary:
+        if summary.is_empty():
+            raise self.empty_error()
+        join_keys = {name: summary[value_alias(index)] for index, name in enumerate(names)}
         stored = [self.as_stored(name, s).alias(str(name)) for name, s in join_keys.items()]
-        zones = {name: self._zone(name) for name in join_keys if self.dtype(name) == nw.Datetime}
-        source = PolarsTable(pl.DataFrame(stored), zones)
-        return RowSummary(source, summary["rows"].to_numpy(), None, join_keys, grains or {})
+        source = PolarsTable(pl.DataFrame(stored), self.zones(names))
+        source.calendars = self.calendars
+        return RowSummary(source, summary["rows"].to_numpy(), None, join_keys, grains)
+
+    def has_summary(self, names: Sequence[Hashable]) -> bool:
+        return self._tallies.cover(names)
+
+    def tally(self, each: Iterable[Sequence[Hashable]], most: int | None = None) -> None:
+        distinct = {frozenset(own): list(dict.fromkeys(own)) for own in each if own}.values()
+        new = [n for n in distinct if not (self.has_summary(n) or any(map(self.is_nested, n)))]
+        most = min(most or MOST_TALLIED_ROWS, table_limits.MOST_SUMMARY_ROWS)
+        for names, counts in zip(new, self._count_each(new, most) if new else (), strict=True):
+            if len(counts) <= most:
+                self._tallies.add(names, counts)
+
+    def _count_each(self, each: Sequence[Sequence[Hashable]], most: int) -> Iterator[pl.DataFrame]:
+        for names in each:
+            keys = list(map(value_alias, range(len(names))))
+            yield self.fetch_at_most(self.aggregate(self._with_values(names, {}), keys), most)
+
+    def zones(self, names: Sequence[Hashable]) -> Mapping[Hashable, Any]:
+        return {name: self._zone(name) for name in names if self.dtype(name) == nw.Datetime}
 
     def _zone(self, name: Hashable) -> str | tzinfo | None:
         """The zone of a column of datetimes: a name, or a fixed offset that has none."""
@@ -410,6 +467,10 @@ class EngineTable(Table):
     def count(self, conditions: Sequence[Condition]) -> list[int]:
         if not conditions:
             return []
+        names = [name for test in conditions for name in _columns_read(test)]
+        if self.has_summary(names):
+            rows = self.summarise(names)
+            return [rows.total_of(test(rows.read)) for test in conditions]
         met = {f"n{i}": test(self.read).cast(nw.Int64) for i, test in enumerate(conditions)}
         totals = self.fetch(self._frame.select(**met).select(nw.all().sum()))
         return [int(total) for total in totals.row(0)]
@@ -433,3 +494,14 @@ class EngineTable(Table):
         added = added or {}
         chosen = query.select(*self._aliases, *added).to_native()
         return self._rename(chosen, [*map(str, self.names), *added.values()])
+
+
+def _columns_read(condition: Condition) -> list[Hashable]:
+    names = list[Hashable]()
+
+    def read(column: PartedColumn) -> Array:
+        names.append(column.name)
+        return np.zeros(0, np.int8)
+
+    condition(read)
+    return names

@@ -64,13 +64,19 @@ class KeyCounts:
 class _CodeCounts(KeyCounts):
     """In memory, keys are codes, and sorted arrays give their spans without a query."""
 
-    def __init__(self, table: Table, groups: Groups, parts: Coded) -> None:
-        cells, rows = tally(pair(groups, parts))
+    def __init__(self, summary: RowSummary, groups: Groups, parts: Coded) -> None:
+        cell_of_row = pair(groups, parts)
+        cells, rows = tally(cell_of_row)
+        if summary.weights is not None:
+            places = np.searchsorted(cells, cell_of_row.codes)
+            rows = np.bincount(places, summary.weights).astype(np.int64)
         codes = cells // parts.size
         part = cells - codes * parts.size
         placed = part != parts.size - 1
         self._groups, self._cells = groups, (codes[placed], part[placed], rows[placed])
-        self.table, self.aliases, self.nulls_match = table, [value_alias(0)], False
+        assert isinstance(summary.source, MemoryTable)
+        self.table, self.aliases, self.nulls_match = summary.source, [value_alias(0)], False
+        self.summary = summary
 
     @cached_property
     def query(self) -> Query:  # type: ignore[override]
@@ -105,8 +111,9 @@ def count_by_part(
 
 def count_keys(table: Table, key: KeyReader, column: PartedColumn) -> KeyCounts:
     """The counts for a group key. A missing key is null."""
-    if isinstance(table, MemoryTable):
-        return _CodeCounts(table, key.groups(RowSummary(table)), RowSummary(table).parts(column))
+    if table.has_summary(names := [*key.columns, column.name]):
+        rows = table.summarise(names)
+        return _CodeCounts(rows, key.groups(rows), rows.parts(column))
     # Counting first means that only distinct spellings are turned into group text.
     aliases = [value_alias(index) for index in range(len(key.columns))]
     stored = count_by_part(table, _query(table, key.columns, [column]), aliases, 0, column)
@@ -166,15 +173,15 @@ def count_known(
 
 
 def spellings(
-    table: Table, key: KeyReader, wanted: pl.DataFrame
+    counts: KeyCounts, key: KeyReader, wanted: pl.DataFrame
 ) -> tuple[list[list[Any]], list[list[int]]]:
     """How each wanted key, a row of `count_keys`' key columns, is stored; and its first rows."""
-    first_rows = []
-    if isinstance(table, MemoryTable):
-        groups = key.groups(RowSummary(table))
+    table, first_rows = counts.table, []
+    if isinstance(counts, _CodeCounts):
+        groups = key.groups(counts.summary)
         is_wanted = np.zeros(groups.size, bool)
         is_wanted[wanted[value_alias(0)].to_numpy()] = True
-        rows = RowSummary(table).where(gather(is_wanted, groups.codes))
+        rows = counts.summary.where(gather(is_wanted, groups.codes))
         codes, places = (
             rows.pick(groups.codes),
             np.arange(len(rows)) if rows.positions is None else rows.positions,

@@ -50,11 +50,15 @@ class Labels:
         if self.categories is None:
             numbers = pl.Series(self.codes.astype(np.int32, copy=False))
             return (
-                numbers if self.codes.min() >= 0 else numbers.set(pl.Series(self.codes) < 0, None)
+                numbers
+                if self.codes.min(initial=0) >= 0
+                else numbers.set(pl.Series(self.codes) < 0, None)
             )
         # Choosing among constants is many times faster than a gather or a cast.
         *choices, null = _constants(self.categories)
         codes = pl.Series(self.codes)
+        if codes.is_empty():
+            return null.clear()
         result = null if self.codes.min(initial=0) < 0 or len(choices) == 1 else choices.pop()
         for code, choice in enumerate(choices):
             result = choice.zip_with(codes == code, result)

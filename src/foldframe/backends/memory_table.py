@@ -198,6 +198,9 @@ class MemoryTable(Table):
         return self.with_columns(labels)
 
     def attach_hashed(self, key: KeyReader, columns: Mapping[str, Hashing]) -> Any:
+        if not self.height:
+            none = np.zeros(0, np.int8)
+            return self.with_columns({name: Labels(none, h.roles) for name, h in columns.items()})
         rows, labels = RowSummary(self), {}
         groups = key.groups(rows)
         texts = key.texts(rows, groups).fill_null("")

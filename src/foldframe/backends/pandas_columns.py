@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from foldframe.backends.encoding import (
 from foldframe.backends.labels import Labels
 from foldframe.errors import FoldframeError, brief
 
+_RARE_KEYS = 20
 _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArray)
 
 
@@ -122,6 +124,31 @@ def _from_objects(values: Array) -> pl.Series:
         v.decode(errors="backslashreplace") if isinstance(v, bytes) else str(v) for v in values
     )
     return pl.Series(list(texts), dtype=pl.String)
+
+
+def fields_of(column: pd.Series[Any]) -> dict[str, pd.Series[Any]]:
+    """Of Arrow structs, or of dicts. Dicts whose keys vary from row to row are maps."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        is_struct = str(column.dtype.pyarrow_dtype).startswith("struct")
+        return dict(column.struct.explode().items()) if is_struct else {}
+    if column.dtype != object:
+        return {}
+    is_known = column.notna().to_numpy()
+    records = column[is_known].tolist()
+    if set(map(type, records)) != {dict}:
+        return {}
+    keys = dict.fromkeys(chain.from_iterable(records))
+    if set(map(type, keys)) != {str} or len(keys) > _RARE_KEYS + 2 * max(map(len, records)):
+        return {}
+    # As objects, whole numbers keep every digit beside a null.
+    fields = pd.DataFrame(records, np.flatnonzero(is_known), list(keys), dtype=object)
+    fields = fields.reindex(range(len(column))).set_axis(column.index)
+    return {key: _narrowed(fields[key]) for key in keys}
+
+
+def _narrowed(objects: pd.Series[Any]) -> pd.Series[Any]:
+    is_whole = pd.api.types.infer_dtype(objects) in ("integer", "integer-na")
+    return objects if is_whole and objects.hasnans else objects.infer_objects()
 
 
 def _from_nested(column: pd.Series[Any]) -> pl.Series:

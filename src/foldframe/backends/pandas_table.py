@@ -53,7 +53,13 @@ class PandasTable(MemoryTable):
         self.levels = [name for name in self._levels if name not in self.names]
 
     def is_readable(self, name: object) -> bool:
-        return self.is_column(name) or (isinstance(name, str | int) and name in self._levels)
+        return (isinstance(name, str | int) and name in self._levels) or super().is_readable(name)
+
+    def _struct(self, column: str) -> pd.Series[Any]:
+        return self._column(column)
+
+    def _children(self, struct: pd.Series[Any]) -> Mapping[str, pd.Series[Any]]:
+        return pandas_columns.fields_of(struct)
 
     def _label(self, name: Hashable) -> Any:
         levels = self.native.columns.nlevels

@@ -19,6 +19,7 @@ class PolarsLazyTable(EngineTable):
 
     library = "Polars LazyFrame"
     package = "polars"
+    to_memory = "collect"
 
     def __init__(self, native: pl.LazyFrame) -> None:
         super().__init__(native, native.collect_schema().names())
@@ -32,7 +33,7 @@ class PolarsLazyTable(EngineTable):
         return native.with_columns(expression.alias(name))
 
     def _extract(self, name: Hashable, pattern: str) -> pl.Expr:
-        return pl.nth(self.names.index(name)).cast(pl.String).str.extract(pattern)
+        return pl.nth(self._place(name)).cast(pl.String).str.extract(pattern)
 
     def joined_items(self, name: Hashable) -> pl.Expr:
         items = pl.nth(self._place(name)).cast(pl.List(pl.String))

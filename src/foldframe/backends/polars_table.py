@@ -27,9 +27,15 @@ class PolarsTable(MemoryTable):
 
     def __init__(self, native: pl.DataFrame, zones: Mapping[Hashable, Any] | None = None) -> None:
         """`zones` are an engine's, which may be offsets that Polars cannot hold."""
-        super().__init__(native, native.columns)
+        super().__init__(native, self._column_names(native))
         self._zones = zones or {}
         self._opened: dict[Hashable, tuple[pl.Series, pl.DataType]] = {}
+
+    def _column_names(self, native: pl.DataFrame) -> Sequence[str]:
+        return native.columns
+
+    def _column(self, name: str) -> pl.Series:
+        return self.native.get_column(name)
 
     def zone(self, name: Hashable) -> Any:
         return self._zones.get(name) or super().zone(name)
@@ -38,11 +44,12 @@ class PolarsTable(MemoryTable):
         series = self._whole(name)[0]
         return series if positions is None else series.gather(positions)
 
+    def _stored(self, name: Hashable) -> pl.Series:
+        return self.computed[name] if name in self.computed else self._column(str(name))
+
     def _whole(self, name: Hashable) -> tuple[pl.Series, pl.DataType]:
         if name not in self._opened:
-            own = (
-                self.computed[name] if name in self.computed else self.native.get_column(str(name))
-            )
+            own = self._stored(name)
             series, dtype = own.alias(""), own.dtype
             if isinstance(dtype, pl.BaseExtension):
                 series = without_extension(series)
@@ -53,6 +60,13 @@ class PolarsTable(MemoryTable):
     def is_nested(self, name: Hashable) -> bool:
         dtype = self._whole(name)[1]
         return dtype.is_nested() or isinstance(dtype, pl.Object)
+
+    def _struct(self, column: str) -> pl.Series:
+        return self.series(column)
+
+    def _children(self, struct: pl.Series) -> Mapping[str, pl.Series]:
+        has_fields = isinstance(struct.dtype, pl.Struct) and struct.dtype.fields
+        return struct.struct.unnest().to_dict() if has_fields else {}
 
     def _evaluate(self, expression: pl.Expr) -> pl.DataFrame:
         return self.native.select(expression)
@@ -65,7 +79,7 @@ class PolarsTable(MemoryTable):
         )
 
     def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
-        columns = (self.native.get_column(str(name)) for name in names)
+        columns = (self._column(str(name)) for name in names if self._occurrences[name] == 1)
         step = self.height // SAMPLED_ROWS + 1
         return {s.name: s.gather_every(step).to_list() for s in columns if is_text(s.dtype)}
 
@@ -82,7 +96,7 @@ class PolarsTable(MemoryTable):
         return self.native.filter(pl.Series(mask))
 
     def select(self, names: Sequence[Hashable]) -> PolarsTable:
-        return PolarsTable(pl.DataFrame([self.native.get_column(str(name)) for name in names]))
+        return PolarsTable(pl.DataFrame([self._stored(name).alias(str(name)) for name in names]))
 
     def without(self, names: Sequence[Hashable]) -> PolarsTable:
         frame = self.native.clone()

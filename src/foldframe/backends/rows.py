@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ class ColumnSource(Protocol):
 
     height: int
     memory: dict[Hashable, Any]
+    calendars: dict[Hashable, ZoneInfo]
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series: ...
     def encode(self, name: Hashable) -> Encoded: ...

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from datetime import timedelta, timezone, tzinfo
 from functools import cache
 from typing import Any
@@ -13,11 +13,13 @@ import polars as pl
 from pyspark.sql import functions, types
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
-from foldframe.backends.table import ITEM_MARK, SAMPLING_STEPS, Query, own_name
+from foldframe.backends.table import CHANCE, ITEM_MARK, Query, own_name, value_alias
 from foldframe.backends.unicode_patterns import for_java
 from foldframe.errors import FoldframeError
 
 _MOST_BROADCAST_ROWS = 2_000_000
+# `grouping_id` has a bit for each.
+_MOST_GROUPING_COLUMNS = 60
 _OFFSET = re.compile(r"(?:GMT|UTC|UT)?([+-])(\d{1,2}):?(\d\d)?")
 _known_zones = cache(available_timezones)
 
@@ -29,6 +31,7 @@ class SparkTable(EngineTable):
     package = "pyspark"
     ignores_case = True
     has_accessor = False
+    to_memory = "toPandas"
 
     def __init__(self, native: Any) -> None:
         super().__init__(native, native.columns)
@@ -45,17 +48,48 @@ class SparkTable(EngineTable):
         return native.withColumn(name, expression)
 
     def _extract(self, name: Hashable, pattern: str) -> Any:
-        return functions.regexp_extract(_column(str(name)).cast("string"), for_java(pattern), 1)
+        return functions.regexp_extract(
+            _column(self._stored_name(name)).cast("string"), for_java(pattern), 1
+        )
 
     def joined_items(self, name: Hashable) -> Any:
-        column = _column(self._extended.columns[self._place(name)])
+        column = _column(self._stored_name(name))
         joined = functions.array_join(column.cast("array<string>"), ITEM_MARK)
         return functions.concat(functions.lit(ITEM_MARK), joined)
 
-    def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
-        chance = functions.pmod(functions.xxhash64(*aliases), functions.lit(SAMPLING_STEPS))
-        result: Query = nw.from_native(query.to_native().filter(chance < share * SAMPLING_STEPS))
+    def with_chance(self, query: Query, aliases: Sequence[str]) -> Query:
+        chance = functions.shiftrightunsigned(functions.xxhash64(*aliases), 1)
+        result: Query = nw.from_native(query.to_native().withColumn(CHANCE, chance))
         return result
+
+    def passes_for(self, keys: int) -> int:
+        return 1
+
+    def _count_each(self, each: Sequence[Sequence[Hashable]], most: int) -> Iterator[pl.DataFrame]:
+        # Every query costs Spark several jobs, so the summaries share one.
+        names = list(dict.fromkeys(name for own in each for name in own))
+        if len(each) == 1:
+            yield from super()._count_each(each, most)
+            return
+        if len(names) > _MOST_GROUPING_COLUMNS:
+            for half in (each[: len(each) // 2], each[len(each) // 2 :]):
+                yield from self._count_each(half, most)
+            return
+        aliases = {name: value_alias(index) for index, name in enumerate(names)}
+        sets = [[aliases[name] for name in own] for own in each]
+        grouped = self._with_values(names, {}).to_native().groupingSets(sets, *aliases.values())
+        totals = grouped.agg(
+            functions.count("*").alias("rows"), functions.grouping_id().alias("set")
+        )
+        counts = self.fetch_at_most(nw.from_native(totals), most)
+        for own in sets:
+            left_out = sum(
+                2**bit for bit, a in enumerate(reversed(aliases.values())) if a not in own
+            )
+            keys = {value_alias(index): alias for index, alias in enumerate(own)}
+            yield (
+                counts if len(counts) > most else counts.filter(set=left_out).select("rows", **keys)
+            )
 
     def mapped(self, value: nw.Expr, new: Mapping[Any, float], default: float) -> nw.Expr:
         # narwhals has no `replace_strict` for Spark Connect.

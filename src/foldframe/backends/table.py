@@ -7,9 +7,19 @@ Work whose summary would not be small is written in narwhals, on a `query`.
 import copy
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from collections.abc import (
+    Callable,
+    Collection,
+    Container,
+    Hashable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from functools import cached_property
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 import narwhals as nw
 import pandas as pd
@@ -28,6 +38,7 @@ from foldframe.backends.computed import (
     is_selector,
     selected,
 )
+from foldframe.backends.fields import Field, Fields
 from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.key_reader import Query as Query
 from foldframe.backends.labels import Condition, Labels, PartedColumn
@@ -36,6 +47,7 @@ from foldframe.errors import (
     FoldframeError,
     LimitError,
     NeedsPositionsError,
+    NoRowsError,
     brief,
     listed,
     shortened,
@@ -43,15 +55,19 @@ from foldframe.errors import (
 )
 from foldframe.spelling import keyword
 
+_KEYS_IN_A_PASS = 13_000_000
 MOST_SUMMARY_ROWS = 20_000_000
 SAMPLED_ROWS = 16
-SAMPLING_STEPS = 10**9
+CHANCES = 10**9
 ITEM_MARK = "\x1e"
 
 
 def own_name(purpose: str) -> str:
     """A name for a column that a query adds beside the caller's."""
     return f"ff_{purpose}"
+
+
+CHANCE = own_name("chance")
 
 
 def value_alias(index: int) -> str:
@@ -75,7 +91,8 @@ def flag_alias(index: int) -> str:
 def nested_error(name: Hashable) -> FoldframeError:
     return FoldframeError(
         f"Column {name!r} holds lists, records or other objects, which cannot be keys. Put the "
-        "parts in columns of their own and name them in ff.combined(...), or join them into text."
+        "parts in columns of their own and name them in ff.combined(...), or join them into text. "
+        f"A struct's field is named as in '{name}.id'."
     )
 
 
@@ -85,6 +102,8 @@ class Table(ABC):
     library: str
     ignores_case = False
     has_accessor = True
+    # An engine's method that brings its table into memory.
+    to_memory: str | None = None
     # The names of a pandas frame's index levels, which are read like columns.
     levels: Sequence[Hashable] = ()
 
@@ -93,6 +112,9 @@ class Table(ABC):
         self.names = list(names)
         # For each key that was resolved, whatever the backend needs to read it.
         self.computed: dict[Hashable, Any] = {}
+        # The zones that the call asks for, by column.
+        self.calendars: dict[Hashable, ZoneInfo] = {}
+        self._fields: dict[str, Fields] = {}
 
     @cached_property
     def _occurrences(self) -> Counter[Hashable]:
@@ -105,7 +127,64 @@ class Table(ABC):
             return False
 
     def is_readable(self, name: object) -> bool:
-        return self.is_column(name)
+        return self.is_column(name) or self._field(name) is not None
+
+    @abstractmethod
+    def _struct(self, column: str) -> Any:
+        """A column, in the form that `_children` takes."""
+
+    @abstractmethod
+    def _children(self, struct: Any) -> Mapping[str, Any]:
+        """The fields of a struct, in the same form; none for any other type."""
+
+    def _open_fields(self, sources: Mapping[Hashable, Any]) -> None:
+        """Make these fields readable by their names."""
+        self.computed |= sources
+
+    def _fields_around(self, name: object) -> Iterator[Fields]:
+        """Those of each column in which a field of this name could be, the innermost first."""
+        column = name if isinstance(name, str) and not isinstance(name, Computed) else ""
+        while column:
+            if self._occurrences[column] == 1 and self.is_nested(column):
+                if column not in self._fields:
+                    self._fields[column] = Fields.of(column, self._struct(column), self._children)
+                yield self._fields[column]
+            column = column.rpartition(".")[0]
+
+    def _field(self, name: Any) -> Field | None:
+        found = (fields.by_name.get(name) for fields in self._fields_around(name))
+        return next(filter(None, found), None)
+
+    def flattened(self, names: Sequence[Hashable], without: Collection[Hashable] = ()) -> list[Any]:
+        """These columns, with each struct replaced by its fields, and less what is `without`."""
+        inner = (name for name in without if not self.is_column(name))
+        gone = {*without, *(leaf for name in inner for leaf in self._leaves(name))}
+        flat, sources = list[Hashable](), dict[Hashable, Any]()
+        for name in (name for name in names if name not in gone):
+            leaves = self._leaves(name)
+            clear = [leaf for leaf in leaves if not self.is_column(leaf)]
+            # A field that has no name of its own can be compared only as part of its struct.
+            if not leaves or len(clear) < len(leaves) or next(self._fields_around(name)).has_clash:
+                flat.append(name)
+            for leaf in (leaf for leaf in clear if leaf not in gone):
+                flat.append(leaf)
+                if leaf not in self.computed and (field := self._field(leaf)):
+                    sources[leaf] = field.source
+        self._open_fields(sources)
+        return list(dict.fromkeys(flat))
+
+    def _leaves(self, name: Hashable) -> Sequence[str]:
+        if self.is_column(name) and not self.is_nested(name):
+            return ()
+        return field.leaves if (field := self._field(name)) else ()
+
+    def refuse_fields(self, names: Iterable[Hashable]) -> None:
+        for name in names:
+            if not self.is_column(name) and self._field(name):
+                raise FoldframeError(
+                    f"{name!r} is a field of a struct, which is read but never rewritten. Put it "
+                    "in a column of its own first."
+                )
 
     def unique_names(self, without: Container[Hashable] = ()) -> list[Hashable]:
         return [n for n in self.names if self._occurrences[n] == 1 and n not in without]
@@ -113,6 +192,12 @@ class Table(ABC):
     def require(self, argument: str, name: Any) -> Hashable:
         """`name`, if it is exactly one column."""
         if not self.is_readable(name):
+            for fields in self._fields_around(name):
+                if known := [*fields.by_name][:-1]:
+                    raise FoldframeError(
+                        f"{keyword(argument, brief(name))} is not the name of a field."
+                        f"{suggestion(name, known)} The fields there are {listed(known, 20)}."
+                    )
             raise FoldframeError(
                 f"{keyword(argument, brief(name))} is not the name of a column."
                 f"{suggestion(name, self.names)} "
@@ -123,6 +208,8 @@ class Table(ABC):
                 f"{keyword(argument, brief(name))} names {self._occurrences[name]} columns. "
                 "Rename or drop all but one."
             )
+        if not (self.is_column(name) or name in self.computed) and (field := self._field(name)):
+            self._open_fields({name: field.source})
         checked: Hashable = name
         return checked
 
@@ -240,6 +327,19 @@ class Table(ABC):
             if self.is_nested(name):
                 raise nested_error(name)
 
+    def set_zone(self, zone: Any, *times: Hashable | None) -> None:
+        """Read these columns by the calendar of `zone`, unless it is None."""
+        if zone is None:
+            return
+        try:
+            calendar = zone if isinstance(zone, ZoneInfo) else ZoneInfo(zone)
+        except KeyError, ValueError, TypeError, OSError:
+            raise FoldframeError(
+                f"{keyword('zone', brief(zone))} is not a time zone, such as 'Europe/Paris' or "
+                f"'UTC'.{suggestion(zone, available_timezones())}"
+            ) from None
+        self.calendars = {name: calendar for name in times if name is not None}
+
     def count_rows(self) -> int:
         return int(self.fetch(self.query(self.names[:1], []).select(rows=nw.len())).item())
 
@@ -258,7 +358,7 @@ class Table(ABC):
         )
 
     def empty_error(self) -> FoldframeError:
-        return FoldframeError("The frame has no rows. Check the steps that filter it.")
+        return NoRowsError("The frame has no rows. Check the steps that filter it.")
 
     @abstractmethod
     def dtype(self, name: Hashable) -> nw.dtypes.DType: ...
@@ -348,9 +448,13 @@ class Table(ABC):
     @abstractmethod
     def fetch(self, query: Query) -> pl.DataFrame: ...
 
+    def fetch_at_most(self, query: Query, most: int) -> pl.DataFrame:
+        """One row more shows that there are too many."""
+        return self.fetch(query.head(most + 1))
+
     def fetch_summary(self, cells: Query, what: str) -> pl.DataFrame:
         """`fetch`, for a result that grows with the distinct values."""
-        summary = self.fetch(cells.head(MOST_SUMMARY_ROWS + 1))
+        summary = self.fetch_at_most(cells, MOST_SUMMARY_ROWS)
         if len(summary) > MOST_SUMMARY_ROWS:
             raise LimitError(
                 f"This call would fetch over {MOST_SUMMARY_ROWS:,} distinct {what} from the "
@@ -379,11 +483,31 @@ class Table(ABC):
         """A few numbers of each column in these parts, if that costs far less than `first_rows`."""
         return None
 
+    def with_chance(self, query: Query, aliases: Sequence[str]) -> Query:
+        """Add `CHANCE`: a hash of these columns, of 62 bits or more, that is never negative."""
+        chance = (pl.struct(aliases).hash(0) // 2).cast(pl.Int64)
+        result: Query = nw.from_native(query.to_native().with_columns(chance.alias(CHANCE)))
+        return result
+
     def thinned(self, query: Query, aliases: Sequence[str], share: float) -> Query:
         """About this share of the rows, the same on every run. Equal values stay or go together."""
-        chance = pl.struct(aliases).hash(0) % SAMPLING_STEPS
-        result: Query = nw.from_native(query.to_native().filter(chance < share * SAMPLING_STEPS))
-        return result
+        return self.with_chance(query, aliases).filter(nw.col(CHANCE) % CHANCES < share * CHANCES)
+
+    def passes_for(self, keys: int) -> int:
+        """In how many turns to count so many keys, so that memory stays small."""
+        return -(-keys // _KEYS_IN_A_PASS)
+
+    def tally(self, each: Iterable[Sequence[Hashable]], most: int | None = None) -> None:
+        """Have an engine make these summaries now, in as few scans as it can, unless too large."""
+        return
+
+    def has_summary(self, names: Sequence[Hashable]) -> bool:
+        """Whether `summarise` would need no scan."""
+        return True
+
+    def zones(self, names: Sequence[Hashable]) -> Mapping[Hashable, Any]:
+        """An engine's own, for those of these columns that hold datetimes."""
+        return {}
 
     def mapped(self, value: nw.Expr, new: Mapping[Any, float], default: float) -> nw.Expr:
         return value.replace_strict(list(new), list(new.values()), default=default)

@@ -44,8 +44,8 @@ def foldframe() -> None:
 def audit(**flags: Any) -> None:
     """Look for leaks, with nothing named.
 
-    Give one table that holds its split, or one file for each side: CSV, TSV, JSON Lines, Excel or
-    Parquet.
+    Give one table that holds its split, or one file for each side: CSV, TSV, JSON Lines, Excel,
+    Parquet or Delta.
 
     \b
     foldframe audit train.csv test.csv --target label
@@ -60,8 +60,8 @@ def audit(**flags: Any) -> None:
 def check(**flags: Any) -> None:
     """Verify what you name.
 
-    Give one table that holds its split, or one file for each side: CSV, TSV, JSON Lines, Excel or
-    Parquet.
+    Give one table that holds its split, or one file for each side: CSV, TSV, JSON Lines, Excel,
+    Parquet or Delta.
 
     \b
     foldframe check train.csv test.csv --group patient --duplicates

@@ -91,6 +91,7 @@ def shared_options(is_audit: bool) -> _Decorator:
         ),
         click.option("--embargo", **length, help="With purged, the wait after validation."),
         _columns("--by", "Judge the order in each series apart."),
+        click.option("--zone", help="The time zone whose days count. By default, UTC."),
         click.option("--duplicates/--no-duplicates", **switch, help="Look for copied rows."),
         _columns("--duplicates-on", "Compare rows on these columns."),
         click.option("--drift/--no-drift", **switch, help="Warn of columns that differ."),

@@ -15,6 +15,7 @@ from foldframe.files.sources import FileName, Source, find_sources
 from foldframe.files.types import typed
 
 MOST_ROWS, _MOST_CELLS, _MOST_BYTES = 5_000_000, 50_000_000, 500_000_000
+_TYPED = ("Parquet", "Delta")
 
 
 def read(
@@ -30,8 +31,9 @@ def read(
     IDs keep every digit, and no date is guessed. It needs the `cli` extra.
 
     Args:
-        *files: CSV, TSV, JSON Lines, Excel or Parquet; for Parquet, also a folder or a pattern.
-            A side is told from its name, or is given as in `"train=a.csv"`.
+        *files: CSV, TSV, JSON Lines, Excel or Parquet; for Parquet, also a folder or a pattern;
+            or a Delta table's folder. A side is told from its name, or is given as in
+            `"train=a.csv"`.
         separator: What is between the fields of a CSV file. By default, it is detected.
         quote: What encloses such a field, or `""` if nothing does.
         encoding: That of text files. By default, UTF-8.
@@ -83,7 +85,7 @@ def _tables(reader: FileReader, sources: Sequence[Source]) -> list[Any]:
     tables = [reader.read(source.label, source.paths, source.kind) for source in sources]
     tables = [_without_its_role(*each) for each in zip(sources, tables, strict=True)]
     _refuse_strangers(sources, tables)
-    texts = [place for place, source in enumerate(sources) if source.kind != "Parquet"]
+    texts = [place for place, source in enumerate(sources) if source.kind not in _TYPED]
     for place, table in zip(texts, typed([tables[place] for place in texts]), strict=True):
         tables[place] = reader.stored(table)
     return tables

@@ -19,6 +19,7 @@ lazy from python_calamine import CalamineError
 
 from foldframe.errors import FoldframeError, FoldframeWarning, from_table, listed, shortened, warn
 from foldframe.files.header import with_header
+from foldframe.files.table_formats import read_delta
 from foldframe.spelling import keyword
 
 FORMATS = {
@@ -104,6 +105,8 @@ class FileReader:
             names = [glob.escape(str(path.resolve())) for path in paths]
             return self.connection.read_parquet(names, union_by_name=True)
         (path,), copy = paths, self.scratch / "copy"
+        if kind == "Delta":
+            return self.stored(read_delta(path, self.connection))
         if kind == "Excel":
             self._sheet_of(path).to_csv(copy, header=False, index=False, lineterminator="\n")
             return self._csv(copy, ",")

@@ -11,6 +11,7 @@ from foldframe.assignments.columns import ROLES
 from foldframe.assignments.roles import ROLE_WORDS
 from foldframe.errors import FoldframeError, brief, listed
 from foldframe.files.reader import FORMATS, suffix_of
+from foldframe.files.table_formats import format_of, refuse_versions
 
 type FileName = str | os.PathLike[str]
 
@@ -61,6 +62,8 @@ def _paths(name: str) -> list[Path]:
     if os.path.isfile(name):
         return [Path(name)]
     if os.path.isdir(name):
+        if format_of(Path(name)) == "Delta":
+            return [Path(name)]
         # Spark and its kin keep their own notes under names that start with a dot or underscore.
         paths = [
             path
@@ -72,6 +75,7 @@ def _paths(name: str) -> list[Path]:
     else:
         paths, cause = [*map(Path, glob.glob(name, recursive=True))], "there is no such file"
     if paths := sorted(filter(Path.is_file, paths)):
+        refuse_versions(name, [path for path in paths if FORMATS.get(suffix_of(path)) == "Parquet"])
         return paths
     raise FoldframeError(f"Cannot read {name}: {cause}.")
 
@@ -93,7 +97,7 @@ def _role_in(name: str) -> str:
 
 def _source(role: str | None, names: Sequence[str], paths: Sequence[Path]) -> Source:
     label = f"{names[0]} and {len(names) - 1} more" if len(names) > 1 else names[0]
-    kinds = {FORMATS.get(suffix_of(path)) for path in paths}
+    kinds = {"Delta" if path.is_dir() else FORMATS.get(suffix_of(path)) for path in paths}
     if len(paths) > 1 and kinds != {"Parquet"}:
         whole = f"the {role} side" if role else "one table"
         raise FoldframeError(

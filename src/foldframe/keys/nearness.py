@@ -1,5 +1,6 @@
 """`ff.near` and `ff.similar`: rules for when two rows are near, and what they find in a table."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
@@ -261,6 +262,19 @@ class Neighbourhood(Derived):
         components: Array = np.append(self.space.components().codes, -1)
         labels = pl.Series(gather(components, self.items.codes))
         return labels.set(labels < 0, None) if self.items.has_missing else labels
+
+    def is_crowded(self, share: float, of_items: float) -> bool:
+        """Whether this part of the distinct values are each near over `share` of the others."""
+        crowding = self.space.crowding()
+        return crowding is not None and bool((crowding.shares > share).mean() >= of_items)
+
+    def way_out_of_crowding(self) -> str:
+        crowding = self.space.crowding()
+        assert crowding is not None
+        threshold = min(1, math.floor(100 * (1 - crowding.least) + 1) / 100)
+        return (
+            f"Ask for nearer pairs, as with a threshold of {threshold:g}, or strip what they share."
+        )
 
     def items_of(self, rows: RowSummary) -> Groups:
         codes = rows.pick(self.items.codes)

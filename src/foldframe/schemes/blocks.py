@@ -30,6 +30,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
         *,
         valid: SizeLike = 0.2,
         gap: LengthLike | None = None,
+        zone: str | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -47,6 +48,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
             valid: How much of the end of each stretch validates: a share of its rows,
                 `ff.rows(n)`, a duration, or `ff.steps(n)`.
             gap: Leave out this much time before each validation window.
+            zone: The time zone whose days and months count. By default, the column's own.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -73,7 +75,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
         k, size = arguments.whole("k", k, 1), parse_size("valid", valid)
         pause = parse_length("gap", gap, may_be_zero=True)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(self._frame, "blocked", "split", options, time=time)
+        call = SchemeCall(self._frame, "blocked", "split", options, zone=zone, time=time)
         for pool in call.pools():
             names = call.column_names(pool, k, "Use fewer stretches.")
             axis = TimeAxis(call, pool)
@@ -105,6 +107,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
         p: int = 1,
         label_end: ColumnLike = None,
         embargo: LengthLike | None = None,
+        zone: str | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -124,6 +127,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
             label_end: The column with the time at which a row's label is known. Rows whose span
                 overlaps a validation block's are left out.
             embargo: Also leave out rows that start this soon after a block's last label ends.
+            zone: The time zone whose days and months count. By default, the column's own.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -151,7 +155,9 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
         p = arguments.whole("p", p, 1, k - 1)
         pause = parse_length("embargo", embargo, may_be_zero=True)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(self._frame, "purged", "split", options, time=time, label_end=label_end)
+        call = SchemeCall(
+            self._frame, "purged", "split", options, zone=zone, time=time, label_end=label_end
+        )
         way_out = "Use a smaller k or p."
         for pool in call.pools():
             names = call.column_names(pool, count_splits(call, k, p, way_out), way_out)

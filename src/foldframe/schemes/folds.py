@@ -67,7 +67,7 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
-            keep: An earlier result of this call. Its groups stay where they were.
+            keep: An earlier result of this call, or a list of them. Their groups keep their sides.
             seed: The same seed gives the same folds, in every library.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
@@ -150,7 +150,7 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
-            keep: An earlier result of this call. Its groups stay where they were.
+            keep: An earlier result of this call, or a list of them. Their groups keep their sides.
             seed: The same seed gives the same folds, in every library.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
@@ -215,7 +215,7 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
             repeats: Make this many different partitions, as `fold_0`, `fold_1` …
             shuffle: False cuts the rows in their given order. Not with `group`.
             balance: With `group`, whether folds get equal numbers of `"rows"` or of `"groups"`.
-            keep: An earlier result of this call. Its groups stay where they were.
+            keep: An earlier result of this call, or a list of them. Their groups keep their sides.
             seed: The same seed gives the same folds, in every library.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A

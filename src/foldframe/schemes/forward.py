@@ -39,6 +39,7 @@ class ForwardSchemes[Frame](FrameMethods[Frame]):
         group: Keys = None,
         by: Keys = None,
         train_only: ColumnLike = None,
+        zone: str | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -68,6 +69,7 @@ class ForwardSchemes[Frame](FrameMethods[Frame]):
             group: Validate only on groups that the split's training rows have not seen.
             by: Lay the windows for each series apart.
             train_only: Rows where this is true, such as augmented copies, never validate.
+            zone: The time zone whose days and months count. By default, the column's own.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -112,6 +114,7 @@ class ForwardSchemes[Frame](FrameMethods[Frame]):
         keys = {
             "time": time,
             "label_end": label_end,
+            "zone": zone,
             "group": group,
             "by": by,
             "train_only": train_only,
@@ -134,6 +137,7 @@ class ForwardSchemes[Frame](FrameMethods[Frame]):
         group: Keys = None,
         by: Keys = None,
         train_only: ColumnLike = None,
+        zone: str | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -159,6 +163,7 @@ class ForwardSchemes[Frame](FrameMethods[Frame]):
             group: Validate only on groups that the split's training rows have not seen.
             by: Lay the windows for each series apart.
             train_only: Rows where this is true, such as augmented copies, never validate.
+            zone: The time zone whose days and months count. By default, the column's own.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -193,6 +198,7 @@ class ForwardSchemes[Frame](FrameMethods[Frame]):
         keys = {
             "time": time,
             "label_end": label_end,
+            "zone": zone,
             "group": group,
             "by": by,
             "train_only": train_only,

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import narwhals as nw
@@ -10,13 +12,13 @@ from foldframe import arguments
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import Columns
-from foldframe.backends.dispatch import FrameMethods
+from foldframe.backends.dispatch import FrameMethods, open_table
 from foldframe.backends.key_counts import count_known
 from foldframe.backends.key_reader import Hashing
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table, value_alias
-from foldframe.errors import FoldframeError, brief
+from foldframe.errors import FoldframeError, NoRowsError, brief
 from foldframe.keys.group_text import two_spellings
 from foldframe.keys.key import Key, Keys
 from foldframe.keys.reader import GroupReader
@@ -79,9 +81,15 @@ class HashedScheme[Frame](FrameMethods[Frame]):
         arguments.required("hashed", key=key)
         words, label = _formula(k, test)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(
-            self._frame, "hashed", "set" if words else "fold", options, seed=seed, group=key
-        )
+        opened = partial(SchemeCall, self._frame, "hashed", "set" if words else "fold")
+        try:
+            call = opened(options, seed=seed, group=key)
+        except NoRowsError:
+            # A batch may be empty, and then its hold-out has no values to be known by.
+            if within is not AUTO and within is not None:
+                raise
+            plain = replace(options, roles=None, ignore=open_table(self._frame).unique_names())
+            call = opened(plain, seed=seed, group=key)
         if len(call.named.group) > 1 or isinstance(key, list):
             raise FoldframeError(
                 f"key={brief(key)} cannot be a list: new rows could link old ones and move them. "
@@ -112,7 +120,7 @@ class HashedScheme[Frame](FrameMethods[Frame]):
         }
         _refuse_missing(call, reader, columns)
         _refuse_two_spellings(call.table, named)
-        if isinstance(call.table, MemoryTable):
+        if isinstance(call.table, MemoryTable) and call.table.height:
             call.warn_of_letter_case(RowSummary(call.table))
         return call.finish_hashed(reader, columns)
 
@@ -163,9 +171,9 @@ def _refuse_missing(
         call.table, reader, [h.in_play for h in columns.values()], call.around
     )
     if not total:
-        raise call.table.empty_error()
+        return
     if missing and call.named.missing == "error":
-        raise missing_error(f"group={reader.key!r}", "key", missing)
+        raise missing_error(f"key={reader.key!r}", "key", missing, can_separate=False)
     for name, rows in zip(columns, known, strict=True):
         if not rows and not (missing and columns[name].hashes_missing):
             raise no_rows_error(name)

@@ -42,6 +42,7 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
         by: Keys = None,
         keep: Any = None,
         seed: int = 0,
+        zone: str | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
         within: Folds = AUTO,
@@ -73,8 +74,9 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
             label_end: The column with the time at which a row's label is known. Rows whose
                 label reaches the next side are left out.
             by: Hold out that much of each series: its latest rows with `time`, else random ones.
-            keep: An earlier result of this call. Its groups stay where they were.
+            keep: An earlier result of this call, or a list of them. Their groups keep their sides.
             seed: The same seed gives the same sides, in every library.
+            zone: The time zone whose days and months count. By default, the column's own.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
                 list also drops the assignments that it names.
@@ -103,7 +105,9 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
         keys: dict[str, Any] = {"group": group, "by": by, "apart": apart, "weight": weight}
         keys["train_only"] = train_only
         if time is None:
-            arguments.refuse("without time=", gap=gap, label_end=label_end, cutoffs=cutoffs)
+            arguments.refuse(
+                "without time=", gap=gap, label_end=label_end, cutoffs=cutoffs, zone=zone
+            )
             sizes = {role: parse_rows(role, size) for role, size in held.items()}
             trained = None if train is None else parse_rows("train", train)
             call = SchemeCall(
@@ -140,7 +144,14 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
             arguments.refuse("where every size is a time", weight=weight)
         pause = parse_length("gap", gap, may_be_zero=True)
         call = SchemeCall(
-            self._frame, "holdout", "set", options, time=time, label_end=label_end, **keys
+            self._frame,
+            "holdout",
+            "set",
+            options,
+            time=time,
+            label_end=label_end,
+            zone=zone,
+            **keys,
         )
         points = [("cutoffs", size.point) for size in tails.values() if isinstance(size, Cutoff)]
         lengths = [size for size in tails.values() if not isinstance(size, Cutoff)]

@@ -53,6 +53,8 @@ class Clock:
     unit: Literal["us", "ns"] = "us"
     zone: Any = None
     period: Any = None
+    # Whether the call named the zone, so that a time without one can be read in it.
+    is_zone_named: bool = False
     ticks: Callable[[], Array] = field(default=lambda: np.zeros(0, np.int64), compare=False)
 
     @property
@@ -215,6 +217,8 @@ class Clock:
             )
         if isinstance(point, int | float):
             return point
+        if isinstance(point, pd.Timestamp) and point.tzinfo is None and self.is_zone_named:
+            point = point.tz_localize(self.zone, ambiguous=True, nonexistent="shift_forward")
         if isinstance(point, pd.Timestamp) and (point.tzinfo is None) != (self.zone is None):
             raise FoldframeError(
                 f"{keyword(argument, brief(given))} has a time zone, but "

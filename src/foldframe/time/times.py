@@ -122,7 +122,12 @@ def _parse(texts: pl.Series, argument: str, name: Hashable, rows: RowSummary) ->
 
 
 def _clock(rows: RowSummary, name: Hashable, series: pl.Series) -> Clock:
-    dtype = series.dtype
+    dtype, asked = series.dtype, rows.source.calendars.get(name)
+    if asked and not getattr(dtype, "time_zone", None) and series.null_count() < len(series):
+        raise FoldframeError(
+            f"{keyword('zone', repr(asked.key))} cannot be used: {name!r} has no time zone, so it "
+            "is already in local time. Leave it out, or give the column the zone that it is in."
+        )
     if dtype.is_numeric():
         return Clock(name, "whole numbers" if dtype.is_integer() else "numbers", dtype)
     zone = getattr(dtype, "time_zone", None)
@@ -131,8 +136,9 @@ def _clock(rows: RowSummary, name: Hashable, series: pl.Series) -> Clock:
         "durations" if dtype == pl.Duration else "dates",
         dtype,
         "ns" if getattr(dtype, "time_unit", None) == "ns" else "us",
-        zone and (rows.source.zone(name) or zone),
+        zone and (asked or rows.source.zone(name) or zone),
         rows.source.period(name),
+        asked is not None,
     )
 
 

@@ -44,6 +44,7 @@ class Check:
         is_asked: Whether to run. It also refuses those of its options that have no use.
         asked_by: What a user passes to get it.
         options: The arguments that are its own.
+        tallies: The keys whose rows it will count by side, so that engines can share a scan.
         judges_splits: Whether a new split must pass it too, before it is offered as a remedy.
         flag: For `repair`: for each of some columns, the rows of one side that must go.
         advise: Fixes of its own that take work, and that come before the planner's.
@@ -57,6 +58,7 @@ class Check:
     is_asked: Callable[[Request], bool] = lambda request: request.is_audit
     asked_by: Argument | None = None
     options: Sequence[str] = ()
+    tallies: Callable[[Request], Iterable[Sequence[Hashable]]] = lambda request: ()
     judges_splits: bool = False
     flag: Callable[[Request, Sequence[SplitColumn], int], Query | None] | None = None
     advise: Callable[[Request, Sequence[Finding]], Iterable[Fix]] | None = None

@@ -1,6 +1,7 @@
 """The group check: no key is on two sides of a split."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -117,10 +118,10 @@ def _leak(request: Request, assignment: Assignment, key: Key, found: Crossings) 
         which = "It matches" if worst.shared == 1 else f"{by_spelling:,} of those keys match"
         lead = f" {which} only once spelling is set aside; if that tells keys apart, use "
         statement = Words(statement, lead, Argument("group", exact(key)), ".")
-    need = Need()
+    need = Need(training_rows=worst.training_rows)
     if request.arguments.time is not None:
         lead = "Its groups span too much time. To predict their future, leave "
-        need = Need(otherwise=Words(lead, Argument("group"), " out."))
+        need = replace(need, otherwise=Words(lead, Argument("group"), " out."))
     return Finding(
         NAME,
         "fail",

@@ -150,7 +150,8 @@ def _unsplit(request: Request, each: _Candidate) -> Finding:
 
 
 def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Crossings) -> Finding:
-    worst, about, need = found.worst, (assignment.name, each.subject), Need(group=each.key)
+    worst, about = found.worst, (assignment.name, each.subject)
+    need = Need(group=each.key, training_rows=worst.training_rows)
     if not worst.shared:
         if found.keyless:
             statement = f"{each.evidence} It is missing throughout a side."
@@ -218,4 +219,4 @@ def _restarts(request: Request, assignment: Assignment, unit: UnitId) -> bool:
     return bool(max(correlations) < min(chance, expected - chance))
 
 
-CHECK = Check(NAME, run)
+CHECK = Check(NAME, run, tallies=lambda request: (c.key.columns for c in _candidates(request)))

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from foldframe.assignments.catalog import Assignment
 from foldframe.audit.checks.check import Chart, Check, Outcome
 from foldframe.audit.checks.shared.design import LEAST_INTERLEAVED, series_in_order, time_verdicts
@@ -13,9 +15,11 @@ from foldframe.audit.checks.shared.wording import other
 from foldframe.audit.detect.times import EventTime
 from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.request import Request
+from foldframe.backends.table import Table
 from foldframe.errors import FoldframeError
 
 NAME = "suspect_time"
+_SAME_CLOCK = 0.85
 
 
 def run(request: Request) -> Outcome:
@@ -28,6 +32,10 @@ def run(request: Request) -> Outcome:
             statement = f"{name!r} is a time. If the model will predict the future, split by it."
             findings.append(_suspect(statement, None, time))
         findings += [_judge(request, assignment, time) for assignment in request.comparable]
+    if len(times) > 1 and _run_together(*times):
+        # A year beside its dates is one leak.
+        finer = {f.assignment for f in findings if f.is_suspect and str(names[0]) in f.compared}
+        findings = [f for f in findings if f.assignment not in finer or str(names[0]) in f.compared]
 
     def charts() -> Iterator[Chart]:
         if names and given.time is None:
@@ -37,6 +45,11 @@ def run(request: Request) -> Outcome:
     return Outcome(
         findings or [Finding(NAME, "skipped", statement, request.first_name)], None, charts
     )
+
+
+def _run_together(one: EventTime, other: EventTime) -> bool:
+    ranks = (time.start.features()[:, 0] for time in (one, other))
+    return bool(np.multiply(*ranks).mean() > _SAME_CLOCK)
 
 
 def _need(time: EventTime) -> Need:
@@ -60,13 +73,15 @@ def _suspect(statement: str, assignment: str | None, time: EventTime, **fields: 
 
 def _judge(request: Request, assignment: Assignment, time: EventTime) -> Finding:
     name, end = time.start.name, time.end.name if time.end else None
-    rule = TimeRule(request.table, name, end, None, None, False)
+    rule = TimeRule(request.table, name, end, None, None, False, is_suspected=True)
     about = assignment.name, "+".join(map(str, time.names))
     try:
         found = (
             TimeVerdicts.of(rule, assignment) if end else time_verdicts(request, assignment, name)
         )
-        is_in_blocks = bool(found.splits) and _is_in_blocks(rule, assignment)
+        is_in_blocks = bool(found.splits) and _is_in_blocks(
+            rule, assignment, request.profile.at_hand
+        )
     except FoldframeError as error:
         return Finding(
             NAME,
@@ -114,11 +129,12 @@ def _judge(request: Request, assignment: Assignment, time: EventTime) -> Finding
     )
 
 
-def _is_in_blocks(rule: TimeRule, assignment: Assignment) -> bool:
+def _is_in_blocks(rule: TimeRule, assignment: Assignment, at_hand: Table) -> bool:
     if assignment.is_holdout:
         return False
-    found = TimeVerdicts.of(replace(rule, purged=True), assignment)
+    # The sample shows this as well as the whole table would.
+    found = TimeVerdicts.of(replace(rule, table=at_hand, purged=True), assignment)
     return not (found.splits or found.unjudged or found.is_shuffled(assignment))
 
 
-CHECK = Check(NAME, run)
+CHECK = Check(NAME, run, tallies=lambda request: (time.names for time in request.detected.times))

@@ -36,7 +36,9 @@ def is_asked(request: Request) -> bool:
     if given.time is None:
         others = {"gap": given.gap, "label_end": given.label_end, "embargo": given.embargo}
         reason = f"without {keyword('time')}"
-        arguments.refuse(reason, **others, by=given.by, order="purged" if purged else None)
+        arguments.refuse(
+            reason, **others, by=given.by, zone=given.zone, order="purged" if purged else None
+        )
         return False
     order = keyword("order", "'purged'")
     if purged:
@@ -166,7 +168,7 @@ CHECK = Check(
     run,
     is_asked=is_asked,
     asked_by=Argument("time"),
-    options=["time", "label_end", "by", "gap", "embargo", "order"],
+    options=["time", "label_end", "by", "gap", "embargo", "order", "zone"],
     judges_splits=True,
     flag=flag,
     advise=advise,

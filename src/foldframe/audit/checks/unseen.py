@@ -15,10 +15,8 @@ NAME = "unseen"
 _MOST_LEVELS, _LEAST_ROWS = 200, 10
 
 
-def run(request: Request) -> Outcome:
-    variables, findings = request.profile.sample.variables, list[Finding]()
-    if not request.comparable or not variables:
-        return Outcome([])
+def _categories(request: Request) -> list[Key]:
+    variables = request.profile.sample.variables
     apart = {*columns_of(request.groups), *request.detected.id_names}
     has_classes = request.target is not None and not variables[request.target].is_quantity
     keys = [Key((KeyPart(request.target),))] if has_classes else []
@@ -28,6 +26,13 @@ def run(request: Request) -> Outcome:
         if v.kind == "text" and v.name not in apart
         if 1 < v.codes.size <= min(_MOST_LEVELS, v.known / _LEAST_ROWS)
     ]
+    return keys
+
+
+def run(request: Request) -> Outcome:
+    if not request.comparable or not request.profile.sample.variables:
+        return Outcome([])
+    keys, findings = _categories(request), list[Finding]()
     for assignment in request.comparable:
         own: list[Finding] = []
         for key in keys:
@@ -57,4 +62,9 @@ def condensed(findings: Sequence[Finding]) -> list[Finding]:
     return [*(finding for finding in findings if finding.status != "note"), line]
 
 
-CHECK = Check(NAME, run, condensed=condensed)
+CHECK = Check(
+    NAME,
+    run,
+    tallies=lambda request: (key.columns for key in _categories(request)),
+    condensed=condensed,
+)

@@ -7,8 +7,8 @@ from functools import cached_property
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.detect.combined_ids import find_combined_ids
 from foldframe.audit.detect.coordinates import Place, find_places
-from foldframe.audit.detect.ids import UnitId, UnitIdFinder, merged, sources_of
-from foldframe.audit.detect.near_copies import embedding_columns, near_copy_rules, text_rules
+from foldframe.audit.detect.ids import LEAST_KEYS, UnitId, UnitIdFinder, merged, sources_of
+from foldframe.audit.detect.near_copies import near_copy_rules, text_rules
 from foldframe.audit.detect.paired_ids import find_paired_ids
 from foldframe.audit.detect.path_keys import pieces_of_paths
 from foldframe.audit.detect.target_leakage import TargetLeak, find_target_leaks
@@ -17,6 +17,7 @@ from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.table import TableProfile
 from foldframe.audit.profile.variable import Variable
+from foldframe.backends.memory_table import MemoryTable
 from foldframe.keys.nearness import Similar
 
 MOST_SUSPECTS = 4
@@ -51,14 +52,20 @@ class Detections:
         candidates = [v for v in candidates if v.name not in timed]
         if not candidates:
             return []
-        sparse = [v for v in candidates if self.sample.share < 1 and v.codes.size > v.known / 4]
+        sparse = [v for v in candidates if self.sample.share < 1 and v.codes.size > v.known / 2]
+        sparse = [v for v in sparse if not (v.is_row_id and v.codes.size == v.known)]
         found = [unit for key in sparse[:_MOST_RESAMPLED] for unit in self._by_whole_keys(key)]
         weighed = {unit.key.name for unit in found}
         pieces = [piece for variable in candidates for piece in pieces_of_paths(variable)]
         others = [v for v in [*candidates, *pieces] if v.name not in weighed]
         found += UnitIdFinder(self.sample, self.target).find(others)
-        if all(unit.is_broad for unit in found):
-            found += find_combined_ids(self.sample, self.target, candidates)
+        if all(unit.is_broad or unit.key.codes.size < LEAST_KEYS for unit in found):
+            pairs = list(find_combined_ids(self.sample, self.target, candidates))
+            parts = {name for pair in pairs for name in sources_of(pair.key)}
+            found = [
+                *(unit for unit in found if unit.is_broad or unit.key.name not in parts),
+                *pairs,
+            ]
         return merged(found)[:MOST_SUSPECTS]
 
     @property
@@ -85,7 +92,7 @@ class Detections:
         named = {name for unit in units for name in (*unit.names, *sources_of(unit.key))}
         columns = [variable for variable in self.features if variable.name not in named]
         target = self.sample.variables[self.target]
-        return find_target_leaks(self.sample, target, columns, self.times, bool(units))
+        return find_target_leaks(self.sample, target, columns, self.times, units)
 
     @cached_property
     def places(self) -> list[Place]:
@@ -98,11 +105,13 @@ class Detections:
     @cached_property
     def nearness(self) -> NearnessSample:
         axes = [name for place in self.places for name in place.rule.columns]
-        names = dict.fromkeys(
-            [*(t.column for t in self._texts), *embedding_columns(self.profile), *axes]
+        names = dict.fromkeys([*(t.column for t in self._texts), *self.profile.nested, *axes])
+        profile, at_hand = self.profile, self.profile.at_hand
+        assert isinstance(at_hand, MemoryTable)
+        return NearnessSample(
+            at_hand, at_hand is profile.table, profile.rows, [*names], self.columns
         )
-        return NearnessSample(self.profile.table, self.profile.rows, [*names], self.columns)
 
     @cached_property
     def near_copy_rules(self) -> list[Similar]:
-        return near_copy_rules(self.nearness, self._texts, embedding_columns(self.profile))
+        return near_copy_rules(self.nearness, self._texts, self.profile.nested)

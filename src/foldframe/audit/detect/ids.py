@@ -18,7 +18,7 @@ from foldframe.planning.intraclass_correlation import GroupMeans, less_means
 from foldframe.planning.randomness import Stream
 
 # A key has at least so many values, unless each is seen once at every step of another column.
-_LEAST_KEYS, _LEAST_PANEL = 12, 5
+LEAST_KEYS, _LEAST_PANEL = 12, 5
 _LEAST_REPEATED, _MOST_IN_ONE = 0.1, 0.5
 # A column is alike within a key if this share of it goes with the key, by this many deviations.
 _LEAST_SHARE, _LEAST_Z = 0.2, 4.0
@@ -113,7 +113,7 @@ class UnitIdFinder:
         steps, is_named = step.codes.size if step else 0, hint == "unit"
         is_panel = step is not None and step.is_ordered
         is_even = is_named and key.counts.max() <= 2 * key.counts.min()
-        if key.codes.size < (_LEAST_PANEL if is_panel or is_even or is_stem(key) else _LEAST_KEYS):
+        if key.codes.size < (_LEAST_PANEL if is_panel or is_even or is_stem(key) else LEAST_KEYS):
             return None
         if key.kind == "whole" and _is_measurement(key, is_named or is_panel):
             return None

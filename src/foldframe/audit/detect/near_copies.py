@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 
-import narwhals as nw
 import numpy as np
 import polars as pl
 
@@ -13,7 +12,6 @@ from foldframe.audit.profile.table import TableProfile
 from foldframe.audit.profile.text import are_sentences
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.dispatch import open_memory_table
-from foldframe.backends.memory_table import MemoryTable
 from foldframe.errors import FoldframeError
 from foldframe.keys.nearness import Similar
 
@@ -50,14 +48,6 @@ def are_short_phrases(sample: NearnessSample, rule: Similar) -> Array:
     texts = sample.table.series(rule.column).cast(pl.String)
     is_short = (texts.str.count_matches(r"\w+") < _LEAST_WORDS) & ~are_sentences(texts)
     return (is_short & (texts.str.len_chars() < _LEAST_SEQUENCE)).fill_null(False).to_numpy()
-
-
-def embedding_columns(profile: TableProfile) -> list[Hashable]:
-    """Those that may hold embeddings. In memory, only their values can tell."""
-    if isinstance(profile.table, MemoryTable):
-        return profile.nested
-    inner = {name: getattr(profile.table.dtype(name), "inner", None) for name in profile.nested}
-    return [name for name, dtype in inner.items() if dtype in (nw.Float32, nw.Float64)]
 
 
 def near_copy_rules(

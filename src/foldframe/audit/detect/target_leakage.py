@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, Coded, crosstab, gather
+from foldframe.audit.detect.ids import UnitId
 from foldframe.audit.detect.times import EventTime
 from foldframe.audit.profile.names import words_of
 from foldframe.audit.profile.sample import Sample
@@ -43,7 +44,7 @@ def find_target_leaks(
     target: Variable,
     columns: Sequence[Variable],
     times: Sequence[EventTime],
-    has_units: bool,
+    units: Sequence[UnitId],
 ) -> list[TargetLeak]:
     """The surest first. Units and times, which have their own checks, also put rows in runs."""
     rows = np.flatnonzero((target.codes.codes < target.codes.size) & ~sample.is_copy)
@@ -57,8 +58,14 @@ def find_target_leaks(
     some = rows[:: 1 + len(rows) // _MOST_ROWS]
     # A trend is no leak, and overlapping windows are a fault of the split.
     timed = {n for time in times if time.end or target.is_quantity for n in time.names}
+    traits = {
+        name
+        for unit in units
+        for name, share in unit.alike
+        if share > 0.995 and sample.variables[name].codes.size > unit.key.codes.size / 2
+    }
     found = [
-        _best_clue(column, target, some, all_features[some])
+        _best_clue(column, target, some, all_features[some], column.name in traits)
         for column in columns
         if column.name not in timed
     ]
@@ -67,7 +74,7 @@ def find_target_leaks(
     least = max(_ALL_BUT, 1 - _BEYOND_A_LAG * (1 - persistence))
     found = [leak for leak in found if leak.share >= least and leak.name not in lags]
     found.sort(key=lambda each: (-round(each.share, 9), str(each.name)))
-    if has_units or times:
+    if units or times:
         return found[:_MOST_LEAKS]
     numbered = [v for v in columns if v.is_row_id and v.kind == "whole"][:1]
     for column in (v for v in numbered if all(leak.name != v.name for leak in found)):
@@ -79,8 +86,13 @@ def find_target_leaks(
     return found[:_MOST_LEAKS]
 
 
-def _best_clue(column: Variable, target: Variable, rows: Array, features: Array) -> TargetLeak:
+def _best_clue(
+    column: Variable, target: Variable, rows: Array, features: Array, is_a_units_own: bool
+) -> TargetLeak:
     codes = Coded(column.codes.codes[rows], column.codes.size + 1)
+    if is_a_units_own and column.is_ordered:
+        # A patient's height tells which patient it is, and that is a fault of the split.
+        return TargetLeak(column.name, "value", _by_next_value(codes, features))
     if column.known < len(column.values):
         is_missing = Coded((codes.codes == column.codes.size).view(np.int8), 2)
         if (share := _by_other_rows(is_missing, features)) >= _ALL_BUT:

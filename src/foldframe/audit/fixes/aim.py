@@ -29,6 +29,10 @@ class Aim:
         return self.request.arguments.apart or next(keys, None)
 
     @property
+    def is_by_nearness(self) -> bool:
+        return self.apart is not None or any(key.is_by_nearness for key in self.groups)
+
+    @property
     def _in_time(self) -> Need | None:
         is_named = self.request.arguments.time is not None
         return None if is_named else next((n for n in self.needs if n.time is not None), None)

@@ -22,7 +22,7 @@ _MOST_CELLS = 5_000_000
 class Cost:
     """The rows that are put on no side, in the split that loses most; and any `harm`, in words."""
 
-    rows: int = 0
+    rows: float = 0
     harm: str | None = None
 
     @classmethod
@@ -115,3 +115,12 @@ def cost_of_splitting(request: Request, made: Sequence[Assignment], is_forward: 
             had = had[0], np.where(has[1] > 0, had[1], by_part.sum(axis=0))
         total += census.loss((had[0][None], had[1][None]), (has[0][None], has[1][None]))
     return total
+
+
+def price(rows: int, tried_on: int | None) -> str:
+    about = "about " if tried_on else ""
+    return f"at a cost of {about}{counted(rows, 'row')}" if rows else "at no cost in rows"
+
+
+def on_a_sample(tried_on: int | None) -> str:
+    return f" (tried on a sample of {tried_on:,} rows)" if tried_on else ""

@@ -7,30 +7,31 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import combinations, islice
 from typing import NamedTuple
 
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import ROLES, TRAIN, VALID
-from foldframe.audit.calls import Call, chained
+from foldframe.audit.calls import Call
 from foldframe.audit.checks import CHECKS
 from foldframe.audit.finding import Finding, Fix
 from foldframe.audit.fixes.aim import Aim
-from foldframe.audit.fixes.cost import Cost, cost_of_splitting
+from foldframe.audit.fixes.cost import Cost, cost_of_splitting, on_a_sample, price
+from foldframe.audit.fixes.on_engines import code_for, for_its_engine
 from foldframe.audit.fixes.other_questions import each_for_its_own
 from foldframe.audit.fixes.repair import is_repairable, repair
 from foldframe.audit.fixes.resplit import Resplit, resplits
 from foldframe.audit.fixes.trying import MOST_TRIED_ROWS, Accessor, failures, result_of
 from foldframe.audit.request import Request
 from foldframe.audit.words import Words
-from foldframe.errors import FoldframeError, NeedsPositionsError, counted, silenced
+from foldframe.errors import FoldframeError, counted, silenced
 from foldframe.progress import steps_of
 
 # Keys, or assignments, in a call that is still worth reading.
 _MOST_SHOWN = 12
-_MOST_AIMS = 12
+_MOST_AIMS = 8
 # Whole groups may leave a side with too small a share of the mean, or a fold with too many rows.
 _LEAST_SIDE, _MOST_IN_A_FOLD = 0.05, 0.6
+_SPLIT_AGAIN = Fix("Split again, and pass the scheme the same keys as the check.")
 _NO_SPLIT = (
     "No split of this table can pass all these checks and keep enough rows to train on, as far as "
     "we can find. "
@@ -64,27 +65,58 @@ class Recommendation:
     """`code` is None where nothing can be mended. It does not mend the faults in `given_up`.
 
     Those in `left_in_test` it mends within training, but not across a test side without labels.
+    If it was `tried_on` a sample, that is the sample's rows.
     """
 
     code: str | None
     rows_lost: int | None = None
     given_up: Sequence[str] = ()
     left_in_test: Sequence[str] = ()
+    tried_on: int | None = None
 
 
 @dataclass(frozen=True)
 class Planner:
     """Works from what the checks found. Only those that judge a split are run on a new one."""
 
-    request: Request
+    checked: Request
     findings: Sequence[Finding]
     cv: Accessor
+
+    @cached_property
+    def request(self) -> Request:
+        """Remedies are tried in memory."""
+        return self.checked.in_memory if self.checked.table.to_memory else self.checked
+
+    def fetch(self) -> None:
+        """Take from an engine all that the remedies will need, so that printing scans nothing."""
+        if self.checked.table.to_memory and (
+            self.checked.is_audit or any(map(_wants_remedy, self.findings))
+        ):
+            _ = self._is_possible
+
+    @cached_property
+    def _is_possible(self) -> bool:
+        """Not if the sample has lost so many folds that it reads as another split."""
+        try:
+            sampled = self.request.assignments
+        except FoldframeError:
+            return False
+        return [a.name for a in sampled] == [a.name for a in self.checked.assignments]
+
+    @cached_property
+    def _tried_on(self) -> int | None:
+        return self.request.n_rows if self.request.n_rows != self.checked.n_rows else None
+
+    def _rows(self, cost: Cost) -> int:
+        """In the whole table."""
+        return round(cost.rows / (self.checked.excerpt.share if self._tried_on else 1))
 
     def advised(self) -> list[Finding]:
         """The findings, with remedies for those that a new split could mend."""
         with silenced():
             return [
-                replace(finding, fixes=[*self._remedies(finding)])
+                for_its_engine(self.checked, replace(finding, fixes=[*self._remedies(finding)]))
                 if _wants_remedy(finding)
                 else finding
                 for finding in self.findings
@@ -115,6 +147,8 @@ class Planner:
         assert finding.need is not None
         if any(other.is_inconclusive for other in self.findings):
             yield Fix("First mend what could not be compared.")
+        elif not self._is_possible:
+            yield _SPLIT_AGAIN
         elif any(assignment.name == finding.assignment for assignment in self._faulty):
             yield from self._other_questions
             yield from self._mendings or [Fix(Words(_NO_SPLIT, finding.need.otherwise))]
@@ -133,25 +167,32 @@ class Planner:
     def _mendings(self) -> list[Fix]:
         request, faulty, fixes = self.request, self._faulty, []
         if max(len(request.classes) + len(request.groups), len(faulty)) > _MOST_SHOWN:
-            return [Fix("Split again, and pass the scheme the same keys as the check.")]
+            return [_SPLIT_AGAIN]
         unlabelled = self._unlabelled(faulty)
         resplit = None if unlabelled else self._resplit(request, self._named, faulty)
         if self._failed and (not resplit or all(a.is_holdout for a in faulty)):
             plan = self._plain_repair
             if plan and not (plan.cost and plan.cost.harm):
-                rows = f" ({counted(plan.cost.rows, 'row')})" if plan.cost else ""
-                advice = f"Take the leaking rows off their side{rows}, and keep the rest:"
-                fixes += [_fix(advice, plan)]
+                about = "about " if self._tried_on else ""
+                rows = f" ({about}{counted(self._rows(plan.cost), 'row')})" if plan.cost else ""
+                advice = f"Take the leaking rows off their side{rows}, and keep the rest"
+                fixes += [self._fix(advice, plan)]
         if unlabelled and not fixes:
             return [
                 Fix(f"Do not split again: {unlabelled}. Too many training rows leak to drop them.")
             ]
         if resplit:
             lead = "otherwise, " if fixes or self._other_questions else ""
-            step = f"{_price(resplit.cost)}, split" if resplit.cost else "try splitting"
-            advice = f"{lead}{step} again:"
-            fixes.append(_fix(advice[0].upper() + advice[1:], resplit))
+            step = "try splitting"
+            if resplit.cost:
+                step = f"{price(self._rows(resplit.cost), self._tried_on)}, split"
+            advice = f"{lead}{step} again"
+            fixes.append(self._fix(advice[0].upper() + advice[1:], resplit))
         return fixes
+
+    def _fix(self, advice: str, plan: Plan) -> Fix:
+        rows = self._rows(plan.cost) if plan.cost else None
+        return Fix.of(f"{advice}{on_a_sample(self._tried_on)}:", *plan.calls, rows_lost=rows)
 
     @cached_property
     def _plain_repair(self) -> Plan | None:
@@ -163,7 +204,8 @@ class Planner:
         for column in (
             a.columns[0] for a in assignments if a.is_holdout and len(a.columns[0].sides) > 1
         ):
-            names = request.table.unique_names(request.catalog.own_names([column]))
+            ours = request.catalog.own_names([column])
+            names = request.table.flattened(request.table.unique_names(), ours)
             for name, parts in request.profile.sides(request.table, column, names).empty.items():
                 if column.sides[0] not in parts:
                     side = column.part_name(parts[0])
@@ -175,16 +217,31 @@ class Planner:
             return None
         for sides in ([TRAIN], [TRAIN, VALID]):
             named = [[ROLES[side] for side in sides]] if len(sides) > 1 else []
-            calls = [request.arguments.call(), Call("repair", named, is_on_report=True)]
+            calls = [request.arguments.call(), Call("repair", named, is_direct=True)]
             if not self._is_tried:
                 return Plan(calls, None)
             with suppress(FoldframeError):
                 mended = repair(request, failed, sides)
                 if not mended.failures:
-                    return Plan(calls, mended.cost, mended.request)
+                    return Plan(calls, self._at_least(request, mended.cost), mended.request)
             if not any(a.columns[0].counts[VALID] for a in request.assignments if a.is_holdout):
                 break
         return None
+
+    def _at_least(self, request: Request, cost: Cost) -> Cost:
+        """In a sample, most rows of a small group have no mate, so a repair there looks cheap."""
+        if not self._tried_on or request.table.native is not self.request.table.native:
+            return cost
+        names = {assignment.name for assignment in request.assignments}
+        trains = {a.name: int(a.columns[0].counts[TRAIN]) for a in self.checked.assignments}
+        for finding in (f for f in self.findings if f.assignment in names):
+            need = finding.need
+            if need and (finding.status == "fail" or need.group in request.groups):
+                is_most = 2 * need.training_rows > trains[str(finding.assignment)]
+                rows = need.training_rows * self.checked.excerpt.share
+                own = Cost(rows, "takes over half of the training rows" if is_most else None)
+                cost = Cost.worst([cost, own])
+        return cost
 
     def _resplit(self, request: Request, aim: Aim, faulty: Sequence[Assignment]) -> Plan | None:
         repaired = None
@@ -200,9 +257,6 @@ class Planner:
                     continue
                 if not (failed := failures(result)):
                     return Plan(resplit.calls, cost, result)
-            except NeedsPositionsError:
-                # It would run once the table is in memory, as the error will say.
-                return Plan(resplit.calls, None)
             except FoldframeError:
                 continue
             mending = None if repaired else self._repair(result, failed)
@@ -213,23 +267,30 @@ class Planner:
     def recommendation(self) -> Recommendation:
         """The smallest change that mends what failed or is suspected, or else most of that."""
         faults = [f for f in self.findings if f.is_fault and f.need]
-        if self.request.assignments and not faults:
+        if self.checked.assignments and not faults:
             return Recommendation("df", 0)
-        best: _Mending | None = None
-        aims = list(islice(_ever_fewer(faults), _MOST_AIMS))
-        with silenced(), steps_of(aims, "try", "Trying splits") as steps:
-            for kept in steps:
-                if (best and len(best.aimed_at) >= len(kept)) or (faults and not kept):
-                    break
-                found = self._mend(kept)
-                if found and (best is None or len(found.aimed_at) > len(best.aimed_at)):
-                    best = found
+        if not self._is_possible:
+            return Recommendation(None, given_up=_subjects(faults, []))
+        with silenced():
+            best = self._mend_most(faults)
         plan, aimed_at, mended = best or _Mending(Plan(), [], [])
-        code = chained(plan.calls) if plan.calls else None
-        rows_lost = plan.cost.rows if plan.cost and code else None
-        return Recommendation(
-            code, rows_lost, _subjects(faults, aimed_at), _subjects(aimed_at, mended)
-        )
+        code = code_for(self.checked, plan.calls) if plan.calls else None
+        rows_lost = self._rows(plan.cost) if plan.cost and code else None
+        left = _subjects(faults, aimed_at), _subjects(aimed_at, mended)
+        return Recommendation(code, rows_lost, *left, self._tried_on)
+
+    def _mend_most(self, faults: Sequence[Finding]) -> _Mending | None:
+        """All, if it can be done. Else what failed, and each suspect that fits, by strength."""
+        failed = kept = [finding for finding in faults if not finding.is_suspect]
+        suspects, best = [finding for finding in faults if finding.is_suspect], None
+        with steps_of([None, *suspects[:_MOST_AIMS]], "try", "Trying splits") as steps:
+            for suspect in steps:
+                if suspect is None:
+                    if everything := self._mend(faults):
+                        return everything
+                elif len(kept) + 1 < len(faults) and (found := self._mend([*kept, suspect])):
+                    kept, best = [*kept, suspect], found
+        return best or (self._mend(failed) if failed and suspects else None)
 
     def _mend(self, faults: Sequence[Finding]) -> _Mending | None:
         needs = [finding.need for finding in faults if finding.need]
@@ -239,6 +300,8 @@ class Planner:
         held = [finding.need for finding in passes if finding.need]
         for cuts_chains in (False, True) if any(n.group and n.apart for n in needs) else (False,):
             aim = Aim(self.request, [*needs, *held], cuts_chains)
+            if self._tried_on and aim.is_by_nearness:
+                continue
             with suppress(FoldframeError):
                 if found := self._achieve(aim, faulty):
                     plan, stuck = found
@@ -247,7 +310,7 @@ class Planner:
                         f
                         for f in met
                         if stuck.isdisjoint(f.assignments)
-                        or (not f.is_suspect and any(c.is_on_report for c in plan.calls))
+                        or (not f.is_suspect and any(c.is_direct for c in plan.calls))
                     ]
                     return _Mending(plan, met, mended)
         return None
@@ -314,17 +377,6 @@ def _wants_remedy(finding: Finding) -> bool:
     return is_open and finding.need is not None and not finding.fixes
 
 
-def _ever_fewer(faults: Sequence[Finding]) -> Iterator[list[Finding]]:
-    """All of them first. What failed is never given up, and the strongest suspect is last."""
-    failed = [finding for finding in faults if not finding.is_suspect]
-    suspects = [finding for finding in faults if finding.is_suspect]
-    for size in range(len(suspects), 0, -1):
-        for others in combinations(suspects[1:], size - 1):
-            yield [*failed, suspects[0], *others]
-    yield from ([*failed, suspect] for suspect in suspects[1:])
-    yield failed
-
-
 def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
     made = [a for a in result.assignments if a.name.removesuffix("_*") in resplit.names]
     for column in (c for a in made for c in a.columns if c.kind != "role" or a is made[0]):
@@ -335,11 +387,3 @@ def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
         ):
             return Cost(harm="leaves the sides too uneven")
     return cost_of_splitting(result, made, is_forward=aim.time is not None)
-
-
-def _price(cost: Cost) -> str:
-    return f"at a cost of {counted(cost.rows, 'row')}" if cost.rows else "at no cost in rows"
-
-
-def _fix(advice: str, plan: Plan) -> Fix:
-    return Fix.of(advice, *plan.calls, rows_lost=plan.cost.rows if plan.cost else None)

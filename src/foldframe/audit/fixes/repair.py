@@ -52,6 +52,7 @@ def repair(request: Request, findings: Sequence[Finding], sides: Sequence[int]) 
     guilty = [a for a in request.comparable if any(f.assignment == a.name for f in leaks)]
     # A column that mixes folds with a test set is two assignments, and is rewritten as both.
     columns = {column.name for column in columns_in(guilty)}
+    request.table.refuse_fields(columns)
     touched = [a for a in request.assignments if a.columns[0].name in columns]
     frame, renamed = _with_sides_as_words(request.table, touched)
     given = request.arguments

@@ -1,7 +1,8 @@
 """Chains of calls that would make an audited split again, in the same shape but soundly."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 
 from foldframe.assignments.catalog import AUTO, Assignment, columns_in
@@ -10,6 +11,7 @@ from foldframe.assignments.replacing import with_dependants
 from foldframe.audit.arguments import Arguments
 from foldframe.audit.calls import Call
 from foldframe.audit.fixes.aim import Aim
+from foldframe.audit.fixes.on_engines import are_too_many, key_of_rows
 from foldframe.audit.fixes.schemes import Shape, Style, scheme_for
 from foldframe.audit.request import Request
 
@@ -34,10 +36,15 @@ def resplits(request: Request, aim: Aim, faulty: Sequence[Assignment]) -> Iterat
     redone = [a for a in request.assignments if a.columns[0].name in gone]
     redone.sort(key=lambda assignment: (not assignment.is_holdout, assignment.is_inner))
     dropped = [a for a in [*redone, *catalog.all()] if a.columns[0].name in gone]
-    shapes = [Shape.of(assignment) for assignment in redone]
+    # A sample has only roughly the shares of the whole table.
+    whole = {a.name: a for a in request.callers.assignments} if request.is_on_engine else {}
+    shapes = [Shape.of(whole.get(assignment.name, assignment)) for assignment in redone]
     if not shapes:
         shapes = [Shape("fold")] if request.assignments else [Shape("holdout"), Shape("fold")]
-    for style in _styles(request, aim):
+    styles = _styles(request, aim)
+    if request.is_on_engine and not aim.is_by_nearness:
+        styles = _without_positions(request, aim, styles)
+    for style in styles:
         chain = _Chain(request, aim, dropped, style)
         yield chain.of(shapes[-1:] if style.is_crossed else shapes)
 
@@ -64,6 +71,24 @@ def _styles(request: Request, aim: Aim) -> Iterator[Style]:
         # Pairs mostly link all the rows, and only leaving some out can part them.
         for fewest, missing in product((False, True), (None, "skip")):
             yield Style(groups, False, fewest, missing, is_crossed=True)
+
+
+def _without_positions(request: Request, aim: Aim, styles: Iterable[Style]) -> Iterator[Style]:
+    """An engine splits by a key or by time. A sample may lack the table's few missing values."""
+    is_sampled, seen = request.n_rows != request.callers.n_rows, list[Style]()
+    rows = cache(lambda: key_of_rows(request))
+    for style in styles:
+        if not style.groups and aim.time is None:
+            if not (key := rows()):
+                continue
+            style = replace(style, groups=[key])
+        if style.missing == "separate" or (is_sampled and style.missing is None):
+            style = replace(style, missing="together" if aim.time is None else "skip")
+        is_hashed = aim.time is None and are_too_many(request, style.groups)
+        for own in [replace(style, is_hashed=True), style] if is_hashed else [style]:
+            if own not in seen:
+                seen.append(own)
+                yield own
 
 
 class _Chain:

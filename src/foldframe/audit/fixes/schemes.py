@@ -58,6 +58,7 @@ class Style:
     missing: str | None
     is_crossed: bool = False
     is_stratified: bool = True
+    is_hashed: bool = False
 
 
 def scheme_for(shape: Shape, aim: Aim, style: Style) -> tuple[Call, str]:
@@ -68,11 +69,21 @@ def scheme_for(shape: Shape, aim: Aim, style: Style) -> tuple[Call, str]:
         return Call(
             "crossed", [group], {"k": min(max(k, 2), _USUAL_K), "missing": style.missing}
         ), "split"
+    if style.is_hashed and shape.kind == "fold":
+        return Call("hashed", [group, max(2, k)], {"missing": style.missing}), "fold"
+    if style.is_hashed and shape.kind == "holdout" and len(shape.shares) == 1:
+        return Call("hashed", [group], {"test": shape.shares[0], "missing": style.missing}), "set"
     keys: dict[str, Any] = {"group": group, "missing": style.missing}
     if aim.time is None:
         keys["stratify"] = as_argument(aim.request.classes) if style.is_stratified else None
     else:
-        keys = {"label_end": given.label_end, "by": given.by, **keys, "gap": given.gap}
+        keys = {
+            "label_end": given.label_end,
+            "by": given.by,
+            **keys,
+            "gap": given.gap,
+            "zone": given.zone,
+        }
     if shape.kind == "holdout" or aim.time is None:
         keys |= {"apart": given.apart, "weight": given.weight}
     keys["train_only"] = given.train_only
@@ -87,7 +98,7 @@ def scheme_for(shape: Shape, aim: Aim, style: Style) -> tuple[Call, str]:
     if not style.is_purged:
         return Call("expanding", [aim.time], {"k": k, **keys}), "split"
     options = {"label_end": given.label_end, "embargo": given.embargo, "missing": style.missing}
-    return Call("purged", [aim.time], {"k": k, **options}), "split"
+    return Call("purged", [aim.time], {"k": k, **options, "zone": given.zone}), "split"
 
 
 def _in_no_order(shape: Shape, style: Style, k: int, keys: dict[str, Any]) -> tuple[Call, str]:

@@ -50,7 +50,7 @@ class ColumnProfile:
             return None
         if self.head.count() < _GLANCE:
             # A column that is seldom filled, or sorted with its nulls first.
-            table, value = self._heads.table, nw.col(value_alias(0))
+            table, value = self._heads.at_hand, nw.col(value_alias(0))
             filled = table.query([self.name], []).select(value).drop_nulls().head(2_048)
             return meaning_of(table.fetch(filled).to_series())
         return meaning_of(self.head)

@@ -8,14 +8,17 @@ import polars as pl
 from foldframe.assignments.columns import SplitColumn
 from foldframe.backends.table import Table, value_alias
 
-_ROWS = 2_048
+HEAD_ROWS = 2_048
 
 
 class Heads:
-    """Folds count as a single side, and so does a table with no split."""
+    """Folds count as a single side, and so does a table with no split.
 
-    def __init__(self, table: Table, column: SplitColumn | None) -> None:
-        self.table, self.column = table, column
+    They are read from `at_hand`, which may be rows that have been fetched from the table.
+    """
+
+    def __init__(self, table: Table, column: SplitColumn | None, at_hand: Table) -> None:
+        self.table, self.column, self.at_hand = table, column, at_hand
         parts = [] if column is None else column.sides.tolist()
         self._sides = [[part] for part in parts] if column and column.kind != "fold" else [parts]
         self._values: dict[Hashable, Sequence[pl.Series]] = {}
@@ -34,7 +37,9 @@ class Heads:
     def unclear(self, names: Sequence[Hashable]) -> list[Hashable]:
         """Those of these columns that a glance does not show to be plain measurements."""
         if new := [name for name in names if name not in self._is_plain]:
-            glances = [self.column and self.table.glance(new, self.column, p) for p in self._sides]
+            glances = [
+                self.column and self.at_hand.glance(new, self.column, p) for p in self._sides
+            ]
             for place, name in enumerate(new):
                 self._is_plain[name] = all(g and _are_measurements(g[place]) for g in glances)
         unclear = [name for name in names if not self._is_plain[name]]
@@ -42,10 +47,13 @@ class Heads:
         return unclear
 
     def _first_rows(self, names: Sequence[Hashable], parts: Sequence[int]) -> list[pl.Series]:
-        if self.column is not None:
-            return self.table.first_rows(names, self.column, parts, _ROWS)
-        query = self.table.query(names, []).select(*map(value_alias, range(len(names))))
-        return self.table.fetch(query.head(_ROWS)).get_columns()
+        table = self.at_hand
+        if self.column is None:
+            query = table.query(names, []).select(*map(value_alias, range(len(names))))
+            return table.fetch(query.head(HEAD_ROWS)).get_columns()
+        found = table.first_rows(names, self.column, parts, HEAD_ROWS)
+        is_missed = table is not self.table and found[0].is_empty()
+        return self.table.first_rows(names, self.column, parts, HEAD_ROWS) if is_missed else found
 
 
 def _are_measurements(numbers: list[Any]) -> bool:

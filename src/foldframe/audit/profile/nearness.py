@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.assignments.columns import SplitColumn
@@ -13,7 +12,6 @@ from foldframe.audit.profile.sample import MOST_ROWS
 from foldframe.backends.dispatch import open_memory_table
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
-from foldframe.backends.table import Table, part_alias, value_alias
 from foldframe.keys.key import Key
 from foldframe.keys.nearness import Nearness, Neighbourhood
 from foldframe.planning.randomness import Stream
@@ -21,9 +19,13 @@ from foldframe.planning.randomness import Stream
 
 @dataclass(frozen=True)
 class NearnessSample:
-    """Of a table of so many `rows`: the columns in `names`, and the parts of `columns`."""
+    """Of a table of so many `rows`: the columns in `names`, and the parts of `columns`.
 
-    source: Table
+    The `source` is that table if it `is_callers`, and else rows that were fetched from it.
+    """
+
+    source: MemoryTable
+    is_callers: bool
     rows: int
     names: Sequence[Hashable]
     columns: Sequence[SplitColumn]
@@ -32,22 +34,16 @@ class NearnessSample:
     @property
     def is_whole(self) -> bool:
         """Whether `table` is the caller's own frame."""
-        return isinstance(self.source, MemoryTable) and self.rows <= MOST_ROWS
+        return self.is_callers and self.rows <= MOST_ROWS
 
     @cached_property
     def _sample(self) -> tuple[MemoryTable, list[Array]]:
-        table, rows, names = self.source, self.rows, self.names
-        if isinstance(table, MemoryTable):
-            parts = [RowSummary(table).read(column) for column in self.columns]
-            if self.is_whole:
-                return table, parts
-            chosen = np.sort(Stream(0, "closeness").permutation(rows)[:MOST_ROWS])
-            return open_memory_table(table.select(names).take(chosen)), [p[chosen] for p in parts]
-        aliases, query = list(map(value_alias, range(len(names)))), table.query(names, self.columns)
-        query = query if rows <= MOST_ROWS else table.thinned(query, aliases, MOST_ROWS / rows)
-        fetched = table.fetch(query.select(*aliases, *map(part_alias, range(len(self.columns)))))
-        data = pl.DataFrame({str(name): fetched[a] for name, a in zip(names, aliases, strict=True)})
-        return open_memory_table(data), [s.to_numpy() for s in fetched.drop(aliases)]
+        table = self.source
+        parts = [RowSummary(table).read(column) for column in self.columns]
+        if self.is_whole or not self.is_callers:
+            return table, parts
+        chosen = np.sort(Stream(0, "closeness").permutation(self.rows)[:MOST_ROWS])
+        return open_memory_table(table.select(self.names).take(chosen)), [p[chosen] for p in parts]
 
     @property
     def table(self) -> MemoryTable:
@@ -55,7 +51,7 @@ class NearnessSample:
 
     @property
     def note(self) -> str:
-        if self.rows <= MOST_ROWS:
+        if self.table.height == self.rows:
             return ""
         return f" That is within a seeded sample of {self.table.height:,} rows; the whole has more."
 

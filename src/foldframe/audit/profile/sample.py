@@ -1,5 +1,6 @@
 """The table's data in memory, or a sample of it."""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,6 +16,11 @@ from foldframe.backends.table import Table, part_alias, value_alias
 
 MOST_ROWS, _MOST_CELLS = 200_000, 10_000_000
 _MOST_EVIDENCE = 60
+
+
+def share_of(rows: int, columns: int) -> float:
+    """How much of a table is looked at."""
+    return min(1, min(MOST_ROWS, _MOST_CELLS / columns) / max(1, rows))
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class Sample:
         if not columns:
             return cls({}, column, np.zeros(0, np.int8), None, 1)
         names = [each.name for each in columns]
-        share = min(1, min(MOST_ROWS, _MOST_CELLS / len(names)) / rows)
+        share = share_of(rows, len(names))
         aliases = [value_alias(index) for index in range(len(names))]
         query = table.query(names, [column] if column else [])
         if share < 1:
@@ -75,6 +81,12 @@ class Sample:
         codes = pl.DataFrame({str(place): v.codes.codes for place, v in enumerate(content)})
         return ~codes.hash_rows().is_first_distinct().to_numpy()
 
+    def most_values(self, names: Sequence[Hashable]) -> float:
+        """Roughly how many combinations of values these columns can have in the whole table."""
+        known = (self.variables[name] for name in names if name in self.variables)
+        each = (v.codes.size + np.count_nonzero(v.counts == 1) / self.share for v in known)
+        return float(math.prod(each))
+
     def evidence(self, target: Hashable) -> list[Variable]:
         """The columns in which rows that belong together could be alike, the target first.
 
@@ -88,7 +100,4 @@ class Sample:
     def note(self) -> str:
         if self.share == 1:
             return ""
-        return (
-            f" It was screened on a seeded sample of {len(self):,} rows, drawn by whole keys where "
-            "a key has few rows. Its counts are of the whole table."
-        )
+        return f" It was sought in a seeded sample of {len(self):,} rows, and counted in all."

@@ -1,11 +1,13 @@
 """A table's profile, which every check of one call shares."""
 
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.profile.column import ColumnProfile
+from foldframe.audit.profile.excerpt import Excerpt
 from foldframe.audit.profile.heads import Heads
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.sides import SideProfile
@@ -16,10 +18,16 @@ class TableProfile:
     """Columns are profiled by the sides of `column`. Those that are `searched` are sampled too."""
 
     def __init__(
-        self, table: Table, column: SplitColumn | None, rows: int, searched: Sequence[Hashable]
+        self,
+        table: Table,
+        column: SplitColumn | None,
+        rows: int,
+        searched: Sequence[Hashable],
+        excerpt: Excerpt | None = None,
     ) -> None:
         self.table, self.column, self.rows, self._searched = table, column, rows, searched
-        self._first = Heads(table, column)
+        self._excerpt, self.at_hand = excerpt, excerpt.table if excerpt else table
+        self._first = Heads(table, column, self.at_hand)
         self._heads = {column: self._first}
         self._known: dict[Hashable, object] = {}
         self._columns: dict[Hashable, ColumnProfile] = {}
@@ -45,7 +53,8 @@ class TableProfile:
 
     def sides(self, table: Table, column: SplitColumn, names: Sequence[Hashable]) -> SideProfile:
         """`table` has our rows, and this split of them."""
-        heads = self._heads.setdefault(column, Heads(table, column))
+        at_hand = self.at_hand if table is self.table else table
+        heads = self._heads.setdefault(column, Heads(table, column, at_hand))
         return self._sides.setdefault((column, *names), SideProfile(heads, column, names))
 
     @cached_property
@@ -58,4 +67,8 @@ class TableProfile:
 
     @cached_property
     def sample(self) -> Sample:
-        return Sample.of(self.table, self.columns(self.flat), self.column, self.rows)
+        """Its positions are in `at_hand`."""
+        columns = self.columns(self.flat)
+        if self._excerpt is None:
+            return Sample.of(self.table, columns, self.column, self.rows)
+        return replace(Sample.of(self.at_hand, columns, self.column, 1), share=self._excerpt.share)

@@ -26,8 +26,6 @@ class Contents:
     recommendation: Recommendation | None = None
     provenance: Mapping[str, Any] | None = None
     charts: Sequence[Chart] = ()
-    # Whether the frame has `.cv`, as the calls in its remedies assume.
-    has_accessor: bool = True
 
     @property
     def failed(self) -> list[str]:

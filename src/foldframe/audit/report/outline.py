@@ -6,6 +6,7 @@ from typing import Any
 
 from foldframe.audit.checks import CHECKS
 from foldframe.audit.finding import Finding, Fix
+from foldframe.audit.fixes.cost import on_a_sample, price
 from foldframe.audit.report.contents import Contents
 from foldframe.audit.words import Argument, respelt
 from foldframe.errors import counted, listed
@@ -58,7 +59,7 @@ class _Outliner:
             "skipped": list(
                 dict.fromkeys(self._skipped(f) for f in findings if f.status == "skipped")
             ),
-            "setting_up": self._setting_up()
+            "setting_up": self.phrasing.setting_up()
             if any(fix and fix["is_python"] for fix in fixes)
             else [],
             "provenance": contents.provenance,
@@ -95,14 +96,10 @@ class _Outliner:
             mending = (fix for f in faults[:1] for fix in f.fixes if fix.rows_lost is not None)
             fix = next(mending, None)
         elif advice.code not in (None, "df"):
-            cost = ""
-            if advice.rows_lost is not None:
-                cost = (
-                    f", at a cost of {counted(advice.rows_lost, 'row')}"
-                    if advice.rows_lost
-                    else ", at no cost in rows"
-                )
-            fix = Fix(f"Recommended{cost}:", advice.code)
+            cost = (
+                "" if advice.rows_lost is None else f", {price(advice.rows_lost, advice.tried_on)}"
+            )
+            fix = Fix(f"Recommended{cost}{on_a_sample(advice.tried_on)}:", advice.code)
         if advice and advice.given_up:
             also = "also " if fix else ""
             given_up = f"We found no harmless change that {also}mends {listed(advice.given_up, 5)}."
@@ -154,14 +151,6 @@ class _Outliner:
             return finding.check
         why = self._words(finding.fixes[0].advice if finding.fixes else finding.message).rstrip(".")
         return f"{finding.check} ({why[0].lower()}{why[1:]})"
-
-    def _setting_up(self) -> list[str]:
-        engine = (
-            []
-            if self.contents.has_accessor
-            else ["On this engine, write ff.cv(df) for df.cv, at each step."]
-        )
-        return [*engine, *self.phrasing.setting_up()]
 
 
 def outline(contents: Contents, phrasing: Phrasing | None = None) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from foldframe.audit.report.contents import Contents
 from foldframe.audit.report.outline import Phrasing, outline
 from foldframe.audit.report.provenance import provenance
 from foldframe.audit.report.redaction import redacted
+from foldframe.audit.request import Request
 from foldframe.backends.dispatch import open_table
 from foldframe.display import html, text
 from foldframe.errors import FoldframeError, FoldframeWarning, LeakageError, brief, warn
@@ -33,8 +34,20 @@ class Source:
     outcomes: Mapping[str, Outcome]
     planner: Planner
 
+    @property
+    def request(self) -> Request:
+        """On the caller's own table."""
+        return self.planner.checked.callers
+
+    def rows(self, name: str) -> Any:
+        outcome = self.outcomes[name]
+        if outcome.rows and self.planner.checked is not self.request:
+            # It ran on rows that were fetched, and the answer belongs in the engine.
+            outcome = next(check for check in CHECKS if check.name == name).run(self.request)
+        return outcome.rows() if outcome.rows else self.request.table.nothing()
+
     def charts(self) -> Iterator[Chart]:
-        for outcome in self.outcomes.values() if self.planner.request.comparable else ():
+        for outcome in self.outcomes.values() if self.request.comparable else ():
             with suppress(FoldframeError):
                 yield from (chart for chart in outcome.charts() if chart.bars)
 
@@ -110,7 +123,7 @@ class Report[Frame]:
 
     @cached_property
     def _recommendation(self) -> Recommendation | None:
-        if self._source and self._source.planner.request.is_audit:
+        if self._source and self._source.request.is_audit:
             return self._source.planner.recommendation()
         return self._verdicts.recommendation
 
@@ -123,7 +136,7 @@ class Report[Frame]:
         """With what a filed report adds, which takes another look at the table."""
         if self._source is None:
             return self._advised
-        record = provenance(self._source.planner.request, self._source.outcomes.values())
+        record = provenance(self._source.planner.checked, self._source.outcomes.values())
         return replace(self._advised, provenance=record, charts=list(self._source.charts()))
 
     def __bool__(self) -> bool:
@@ -157,8 +170,7 @@ class Report[Frame]:
             raise FoldframeError(
                 f"The {check} check did not run, so it has no rows. Ask check() for it."
             )
-        offenders = source.outcomes[check].rows
-        return cast(Frame, offenders() if offenders else source.planner.request.table.nothing())
+        return cast(Frame, source.rows(check))
 
     def repair(self, side: str | Sequence[str] = "train") -> Frame:
         """The frame with the fewest rows of one side put on no side, so that no leak remains.
@@ -181,7 +193,7 @@ class Report[Frame]:
         sides = [
             parse_role("side", s) for s in (side if isinstance(side, list | tuple) else [side])
         ]
-        mended = repair(self._require_source().planner.request, self._verdicts.findings, sides)
+        mended = repair(self._require_source().request, self._verdicts.findings, sides)
         if mended.cost.harm:
             warn(FoldframeWarning(f"repair {mended.cost.harm}. Splitting again would lose fewer."))
         # With nothing to mend, this is still the frame that the report holds.
@@ -212,7 +224,7 @@ class Report[Frame]:
                 **dict.fromkeys(("message", "examples", "remedy"), pl.String),
             },
         )
-        return frame if self._source is None else self._source.planner.request.table.build(frame)
+        return frame if self._source is None else self._source.request.table.build(frame)
 
     def to_json(self, *, examples: bool = True) -> str:
         """The whole report as JSON, with a `format_version`.
@@ -239,7 +251,9 @@ class Report[Frame]:
         return text.report(outline_of(self, examples))
 
     def _repr_html_(self) -> str:
-        return html.report(outline(self._whole), whole_page=False)
+        # The digest and the charts would scan an engine's table again.
+        is_far = self._source and self._source.planner.checked.table.to_memory
+        return html.report(outline(self._advised if is_far else self._whole), whole_page=False)
 
     def __repr__(self) -> str:
         return self.to_text()
@@ -247,6 +261,14 @@ class Report[Frame]:
     def __reduce__(self) -> tuple[Any, ...]:
         findings = [replace(finding, need=None) for finding in self.findings]
         return Report, (replace(self._whole, findings=findings),)
+
+
+def detached[Frame](report: Report[Frame]) -> Report[Frame]:
+    """A report that prints the same, whatever becomes of the caller's table."""
+    if source := report._source:
+        source.request.table.detach()
+        source.planner.fetch()
+    return report
 
 
 def outline_of(

@@ -35,6 +35,7 @@ def to_json(contents: Contents) -> str:
             "rows_lost": advice.rows_lost,
             "given_up": advice.given_up,
             "left_in_test": advice.left_in_test,
+            "tried_on": advice.tried_on,
         }
     if contents.provenance:
         data["provenance"] = contents.provenance
@@ -62,7 +63,11 @@ def from_json(text: str | bytes) -> Contents:
     advice = None
     if "recommended" in data:
         advice = Recommendation(
-            data["recommended"], data["rows_lost"], data["given_up"], data.get("left_in_test", ())
+            data["recommended"],
+            data["rows_lost"],
+            data["given_up"],
+            data.get("left_in_test", ()),
+            data.get("tried_on"),
         )
     return Contents(
         data["rows"],

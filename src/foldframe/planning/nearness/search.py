@@ -14,7 +14,7 @@ lazy from scipy.sparse import csr_array
 from foldframe.arrays import Array, Coded, blocks, each, rank, run_starts
 from foldframe.errors import LimitError
 from foldframe.planning.linking import connect
-from foldframe.planning.nearness.space import Space
+from foldframe.planning.nearness.space import Crowding, Space
 from foldframe.planning.randomness import Stream
 from foldframe.progress import progress_bar
 
@@ -85,10 +85,14 @@ class PairSpace(Space):
     def _shuffled(self) -> Array:
         return Stream(0, "nearness").permutation(self.size)
 
+    @property
+    def _sample(self) -> Array:
+        return self._shuffled[: 3 * math.isqrt(self.size)]
+
     @cached_property
     def _probe(self) -> tuple[Array, Array, float]:
         """The candidates among a sample, and how many pairs each of them stands for."""
-        sample = self._shuffled[: 3 * math.isqrt(self.size)]
+        sample = self._sample
         left, right, _ = Pairs.of(Pairs(a, b, a[:0]) for a, b in self._tiles(sample))
         return left, right, (self.size / max(1, len(sample))) ** 2
 
@@ -98,9 +102,19 @@ class PairSpace(Space):
         room = _KEPT_EACH * self.size + _KEPT_SPARE
         if self.size * self.size <= 2 * room:
             return 1
-        left, right, scale = self._probe
-        pairs = scale * len(Pairs.of(self._verified([(left, right)])).left)
+        pairs = self._probe[2] * len(self._sampled_pairs.left)
         return 1 if pairs <= room else room / (2 * pairs)
+
+    @cached_property
+    def _sampled_pairs(self) -> Pairs:
+        return Pairs.of(self._verified([self._probe[:2]]))
+
+    def crowding(self) -> Crowding | None:
+        if self._keeps_all:
+            return None
+        (left, right, distances), sample = self._sampled_pairs, self._sample
+        partners = np.bincount(np.concatenate((left, right)), minlength=self.size)[sample]
+        return Crowding(partners / (len(sample) - 1), float(distances.min()))
 
     @property
     def _keeps_all(self) -> bool:

@@ -3,12 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from foldframe.arrays import Array, Coded, blocks, gather, run_starts
 
 _BITS = 64
+
+
+class Crowding(NamedTuple):
+    """In a sample: the share of the others that each item is near, and the least distance."""
+
+    shares: Array
+    least: float
 
 
 class Space(ABC):
@@ -37,6 +45,10 @@ class Space(ABC):
 
         It guides a cut, so it may be rough.
         """
+
+    def crowding(self) -> Crowding | None:
+        """None unless near pairs are too many to keep."""
+        return None
 
     @property
     @abstractmethod

@@ -18,7 +18,7 @@ from foldframe.backends.dispatch import open_table
 from foldframe.backends.key_reader import Hashing, KeyReader
 from foldframe.backends.labels import Condition, Labels
 from foldframe.backends.rows import RowSummary
-from foldframe.backends.table import Table
+from foldframe.backends.table import MOST_SUMMARY_ROWS, Table
 from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, warn
 from foldframe.keys.key import columns_of, parse_keys, parse_series
 from foldframe.keys.letter_case import case_warning
@@ -60,6 +60,7 @@ class SchemeCall[Frame]:
         by: Any = None,
         time: Any = None,
         label_end: Any = None,
+        zone: Any = None,
         apart: Any = None,
         weight: Any = None,
         train_only: Any = None,
@@ -79,6 +80,9 @@ class SchemeCall[Frame]:
 
         within = options.within
         catalog = Catalog.open(table, self.roles, options.ignore, within)
+        if table.to_memory and group is not None and time is None and scheme != "hashed":
+            keys = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
+            catalog.tally([] if overwrite else [columns_of(*keys)], MOST_SUMMARY_ROWS)
         self.is_inner = within is not AUTO and bool(enclosing(catalog, within)[1])
         stems = ["inner"] if self.is_inner else [stem, "inner"] if adds_inner else [stem]
         catalog = self._make_room(catalog, stems, within)
@@ -100,6 +104,7 @@ class SchemeCall[Frame]:
             weight=self.table.resolve_any("weight", weight),
             train_only=self.table.resolve_any("train_only", train_only),
         )
+        self.table.set_zone(zone, *self.named.times)
 
     def _make_room(self, catalog: Catalog, stems: Sequence[str], within: Any) -> Catalog:
         taken = [n for stem in stems for n in replacing.in_the_way(catalog, self.prefix, stem)]

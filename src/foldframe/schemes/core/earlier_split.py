@@ -1,9 +1,11 @@
 """`keep=`: where an earlier frame put each group."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from foldframe.arrays import Array, Coded, highest, lowest, representatives
 from foldframe.assignments.catalog import Catalog
@@ -11,8 +13,17 @@ from foldframe.assignments.columns import SplitColumn
 from foldframe.backends.computed import VALUES, Computed
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.rows import RowSummary
-from foldframe.errors import FoldframeError, listed
-from foldframe.keys.groups import id_names, read_groups, read_ids, shown_key, stored_keys
+from foldframe.backends.table import Table
+from foldframe.errors import FoldframeError, brief, counted, listed
+from foldframe.keys.groups import (
+    id_names,
+    joined,
+    read_groups,
+    read_ids,
+    shown_key,
+    stored_keys,
+    text_of,
+)
 from foldframe.keys.key import Key, as_code, columns_of
 from foldframe.keys.matching import match_keys
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
@@ -20,7 +31,7 @@ from foldframe.schemes.core.pool import Pool
 
 
 class EarlierSplit:
-    """The frame that was passed as `keep=`."""
+    """The frame, or the frames, that were passed as `keep=`."""
 
     def __init__(self, call: SchemeCall[Any], old: Any) -> None:
         if not call.named.group:
@@ -46,11 +57,13 @@ class EarlierSplit:
                     "column of both frames, or give an expression."
                 )
         self._may_lack = call.named.missing == "together"
-        self._table, self._roles = open_table(old, "keep="), call.roles
+        frames = old if isinstance(old, list | tuple) else [old]
+        self._tables, self._roles = [open_table(frame, "keep=") for frame in frames], call.roles
 
-    def parts(self, pool: Pool, name: str, labels: Sequence[int | str]) -> Array:
-        """For each group, the index in `labels` of the label that it had; -1 for a new group."""
-        table = self._table
+    def _read(
+        self, table: Table, name: str, labels: Sequence[int | str]
+    ) -> tuple[RowSummary, Array]:
+        """The rows that are on a side, and the index of each one's label."""
         if not table.is_readable(name):
             raise FoldframeError(
                 f"keep= has no column {name!r}. Pass the frame that the earlier call returned, "
@@ -61,20 +74,29 @@ class EarlierSplit:
         keys = [table.resolve("In keep=, group", key) for key in columns_of(self._keys)]
         rows = table.summarise([name, *keys])
         rows = rows.where(column.is_placed(rows.read))
+        return rows, wanted[rows.read(column)]
 
+    def parts(self, pool: Pool, name: str, labels: Sequence[int | str]) -> Array:
+        """For each group, the index in `labels` of the label that it had; -1 for a new group."""
+        earlier = (self._read(table, name, labels) for table in self._tables)
+        placed = [(rows, parts) for rows, parts in earlier if len(rows)]
+        for key in self._keys if len(placed) > 1 else ():
+            _refuse_disagreement(key, placed, labels)
         least = np.full(pool.groups.size, len(labels))
         most = np.full(pool.groups.size, -1)
-        for key, columns in zip(self._keys, pool.ids, strict=True) if len(rows) else ():
+        for (rows, parts), (key, columns) in product(
+            placed, zip(self._keys, pool.ids, strict=True)
+        ):
             coded = Coded(np.concatenate([own.codes for own in columns]), columns[0].size)
-            was = _earlier_parts(rows, key, wanted[rows.read(column)], pool, coded, self._may_lack)
+            was = _earlier_parts(rows, key, parts, pool, coded, self._may_lack)
             known = np.flatnonzero(was >= 0)
             groups = Coded(
                 pool.groups.codes[representatives(coded)[known] % len(pool.rows)], pool.groups.size
             )
             least = np.minimum(least, lowest(was[known], groups))
             most = np.maximum(most, highest(was[known], groups))
-        if len(rows) and not (most >= 0).any():
-            raise _unknown_error(self._keys[0], rows, pool)
+        if placed and not (most >= 0).any():
+            raise _unknown_error(self._keys[0], placed[0][0], pool)
         torn = np.flatnonzero((most >= 0) & (least < most))
         if len(torn):
             example = shown_key(pool.rows, self._keys[0], pool.groups, torn[0])
@@ -96,6 +118,30 @@ class EarlierSplit:
                 "the same folds as before."
             )
         return np.where(times == 1, sides.argmax(axis=0), -1)
+
+
+def _refuse_disagreement(
+    key: Key, placed: Sequence[tuple[RowSummary, Array]], labels: Sequence[int | str]
+) -> None:
+    frames = []
+    for number, (rows, parts) in enumerate(placed, 1):
+        if key.is_either:
+            groups, texts = read_ids(rows, key.parts), id_names(rows, key.parts)
+        else:
+            groups = read_groups(rows, key)
+            stored = zip(stored_keys(rows, key, groups), key.parts, strict=True)
+            texts = joined(key, (text_of(values, part) for values, part in stored))
+        was = highest(np.tile(parts, len(groups.codes) // len(rows)), groups)
+        frames.append(pl.DataFrame({"key": texts, "part": was, "frame": number}).drop_nulls())
+    keys = pl.concat(frames).unique(["key", "part"], keep="first", maintain_order=True)
+    if len(moved := keys.filter(pl.col("key").is_duplicated()).sort("key", "frame")):
+        (text, one, first), (_, other, second) = moved.head(2).rows()
+        raise FoldframeError(
+            f"The frames of keep= disagree on {counted(moved['key'].n_unique(), 'key')} of "
+            f"group={key!r}: {brief(text)} is in {labels[one]!r} in frame {first}, and in "
+            f"{labels[other]!r} in frame {second}. Keep only frames that were split with keep= "
+            "from all those before them."
+        )
 
 
 def _unknown_error(key: Key, old: RowSummary, pool: Pool) -> FoldframeError:

@@ -11,6 +11,7 @@ from foldframe.errors import BalanceWarning, FoldframeError, counted
 from foldframe.keys.classes import Spread, class_counts, read_classes
 from foldframe.keys.groups import shown_key
 from foldframe.keys.key import Key, as_code
+from foldframe.keys.nearness import Neighbourhood, derivation
 from foldframe.planning.balance import LOPSIDED, Goal
 from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.pool import Pool
@@ -107,10 +108,16 @@ def lacking_classes(goal: Goal, labels: Array, a_row: float) -> Array:
 
 def chained_error(keys: Sequence[Key], pool: Pool) -> FoldframeError:
     largest = pool.rows.count(pool.groups).max()
+    way_out = (
+        "Pass it as apart= instead, which cuts the chain and leaves out the rows along the cut; "
+        "or ask for nearer pairs."
+    )
+    for near in map(derivation, keys):
+        if isinstance(near, Neighbourhood) and near.is_crowded(0.2, of_items=0.75):
+            way_out = f"Most values are near very many others. {near.way_out_of_crowding()}"
     return FoldframeError(
         f"group={as_code(keys)} chains {largest:,} of the {counted(pool.rows.total, 'row')}"
-        f"{pool.where} into one group, which is too large to deal. Pass it as apart= instead, "
-        f"which cuts the chain and leaves out the rows along the cut; or ask for nearer pairs."
+        f"{pool.where} into one group, which is too large to deal. {way_out}"
     )
 
 

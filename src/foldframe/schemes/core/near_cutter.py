@@ -37,6 +37,13 @@ class NearCutter:
         assert call.named.apart is not None
         assert pool.items is not None
         self._call, self._pool, self._apart = call, pool, call.named.apart
+        # A sample of the values speaks for the rows only if few repeat, and most are in play.
+        is_plain = len(pool.rows) < 1.1 * self._apart.space.size < 2 * len(pool.rows)
+        if is_plain and self._apart.is_crowded(0.9, of_items=0.99):
+            raise FoldframeError(
+                f"apart={self._apart!r} would take all the train rows: nearly every value is near "
+                f"nearly every other. {self._apart.way_out_of_crowding()}"
+            )
         bunches, left, right = self._apart.space.outline()
         alone = np.arange(max(0, pool.items.size - len(bunches.codes))) + bunches.size
         size = bunches.size + len(alone)

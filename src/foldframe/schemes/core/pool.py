@@ -137,7 +137,7 @@ def _read(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) -> P
         lacking.append((f"{argument}={getattr(named, argument)!r}", "time", mask))
     if lacking and named.missing != "skip":
         named_as, noun, mask = lacking[0]
-        raise missing_error(named_as, noun, rows.total_of(mask))
+        raise missing_error(named_as, noun, rows.total_of(mask), can_separate=rows.weights is None)
     if lacking:
         known = ~np.logical_or.reduce([mask for _, _, mask in lacking])
         return _read(name, is_inner, rows.where(known), named)
@@ -155,13 +155,12 @@ def no_rows_error(name: str) -> FoldframeError:
     )
 
 
-def missing_error(named_as: str, noun: str, rows: int) -> FoldframeError:
+def missing_error(named_as: str, noun: str, rows: int, can_separate: bool) -> FoldframeError:
     choices = "missing='skip' to put those rows on no side"
     if noun == "key":
-        choices += (
-            ", missing='together' to make them one group, or missing='separate' to make each a "
-            "group of its own"
-        )
+        choices += f", {'' if can_separate else 'or '}missing='together' to make them one group"
+    if noun == "key" and can_separate:
+        choices += ", or missing='separate' to make each a group of its own"
     forms = "null, NaN, blank or all zero" if "ff.similar(" in named_as else "null, NaN or blank"
     return FoldframeError(
         f"{named_as} has {counted(rows, 'missing ' + noun)} ({forms}). Pass {choices}."

@@ -255,5 +255,6 @@ CHECK = Check(
     is_asked=is_asked,
     asked_by=Argument("stratify"),
     options=["stratify", "tolerance", "weight"],
+    tallies=lambda request: ([*key.columns, *request.counting.columns] for key in request.classes),
     judges_splits=True,
 )

@@ -32,7 +32,7 @@ _MOST_CELLS, _LEAST_QUANTILES = 1_000_000, 100
 
 
 def run(request: Request) -> Outcome:
-    table, assignments, findings = request.table, request.comparable, []
+    table, assignments, findings = request.profile.at_hand, request.comparable, []
     columns = columns_in(assignments)
     names = _compared(request) if columns else []
     comparisons = len(names) * sum(2 * assignment.n_splits for assignment in assignments)
@@ -40,7 +40,7 @@ def run(request: Request) -> Outcome:
     times = {assignment.name: ordering_times(request, assignment) for assignment in assignments}
     for name in names:
         why: str | None = "holds lists or records, whose distribution is not compared"
-        if not table.is_nested(name):
+        if not table.is_nested(table.resolve("drift", name)):
             narrow = table.narrowed([name, *(column.name for column in columns)])
             counts, levels = histograms(narrow, request.profile[name], columns)
             why = None if counts[0]["bucket"].count() else "has no values"
@@ -57,6 +57,8 @@ def run(request: Request) -> Outcome:
         for assignment in assignments:
             own = [drifts[column] for column in assignment.columns]
             finding = _judge(assignment, name, levels is None, own)
+            if table is not request.table:
+                finding = replace(finding, statement=f"{finding.statement} That is in the sample.")
             if finding.status == "warn" and request.drift.chosen:
                 findings += _unless_expected(request, assignment, name, finding, times)
             else:

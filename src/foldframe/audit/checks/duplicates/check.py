@@ -168,7 +168,9 @@ def _leak(comparer: Comparer, comparison: Comparison, found: Crossings) -> Findi
         compared=list(map(str, equality.names)),
         examples=examples,
         example_rows=numbers,
-        need=Need(copies=_key_of_copies(comparison), otherwise=advice),
+        need=Need(
+            copies=_key_of_copies(comparison), training_rows=worst.training_rows, otherwise=advice
+        ),
     ).with_impact(of_copies(comparer.request, equality.names, touched.share))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from foldframe.assignments.catalog import Assignment
+from foldframe.assignments.catalog import Assignment, columns_in
 from foldframe.assignments.crossing import Crossing, Crossings
 from foldframe.audit.checks.duplicates.chance import (
     CORRELATION_ALLOWANCE,
@@ -41,14 +41,14 @@ class Comparison:
 
     @cached_property
     def query(self) -> Query | None:
-        return self.equality.query(self.assignment.columns)
+        return self.equality.query(self.assignment.columns, self.equality.source)
 
     @cached_property
     def crossings(self) -> Crossings | None:
         """None where no row has an equal on another side."""
         if self.query is None:
             return None
-        table, aliases = self.equality.table, self.equality.aliases
+        table, aliases = self.equality.source, self.equality.aliases
         query = table.keep(self.query) if len(self.assignment.columns) > 1 else self.query
         found = Crossings.of(
             Crossing.measure(column, KeyCounts(table, counts, aliases, nulls_match=True))
@@ -58,9 +58,10 @@ class Comparison:
         return found if found.leaking else None
 
     def crossing_rows(self) -> CrossingRows | None:
-        if self.query is None:
+        query = self.equality.query(self.assignment.columns, self.equality.table)
+        if query is None:
             return None
-        rows = CrossingRows(self.query)
+        rows = CrossingRows(query)
         for index, column in enumerate(self.assignment.columns):
             rows = rows.tested(self.equality.aliases, index, column, nulls_match=True)
         return rows
@@ -111,7 +112,10 @@ class Comparer:
         sides = request.profile.sides(
             request.table, self.assignment.columns[0], request.duplicates.names
         )
-        equality = RowEquality(request.profile, sides, kept or names, request.duplicates.exact)
+        carried = [column.name for column in columns_in(request.assignments)]
+        equality = RowEquality(
+            request.profile, sides, kept or names, request.duplicates.exact, self.label, carried
+        )
         return Comparison(self.assignment, equality, left_out if kept else {})
 
     def copies(self) -> Copies:

@@ -21,7 +21,7 @@ def examples_of(
 ) -> tuple[list[str], list[list[int]], Hashable | None]:
     """The rows with the most copies; their places; and a text column that they spell apart."""
     table, names, aliases = (
-        comparison.equality.table,
+        comparison.equality.source,
         comparison.equality.names,
         comparison.equality.aliases,
     )

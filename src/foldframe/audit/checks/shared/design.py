@@ -34,7 +34,7 @@ def crossings(request: Request, assignment: Assignment, key: Key) -> Crossings:
 
 
 def time_verdicts(request: Request, assignment: Assignment, name: Hashable) -> TimeVerdicts:
-    rule = TimeRule(request.table, name, None, None, None, False)
+    rule = TimeRule(request.table, name, None, None, None, False, is_suspected=True)
     return request.profile.once(
         ("times", assignment.columns, name), lambda: TimeVerdicts.of(rule, assignment)
     )
@@ -96,7 +96,7 @@ def _find_series(request: Request, assignment: Assignment, time: Variable) -> Ke
         if (before < time.codes.codes[is_held]).all() and (before >= 0).mean() > 0.5:
             key = Key((KeyPart(series.name),))
             found = TimeVerdicts.of(
-                TimeRule(request.table, time.name, None, key, None, False), assignment
+                TimeRule(request.table, time.name, None, key, None, False, True), assignment
             )
             if not (found.splits or found.unjudged):
                 return key

@@ -40,7 +40,7 @@ def key_examples(
             cells = zip(*np.divmod(example, table.height), strict=True)
             ids = [table.series(key.columns[column], row[None])[0] for column, row in cells]
         return KeyExamples([f"{_shown(one)} ({at})" for one, at in zip(ids, places, strict=True)])
-    stored, rows = spellings(table, GroupReader(table, key), wanted)
+    stored, rows = spellings(crossing.counts, GroupReader(table, key), wanted)
     if isinstance(near := derivation(key), Neighbourhood) and isinstance(table, MemoryTable):
         shown = [f"{near.row_text(table, own[0])} and those linked to it" for own in rows]
     else:

@@ -13,7 +13,7 @@ from foldframe.backends.dispatch import open_memory_table
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
 from foldframe.keys.groups import read_groups
-from foldframe.keys.key import Key
+from foldframe.keys.key import Key, resolve_keys
 from foldframe.keys.nearness import Near, Nearness, Neighbourhood
 from foldframe.planning.nearness.points import tree_of
 from foldframe.planning.randomness import Stream
@@ -38,7 +38,7 @@ def of_units(
 
     def measure() -> Impact | str:
         if (codes := units()) is None:
-            return "that takes a frame in memory"
+            return "its columns are not among those that were sampled"
         left_out = {*keys, *(each.name for each in request.detected.target_leaks)}
         return measure_impact(request.profile, request.target, codes, left_out)
 
@@ -62,12 +62,10 @@ def of_nearness(request: Request, near: Neighbourhood, touched: float) -> Measur
 
 
 def _units_of(request: Request, key: Key) -> Coded | None:
-    table, sample = request.table, request.profile.sample
-    if not isinstance(table, MemoryTable) or sample.positions is None:
-        is_plain = not key.is_either and set(key.columns) <= sample.variables.keys()
-        return _equal_rows(request, key.columns) if is_plain else None
-    groups = read_groups(RowSummary(table), key)
-    return Coded(groups.codes[sample.positions], groups.size - groups.has_missing)
+    table, positions = request.profile.at_hand, request.profile.sample.positions
+    assert isinstance(table, MemoryTable)
+    groups = read_groups(RowSummary(table), resolve_keys(table, "group", [key])[0])
+    return Coded(groups.codes[positions], groups.size - groups.has_missing)
 
 
 def _equal_rows(request: Request, names: Sequence[Hashable]) -> Coded | None:
@@ -83,8 +81,8 @@ def _equal_rows(request: Request, names: Sequence[Hashable]) -> Coded | None:
 
 
 def _near_copies(request: Request, near: Neighbourhood) -> Coded | None:
-    (name,), sample, table = near.rule.columns, request.profile.sample, request.table
-    if not (isinstance(table, MemoryTable) and sample.share == 1):
+    (name,), sample, table = near.rule.columns, request.profile.sample, request.profile.at_hand
+    if sample.share < 1 and table is request.table:
         if name not in sample.variables or not isinstance(name, str):
             return None
         table = open_memory_table(sample.variables[name].values.to_frame(name))

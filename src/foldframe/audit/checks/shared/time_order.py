@@ -4,7 +4,9 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import narwhals as nw
 import numpy as np
+import polars as pl
 
 from foldframe.arrays import Array, Coded, count, highest, limits, lowest, single, varies
 from foldframe.assignments.catalog import Assignment
@@ -13,7 +15,7 @@ from foldframe.audit.checks.shared.wording import side_names
 from foldframe.audit.finding import MOST_EXAMPLES
 from foldframe.audit.words import Argument, Words
 from foldframe.backends.rows import RowSummary
-from foldframe.backends.table import Table
+from foldframe.backends.table import Table, part_alias, value_alias
 from foldframe.errors import LimitError
 from foldframe.keys.groups import read_groups, shown_key
 from foldframe.keys.key import Key
@@ -36,6 +38,8 @@ class TimeRule:
     # The gap in forward order, the embargo in purged order.
     margin: Length | None
     purged: bool
+    # Nobody named it, so an engine is not asked for its every timestamp.
+    is_suspected: bool = False
 
     @property
     def times(self) -> list[Hashable]:
@@ -206,6 +210,18 @@ class ColumnInTime:
         is_plain = self.series.size == 1 and not self.times.missing
         rows = self.column.counts if is_plain else self.rows.count(cells.of_row)
         return count(cells.part, self.parts.size, (rows - clear) * is_met)
+
+    def touched_in_the_engine(self) -> Array:
+        """The same, from a summary of each side's first and last times, for a plain rule."""
+        (cells, reached), ticks = self._reached(), self.rows.join_keys[self.rule.time]
+        is_met = reached > limits(self.reach)[0]
+        ends = ticks.gather([int(np.argmax(self.reach == end)) for end in reached[is_met]])
+        plan = pl.DataFrame({part_alias(0): cells.part[is_met].astype(np.int32), "end": ends})
+        table = self.rule.table
+        rows = table.look_up(table.query([self.rule.time], [self.column]), plan, [part_alias(0)])
+        early = rows.filter(nw.col(value_alias(0)) <= nw.col("end"))
+        found = table.fetch(table.aggregate(early, [part_alias(0)]))
+        return count(found[part_alias(0)].to_numpy(), self.parts.size, found["rows"].to_numpy())
 
     def forced(self, side: int) -> Array:
         """The rows of one side that must go, if no other side loses any."""

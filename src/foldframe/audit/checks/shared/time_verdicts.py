@@ -86,6 +86,10 @@ class TimeVerdicts:
 
 def _count_rows(laid: ColumnInTime, verdict: Verdict) -> None:
     """The order was judged on each side's first and last times. Counting rows takes them all."""
+    rule = laid.rule
+    if rule.is_suspected and not rule.table.has_summary([laid.column.name, *rule.times]):
+        verdict.touched = None if rule.by or rule.label_end else laid.touched_in_the_engine()
+        return
     # The verdict stands, even where an engine has too many timestamps to fetch.
     with suppress(LimitError):
         if laid.rows.weights is not None:
