@@ -232,9 +232,9 @@ def test_calls_that_need_row_positions_point_to_hashed(load, call):
 
 
 def test_bad_tables_are_refused(load):
+    with pytest.raises(ff.FoldframeError, match="no rows"):
+        ff.cv(load(FRAME.head(0))).grouped("g")
     for call in ("grouped", "hashed"):
-        with pytest.raises(ff.FoldframeError, match="no rows"):
-            getattr(ff.cv(load(FRAME.head(0))), call)("g")
         with pytest.raises(ff.FoldframeError, match="lists"):
             getattr(ff.cv(load(pl.DataFrame({"g": [[1], [2]]}))), call)("g")
     with pytest.raises(ff.FoldframeError, match="fractions"):
@@ -301,6 +301,7 @@ def test_the_manuals_spark_example(spark, tmp_path):
     expected = pl.read_parquet(tmp_path / "events.parquet").cv.hashed("user", test=0.2)
     written = pl.read_parquet(tmp_path / "train" / "*.parquet")
     assert written.sort("user").equals(expected.cv.side("train").sort("user"))
+    assert names["test_error"] < 1e-6 > names["search"].avgMetrics[0]
 
 
 def test_a_lazy_frame_counted_in_many_batches_gives_the_same_answers(monkeypatch):

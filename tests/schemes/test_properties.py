@@ -246,4 +246,4 @@ def test_a_frame_too_small_to_split_is_refused(make, call, rows):
     name = CALLS[call][0]
     keys = {"grouped": {"group": "g"}, "stratified": {"stratify": "y"}}
     outcome = attempt(frame, name, keys.get(name) or SOUND[name][-1])
-    assert isinstance(outcome, str) or (name == "hashed" and len(values(outcome, "fold")) == 1)
+    assert isinstance(outcome, str) or (name == "hashed" and len(values(outcome, "fold")) == rows)

@@ -9,8 +9,8 @@ import polars as pl
 
 from foldframe.arrays import Array, count
 from foldframe.assignments.columns import TRAIN, SplitColumn
-from foldframe.backends.key_counts import KeyCounts, count_by_part, count_keys, is_known, keyed_rows
-from foldframe.backends.table import Query, Table, own_name, part_alias
+from foldframe.backends.key_counts import KeyCounts, at_hand, count_keys, is_known, keyed_rows
+from foldframe.backends.table import WEIGHT, Query, Table, own_name, part_alias
 from foldframe.keys.key import Key
 from foldframe.keys.reader import GroupReader
 
@@ -52,13 +52,15 @@ class Crossing:
         if not key.is_either:
             return cls.measure(column, count_keys(table, GroupReader(table, key), column))
         table.refuse_nested(key.columns)
+        table, weights = at_hand(table, [*key.columns, column.name])
         query, (aliases,) = keyed_rows(table, [GroupReader(table, key)], [column])
+        query = table.weighted(query, weights)
         counts = _count_ids(table, query, aliases, 0, column)
         # A row has several keys, and must count once.
         flagged = _with_shared(query, counts, aliases, "shared").select(
-            nw.col("shared").cast(nw.Int64),
+            shared=nw.col("shared").cast(nw.Int64) * nw.col(WEIGHT),
             part=part_alias(0),
-            missing=(~is_known(aliases, nulls_match=False)).cast(nw.Int64),
+            missing=(~is_known(aliases, nulls_match=False)).cast(nw.Int64) * nw.col(WEIGHT),
         )
         totals = flagged.group_by("part").agg(nw.col("shared", "missing").sum().cast(nw.Int64))
         found = table.fetch(totals.filter(nw.col("part") != column.nowhere))
@@ -118,8 +120,9 @@ def _count_ids(
 ) -> KeyCounts:
     """The counts for columns that hold IDs of one kind, as if they were one below the other."""
     name = own_name("id")
-    stacked = nw.concat(query.select(nw.col(a).alias(name), part_alias(index)) for a in aliases)
-    counts = table.keep(count_by_part(table, stacked, [name], index, column))
+    each = (query.select(nw.col(a).alias(name), WEIGHT, part=part_alias(index)) for a in aliases)
+    placed = nw.concat(each).filter(nw.col("part") != column.nowhere)
+    counts = table.keep(placed.group_by(name, "part").agg(rows=nw.col(WEIGHT).sum().cast(nw.Int64)))
     return KeyCounts(table, counts, [name], nulls_match=False)
 
 
@@ -140,9 +143,8 @@ def with_shared_ids(
 ) -> tuple[Query, str]:
     """The query, and its new column: whether any of a row's IDs is on two sides."""
     flag = f"{aliases[0]}_crosses{index}"
-    return _with_shared(
-        query, _count_ids(table, query, aliases, index, column), aliases, flag
-    ), flag
+    counts = _count_ids(table, table.weighted(query, None), aliases, index, column)
+    return _with_shared(query, counts, aliases, flag), flag
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ class EngineTable(Table):
         super().__init__(native, names)
         self._aliases = [own_name(f"c{index}") for index in range(len(names))]
         self._load(native, self._aliases)
+        self._samples: dict[Hashable, Sequence[object]] = {}
         self._tallies, self._summaries = Tallies(), dict[tuple[Hashable, ...], RowSummary]()
 
     def _load(self, native: Any, aliases: Sequence[str]) -> None:
@@ -203,13 +204,16 @@ class EngineTable(Table):
         return self.dtype(name) in (nw.String, nw.Categorical, nw.Enum)
 
     def sample_texts(self, names: Sequence[Hashable]) -> Mapping[Hashable, Sequence[object]]:
-        texts = {
-            self._alias(n): n for n in names if self.holds_text(n) and self._occurrences[n] < 2
-        }
+        wanted = [n for n in names if self.holds_text(n) and self._occurrences[n] < 2]
+        self._samples |= self._first_texts([name for name in wanted if name not in self._samples])
+        return {name: self._samples[name] for name in wanted}
+
+    def _first_texts(self, names: Sequence[Hashable]) -> dict[Hashable, Sequence[object]]:
+        texts = {self._alias(name): name for name in names}
         if not texts:
             return {}
         frame = self._frame.select(self._value(name).alias(alias) for alias, name in texts.items())
-        samples = {}
+        samples = dict[Hashable, Sequence[object]]()
         for first in self.fetch(frame.head(SAMPLED_ROWS)):
             if not (first != "").any():
                 filled = frame.select(first.name).filter(nw.col(first.name) != "")

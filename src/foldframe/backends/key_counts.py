@@ -109,6 +109,15 @@ def count_by_part(
     return table.aggregate(placed, [*values, "part"])
 
 
+def at_hand(table: Table, names: Sequence[Hashable]) -> tuple[Table, Array | None]:
+    """An engine's summary of these columns and its weights, if it has one; or else the table."""
+    if table.to_memory is None or not table.has_summary(names):
+        return table, None
+    rows = table.summarise(names)
+    assert isinstance(rows.source, MemoryTable)
+    return rows.source, rows.weights
+
+
 def count_keys(table: Table, key: KeyReader, column: PartedColumn) -> KeyCounts:
     """The counts for a group key. A missing key is null."""
     if table.has_summary(names := [*key.columns, column.name]):

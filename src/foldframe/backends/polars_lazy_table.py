@@ -54,6 +54,10 @@ class PolarsLazyTable(EngineTable):
             pl.col(column).map_batches(_refuse_nulls, pl.Boolean, is_elementwise=True)
         )
 
+    def passes_for(self, keys: int) -> int:
+        # Its batches are merged in memory.
+        return 2 * super().passes_for(keys) - 1
+
     def _role_type(self, roles: Sequence[str]) -> nw.dtypes.DType:
         return nw.Enum(roles)
 

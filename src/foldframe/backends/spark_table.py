@@ -1,11 +1,13 @@
 """The primitives of a PySpark DataFrame."""
 
+import copy
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from datetime import timedelta, timezone, tzinfo
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 from zoneinfo import available_timezones
 
 import narwhals as nw
@@ -13,7 +15,10 @@ import polars as pl
 from pyspark.sql import functions, types
 
 from foldframe.backends.engine_table import NEW_CAPITALS, NEW_SMALL_LETTERS, UNSEEN_KEY, EngineTable
+from foldframe.backends.labels import Labels
+from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import CHANCE, ITEM_MARK, Query, own_name, value_alias
+from foldframe.backends.tallies import MOST_TALLIED_ROWS, Tallies
 from foldframe.backends.unicode_patterns import for_java
 from foldframe.errors import FoldframeError
 
@@ -21,6 +26,8 @@ _MOST_BROADCAST_ROWS = 2_000_000
 # `grouping_id` has a bit for each.
 _MOST_GROUPING_COLUMNS = 60
 _OFFSET = re.compile(r"(?:GMT|UTC|UT)?([+-])(\d{1,2}):?(\d\d)?")
+# So that the next scheme in a chain need not run the joins again. A frame never changes.
+_COUNTED: WeakKeyDictionary[Any, tuple[Tallies, dict[Hashable, Any]]] = WeakKeyDictionary()
 _known_zones = cache(available_timezones)
 
 
@@ -61,6 +68,27 @@ class SparkTable(EngineTable):
         chance = functions.shiftrightunsigned(functions.xxhash64(*aliases), 1)
         result: Query = nw.from_native(query.to_native().withColumn(CHANCE, chance))
         return result
+
+    def attach(
+        self, rows: RowSummary, deciding: Sequence[Hashable], labels: Mapping[str, Labels]
+    ) -> Any:
+        result = super().attach(rows, deciding, labels)
+        # A computed key's name means nothing on another frame.
+        is_plain = not rows.grains and all(map(self.is_column, rows.join_keys))
+        if is_plain and len(rows) * len(labels) <= MOST_TALLIED_ROWS:
+            written = (own.to_polars() for own in labels.values())
+            stored = (s.cast(pl.String) if s.dtype == pl.Enum else s for s in written)
+            columns = enumerate([*rows.join_keys.values(), *stored])
+            counts = {value_alias(index): values for index, values in columns}
+            tallies = Tallies()
+            tallies.add([*rows.join_keys, *labels], pl.DataFrame(counts | {"rows": rows.weights}))
+            samples = {name: own for name, own in self._samples.items() if name not in labels}
+            _COUNTED[result] = tallies, samples
+        return result
+
+    def recall(self) -> None:
+        if known := _COUNTED.get(self.native):
+            self._tallies, self._samples = copy.deepcopy(known[0]), dict(known[1])
 
     def passes_for(self, keys: int) -> int:
         return 1

@@ -67,7 +67,7 @@ def own_name(purpose: str) -> str:
     return f"ff_{purpose}"
 
 
-CHANCE = own_name("chance")
+CHANCE, WEIGHT = own_name("chance"), own_name("weight")
 
 
 def value_alias(index: int) -> str:
@@ -493,12 +493,23 @@ class Table(ABC):
         """About this share of the rows, the same on every run. Equal values stay or go together."""
         return self.with_chance(query, aliases).filter(nw.col(CHANCE) % CHANCES < share * CHANCES)
 
+    def weighted(self, query: Query, weights: Array | None) -> Query:
+        """Add `WEIGHT`: how many rows each stands for. Only a summary in memory has `weights`."""
+        if weights is None:
+            return query.with_columns(nw.lit(1, nw.Int64).alias(WEIGHT))
+        result: Query = nw.from_native(query.to_native().with_columns(pl.Series(WEIGHT, weights)))
+        return result
+
     def passes_for(self, keys: int) -> int:
         """In how many turns to count so many keys, so that memory stays small."""
         return -(-keys // _KEYS_IN_A_PASS)
 
     def tally(self, each: Iterable[Sequence[Hashable]], most: int | None = None) -> None:
         """Have an engine make these summaries now, in as few scans as it can, unless too large."""
+        return
+
+    def recall(self) -> None:
+        """If a scheme made this frame, take over its counts. A check must count for itself."""
         return
 
     def has_summary(self, names: Sequence[Hashable]) -> bool:

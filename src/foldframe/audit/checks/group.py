@@ -29,9 +29,10 @@ from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.profile.forms import stored_apart
 from foldframe.audit.request import Request
 from foldframe.audit.words import Argument, Words
-from foldframe.backends.table import Query, Table
+from foldframe.backends.key_counts import at_hand
+from foldframe.backends.table import Query, Table, flag_alias
 from foldframe.errors import counted
-from foldframe.keys.key import Key, exact
+from foldframe.keys.key import Key, columns_of, exact
 
 NAME = "group"
 _MOST_PAIRED = 6
@@ -51,17 +52,22 @@ def run(request: Request) -> Outcome:
         findings += _of_one_kind(request, assignment, shared)
 
     def rows() -> Any:
-        return table.restore(_crossing_rows(request, guilty).filtered())
+        pairs = [(key, column) for column in guilty for key in request.groups]
+        return table.restore(CrossingRows.of_keys(table, pairs).filtered())
 
     return Outcome(findings, rows if guilty else None)
 
 
 def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
-    return _crossing_rows(request, columns).flagged(side)
-
-
-def _crossing_rows(request: Request, columns: Sequence[SplitColumn]) -> CrossingRows:
-    return CrossingRows.of_keys(request.table, [(k, c) for c in columns for k in request.groups])
+    table, names = request.table, [*columns_of(request.groups), *(c.name for c in columns)]
+    source, _ = at_hand(table, names)
+    flagged = CrossingRows.of_keys(
+        source, [(k, c) for c in columns for k in request.groups]
+    ).flagged(side)
+    if source is table:
+        return flagged
+    masks = source.fetch(flagged.select(*map(flag_alias, range(len(columns)))))
+    return table.flagged(table.summarise(names), [mask.to_numpy() for mask in masks])
 
 
 def _judge(

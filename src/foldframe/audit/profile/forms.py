@@ -41,7 +41,7 @@ def stored_apart(heads: Heads, name: Hashable) -> StoredApart | None:
     table, column = heads.table, heads.column
     if column is None or column.kind != "holdout" or not table.holds_text(name):
         return None
-    samples = heads[name]
+    samples = _from_summary(heads, name) or heads[name]
     if any(sample.dtype != pl.String for sample in samples):
         return None
     if _share_a_form(samples):
@@ -56,6 +56,16 @@ def stored_apart(heads: Heads, name: Hashable) -> StoredApart | None:
     found = [side.select("part", "form", "example").row(0) for side in sides]
     ways = " and ".join(f"as {_NAMES[form]} in {column.part_name(part)}" for part, form, _ in found)
     return StoredApart(ways, [brief(example, 30) for *_, example in found])
+
+
+def _from_summary(heads: Heads, name: Hashable) -> list[pl.Series] | None:
+    """Some values of each side, if an engine has counted them already."""
+    table, column = heads.table, heads.column
+    if column is None or table.to_memory is None or not table.has_summary([name, column.name]):
+        return None
+    rows = table.summarise([name, column.name])
+    values = rows.join_keys[name]
+    return [values.filter(rows.read(column) == part).drop_nulls() for part in column.sides]
 
 
 def _share_a_form(samples: Sequence[pl.Series]) -> bool:

@@ -70,6 +70,7 @@ class SchemeCall[Frame]:
         self.seed = arguments.whole("seed", seed, 0)
         self.prefix = parse_prefix(options.prefix)
         table, overwrite = open_table(frame), options.overwrite
+        table.recall()
         if isinstance(overwrite, list):
             table, overwrite = replacing.without_named(table, overwrite), True
         self._overwrite = arguments.flag("overwrite", overwrite)

@@ -34,7 +34,7 @@ def key_examples(
 ) -> KeyExamples:
     wanted, places = crossing.worst(most)
     if key.is_either:
-        ids = wanted.to_series().to_list()
+        ids, table = wanted.to_series().to_list(), crossing.counts.table
         if isinstance(table, MemoryTable):
             example = representatives(read_ids(RowSummary(table), key.parts))[ids]
             cells = zip(*np.divmod(example, table.height), strict=True)
