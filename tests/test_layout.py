@@ -18,13 +18,13 @@ BASICS = {"errors", "arguments", "arrays"}
 # fmt: off
 LAYERS = [
     "__main__", "cli", "__init__", "files",
-    "accessor", "schemes", "audit", "scoring", "describe", "splits", "display",
+    "accessor", "tracing", "schemes", "audit", "scoring", "describe", "splits", "display",
     "assignments", "keys", "time", "backends", "planning",
     "progress", "keywords", "arguments", "spelling", "arrays", "errors",
 ]
 AUDIT_LAYERS = [
     "__init__", "methods", "report", "running", "fixes", "checks", "request", "impact", "detect",
-    "profile", "arguments", "finding", "words", "calls",
+    "profile", "arguments", "finding", "witness", "words", "calls",
 ]
 # fmt: on
 MAY_IMPORT = {layer: set(LAYERS[place + 1 :]) for place, layer in enumerate(LAYERS)}

@@ -5,6 +5,7 @@ from foldframe.accessor import register as _register
 from foldframe.assignments.stack import stack
 from foldframe.audit.finding import Finding, Fix, Impact
 from foldframe.audit.report.report import Report
+from foldframe.audit.witness import Witness
 from foldframe.errors import (
     BalanceWarning,
     FoldframeError,
@@ -44,6 +45,7 @@ __all__ = [
     "Scores",
     "Splits",
     "Steps",
+    "Witness",
     "bins",
     "combined",
     "cv",

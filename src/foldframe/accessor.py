@@ -23,6 +23,7 @@ from foldframe.schemes.resampling import ResamplingSchemes
 from foldframe.scoring.evaluate import EvaluateMethod
 from foldframe.splits.adopt import AdoptMethod
 from foldframe.splits.sides import SideMethods
+from foldframe.tracing.method import TraceMethod
 
 
 @with_hints
@@ -41,6 +42,7 @@ class CV[Frame](
     SummaryMethod[Frame],
     PlotMethod[Frame],
     CheckMethods[Frame],
+    TraceMethod[Frame],
     EvaluateMethod[Frame],
 ):
     """Cross-validation on a frame. A scheme returns a new frame; the caller's is never changed."""

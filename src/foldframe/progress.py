@@ -22,7 +22,9 @@ def without_bars() -> Iterator[None]:
         _IS_HIDDEN.reset(token)
 
 
-def progress_bar(total: int, unit: str, is_wanted: bool = True, title: str | None = None) -> Any:
+def progress_bar(
+    total: int | None, unit: str, is_wanted: bool = True, title: str | None = None
+) -> Any:
     # A notebook is no terminal, but draws the bar. In a log file it would be noise.
     is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
     is_shown = is_wanted and is_watched and not _IS_HIDDEN.get()

@@ -89,7 +89,7 @@ def _sides(
     rows: RowSummary, split: Split, groups: Sequence[Key], apart: Neighbourhood | None
 ) -> Array:
     trains, placed = split.trains(rows.read), split.column.is_placed(rows.read)
-    sides = np.where(trains, SIDES.index("train"), SIDES.index("valid"))
+    sides: Array = np.where(trains, SIDES.index("train"), SIDES.index("valid"))
     if split.column.kind != "fold":
         sides[rows.read(split.column) == TEST] = SIDES.index("test")
     sides[~placed] = SIDES.index("on no side")

@@ -34,7 +34,7 @@ def report(page: Data, styled: Callable[[str, str], str] = lambda text, status: 
     lines.append("")
     for label, checks in (("Passed", page["passed"]), ("Not checked", page["skipped"])):
         lines += _wrapped(f"{label}: {', '.join(checks)}.") if checks else []
-    lines += _wrapped(f"No column can show: {'; '.join(page['beyond_columns'])}.")
+    lines += _wrapped(f"No {page['evidence']} can show: {'; '.join(page['beyond_columns'])}.")
     return "\n".join(
         [*lines, *(["", *map(_printable, page["setting_up"])] if page["setting_up"] else [])]
     )

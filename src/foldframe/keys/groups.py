@@ -141,7 +141,8 @@ def _in_byte_order(texts: pl.Series) -> Array:
 
     sample = texts.gather_every(1 + len(texts) // 2_000)
     if len(texts) < _MANY_TEXTS or len(np.unique(firsts(sample))) < 0.99 * len(sample):
-        return texts.rank("dense").to_numpy().astype(np.int64) - 1
+        dense: Array = texts.rank("dense").to_numpy().astype(np.int64) - 1
+        return dense
     rough = rank(firsts(texts))
     tied = np.flatnonzero(count(rough.codes, rough.size)[rough.codes] > 1)
     ranks = rough.codes.astype(np.int64)

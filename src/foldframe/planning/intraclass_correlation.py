@@ -55,7 +55,10 @@ class GroupMeans:
     @property
     def _variance(self) -> Array:
         """Infinite for a feature that is constant, of which nothing can then be explained."""
-        return np.where(self._total > 1e-6 * self.rows, self._total / max(1, self.rows - 1), np.inf)
+        variance: Array = np.where(
+            self._total > 1e-6 * self.rows, self._total / max(1, self.rows - 1), np.inf
+        )
+        return variance
 
     def overall(self) -> IntraclassCorrelation:
         groups = len(self.sizes)

@@ -57,7 +57,7 @@ def _pass_on(up: Array, worth: Array, over: int, under: int, most: int) -> None:
         legs = [_cheapest(up, worth, *leg) for leg in route]
         n = min(most, *(len(classes) for classes, _ in legs))
         if n:
-            tiers = np.rint(sum(loss[:n] for _, loss in legs) / _FILLS_A_LACK)
+            tiers = np.rint(np.sum([loss[:n] for _, loss in legs], axis=0) / _FILLS_A_LACK)
             offers.append((tiers[0], int((tiers == tiers[0]).sum()), route, legs))
     _, n, route, legs = min(offers, key=lambda offer: offer[0])
     for (source, target), (classes, _) in zip(route, legs, strict=True):

@@ -129,7 +129,8 @@ class FitScorer:
             return math.nan
 
     def _targets(self, fits: Sequence[Fit]) -> Array:
-        return self._data.y.take(np.concatenate([fit.valid_rows for fit in fits]), axis=0)
+        targets: Array = self._data.y.take(np.concatenate([fit.valid_rows for fit in fits]), axis=0)
+        return targets
 
     def _classes(self, candidate: Candidate) -> Array | None:
         is_plain = candidate.is_classifier and self._data.y.ndim == 1

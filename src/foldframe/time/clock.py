@@ -131,7 +131,7 @@ class Clock:
         if not np.any(months):
             return local
         local, months = np.broadcast_arrays(local, months)
-        result = local.copy()
+        result: Array = local.copy()
         for count in np.unique(months[..., 0]).tolist():
             chosen = months == count
             moments = pl.Series(local[chosen]).cast(pl.Datetime(self.unit))

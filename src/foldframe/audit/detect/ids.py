@@ -159,7 +159,7 @@ class UnitIdFinder:
         if key.kind == "text":
             is_coded = key.values.drop_nulls().head(200).str.contains(r"^\S*\d\d\S*$").all()
             return is_coded or alike[0][1] >= _CLOSE_SHARE
-        return alike[0][1] >= _CLOSE_SHARE and (key.counts == 1).mean() < 0.5
+        return bool(alike[0][1] >= _CLOSE_SHARE and (key.counts == 1).mean() < 0.5)
 
     def _panel_step(self, key: Variable) -> Variable | None:
         """The column, if any, at each of whose values every key has one row. A time comes first."""

@@ -76,7 +76,7 @@ class Census:
         if 2 * lost > rows[split]:
             harm = f"takes {lost:,} of the {counted(int(rows[split]), 'training row')}"
         elif by_class.shape[1] > 1 and (2 * left_by_class < by_class).any():
-            split, code = np.argwhere(2 * left_by_class < by_class)[0]
+            split, code = np.argwhere(2 * left_by_class < by_class)[0].tolist()
             name = from_table(brief(self._name(code)))
             harm = f"takes over half of the training rows of the class {name}"
             if not left_by_class[split, code]:

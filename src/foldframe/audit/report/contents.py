@@ -26,6 +26,8 @@ class Contents:
     recommendation: Recommendation | None = None
     provenance: Mapping[str, Any] | None = None
     charts: Sequence[Chart] = ()
+    # For `trace`, how often the function was run.
+    runs: int | None = None
 
     @property
     def failed(self) -> list[str]:

@@ -49,6 +49,8 @@ class _Outliner:
             check.chart(_of(contents.findings, check.name)) for check in CHECKS if check.chart
         )
         audited = f"audited {names}" if names else "no split"
+        if contents.runs is not None:
+            audited = f"traced in {counted(contents.runs, 'run')}{f', on {names}' if names else ''}"
         return conclusion | {
             "scope": f"{counted(contents.rows, 'row')}; {audited}",
             "findings": entries,
@@ -65,6 +67,7 @@ class _Outliner:
             "provenance": contents.provenance,
             "charts": [*contents.charts, *filter(None, charts)],
             "beyond_columns": contents.beyond_columns,
+            "evidence": "column" if contents.runs is None else "run",
         }
 
     def _words(self, text: str) -> str:
@@ -86,6 +89,9 @@ class _Outliner:
             status, verdict = "warn", f"Passed, with warnings: {warned}"
         if faults and faults[0].summary:
             lines += [self._words(faults[0].summary), *filter(None, [str(faults[0].impact or "")])]
+        elif self.contents.runs is not None:
+            found = f"No dependence found in {counted(self.contents.runs, 'run')}."
+            lines.append(self._line(findings[0]) if findings else found)
         elif not faults and self.contents.assignments:
             lines.append("No check found a leak.")
         return {"status": status, "verdict": verdict, "lines": lines} | self._way_out(faults)

@@ -7,7 +7,9 @@ from foldframe.audit.report.contents import Contents
 
 def redacted(contents: Contents) -> Contents:
     """Column names, counts and the labels of the split stay."""
-    findings = [replace(f, values=(), examples=(), example_rows=()) for f in contents.findings]
+    findings = [
+        replace(f, values=(), examples=(), example_rows=(), witness=None) for f in contents.findings
+    ]
     charts = [
         replace(chart, legend=[f"class {n + 1}" for n in range(len(chart.legend))], ends=())
         for chart in contents.charts

@@ -1,6 +1,6 @@
 """The result of a check."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -54,14 +54,21 @@ class Source:
 
 @with_hints
 class Report[Frame]:
-    """The findings of `check` or `audit`. It is true when none of them is a failure.
+    """The findings of `check`, `audit` or `trace`. It is true when none of them is a failure.
 
     Attributes:
         assignments: The names of the assignments that were audited.
     """
 
-    def __init__(self, verdicts: Contents, source: Source | None = None) -> None:
+    def __init__(
+        self,
+        verdicts: Contents,
+        source: Source | None = None,
+        build: Callable[[pl.DataFrame], Any] | None = None,
+    ) -> None:
+        """Without a source, `build` may turn a Polars frame into the caller's kind."""
         self._verdicts, self._source = verdicts, source
+        self._build = source.request.table.build if source else build
         self.assignments = tuple(assignment["name"] for assignment in verdicts.assignments)
 
     @classmethod
@@ -149,6 +156,11 @@ class Report[Frame]:
             raise LeakageError(str(self), self)
 
     def _require_source(self) -> Source:
+        if self._verdicts.runs is not None:
+            raise FoldframeError(
+                "What trace finds is in the function, so it has no rows to give or to repair. "
+                "Each failure's witness has the cells that show it."
+            )
         if self._source is None:
             raise FoldframeError(
                 "A report that has been stored or pickled keeps its findings, not its rows. "
@@ -164,8 +176,8 @@ class Report[Frame]:
         `balance`, the rows of a class on a side where it is off its share. For `structure`, rows
         used where they are held out. `drift` has none.
         """
-        arguments.choice("check", check, [each.name for each in CHECKS])
         source = self._require_source()
+        arguments.choice("check", check, [each.name for each in CHECKS])
         if check not in source.outcomes:
             raise FoldframeError(
                 f"The {check} check did not run, so it has no rows. Ask check() for it."
@@ -224,7 +236,7 @@ class Report[Frame]:
                 **dict.fromkeys(("message", "examples", "remedy"), pl.String),
             },
         )
-        return frame if self._source is None else self._source.request.table.build(frame)
+        return self._build(frame) if self._build else frame
 
     def to_json(self, *, examples: bool = True) -> str:
         """The whole report as JSON, with a `format_version`.

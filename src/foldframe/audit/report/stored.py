@@ -37,6 +37,8 @@ def to_json(contents: Contents) -> str:
             "left_in_test": advice.left_in_test,
             "tried_on": advice.tried_on,
         }
+    if contents.runs is not None:
+        data["runs"] = contents.runs
     if contents.provenance:
         data["provenance"] = contents.provenance
     data["charts"] = list(map(asdict, contents.charts))
@@ -77,6 +79,7 @@ def from_json(text: str | bytes) -> Contents:
         advice,
         data.get("provenance"),
         [Chart(**chart) for chart in data.get("charts", [])],
+        data.get("runs"),
     )
 
 

@@ -186,7 +186,8 @@ class Scatter(_Cloud, PairSpace):
 
     def _distances(self, left: Array, right: Array) -> Array:
         distances = np.sqrt(np.square(self._points[left] - self._points[right]).sum(axis=1))
-        return np.where(distances < self._reach, distances, np.inf)
+        within: Array = np.where(distances < self._reach, distances, np.inf)
+        return within
 
 
 def _lexical(axes: Any, coded: Callable[[Array], Coded]) -> Coded:

@@ -102,7 +102,10 @@ class Sets(PairSpace):
     def _distances(self, left: Array, right: Array) -> Array:
         shared = _shared(self._members, left, right)
         union = self._sizes[left] + self._sizes[right] - shared
-        return np.where(shared >= self._least(self._threshold, union), 1 - shared / union, np.inf)
+        distances: Array = np.where(
+            shared >= self._least(self._threshold, union), 1 - shared / union, np.inf
+        )
+        return distances
 
 
 def _shared(members: Any, left: Array, right: Array) -> Array:

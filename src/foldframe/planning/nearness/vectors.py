@@ -69,16 +69,19 @@ class Vectors(PairSpace):
         return min(options, key=cost)
 
     def _prepare(self, columns: Array) -> Array:
-        return self._bounds[columns].T
+        prepared: Array = self._bounds[columns].T
+        return prepared
 
     def _candidates(self, rows: Array, prepared: Any, in_order: bool) -> tuple[Array, Array]:
         may = self._bounds[rows] @ prepared >= self._threshold - self._slack
-        return np.divmod(np.flatnonzero(may), prepared.shape[1])
+        row, column = np.divmod(np.flatnonzero(may), prepared.shape[1])
+        return row, column
 
     def _distances(self, left: Array, right: Array) -> Array:
         products = np.multiply(self._vectors[left], self._vectors[right], dtype=float).sum(axis=1)
         cosines = products / (self._norms[left] * self._norms[right])
-        return np.where(cosines >= self._threshold, np.maximum(0, 1 - cosines), np.inf)
+        distances: Array = np.where(cosines >= self._threshold, np.maximum(0, 1 - cosines), np.inf)
+        return distances
 
 
 def vector_space(vectors: Array, threshold: float) -> tuple[Coded, Space]:

@@ -105,7 +105,8 @@ class RowDealer:
                 self._call.warn(
                     BalanceWarning(
                         f"stratify={key!r} has {counted(len(rare), 'class', 'classes')} with fewer "
-                        f"than k={k} rows, so some folds lack them: {read.name(rare[0])!r} has "
+                        f"than k={k} rows, so some folds lack them: "
+                        f"{read.name(int(rare[0]))!r} has "
                         f"{read.totals[rare[0]]}. Merge rare classes, as ff.bins does for "
                         "numbers, or use a smaller k."
                     )

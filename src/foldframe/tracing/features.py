@@ -1,0 +1,131 @@
+"""What may be done to each column, so that altered rows stay held out and stay in the future."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+import polars as pl
+
+from foldframe.arrays import Array, Coded, count, pair, run_starts, tally
+from foldframe.backends.encoding import as_whole_numbers, is_text, without_nan
+from foldframe.tracing.setting import Setting
+
+# A `free` column takes any value. A `key` is only ever renamed, one for one. One that is `rising`
+# only moves further from the training rows.
+type Freedom = Literal["free", "key", "rising", "fixed"]
+
+# With so few values that never train, a column may be how the function tells the sides apart.
+_MOST_MARKS = 3
+_CALENDAR = ("year", "quarter", "month", "week", "day", "ordinal_day", "weekday", "hour", "minute")
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """A column on the setting's rows. Its values are physical numbers, or text, or else opaque."""
+
+    setting: Setting
+    name: Hashable
+
+    @cached_property
+    def stored(self) -> pl.Series:
+        setting = self.setting
+        return setting.table.series(self.name, setting.rows if setting.is_sampled else None)
+
+    @cached_property
+    def values(self) -> pl.Series:
+        stored = self.stored
+        if is_text(stored.dtype):
+            return stored.cast(pl.String)
+        if stored.dtype.is_nested() or stored.dtype in (pl.Object, pl.Binary, pl.Null):
+            return (
+                stored.hash()
+                if stored.dtype != pl.Object
+                else pl.int_range(len(stored), eager=True)
+            )
+        is_plain = stored.dtype.is_integer() or stored.dtype.is_temporal()
+        return stored.to_physical() if is_plain else without_nan(stored.cast(pl.Float64))
+
+    @cached_property
+    def is_number(self) -> bool:
+        return self.stored.dtype.is_numeric() or self.stored.dtype in (pl.Date, pl.Datetime)
+
+    @cached_property
+    def takes_new_values(self) -> bool:
+        return self.setting.rebuilder.takes_new_values(self.name)
+
+    @cached_property
+    def codes(self) -> Coded:
+        """In order of value. A missing value has the code `size`."""
+        ranks = self.values.rank("dense").cast(pl.Int64)
+        size = int(ranks.drop_nulls().to_numpy().max(initial=0))
+        return Coded(ranks.fill_null(size + 1).to_numpy() - 1, size)
+
+    @cached_property
+    def holders(self) -> Array:
+        """For each code, a row that has it: a position in the caller's frame."""
+        rows = np.zeros(self.codes.size + 1, np.int64)
+        rows[self.codes.codes] = self.setting.rows
+        return rows
+
+    def holder(self, which: Literal["highest", "lowest", "missing"]) -> int:
+        """Of text, the highest is the second commonest value, and the lowest the rarest."""
+        values = self.values
+        if which == "missing":
+            place = values.is_null().arg_max()
+        elif self.is_number or self.stored.dtype == pl.Boolean:
+            place = values.arg_max() if which == "highest" else values.arg_min()
+        else:
+            by_size = np.argsort(count(self.codes.codes, self.codes.size + 1)[:-1], kind="stable")
+            return int(self.holders[by_size[0] if which == "lowest" else by_size[-2:][0]])
+        return int(self.setting.rows[place or 0])
+
+    @cached_property
+    def freedom(self) -> Freedom:
+        setting, values = self.setting, self.values
+        held, trained = (values.filter(s).drop_nulls() for s in (setting.is_held, setting.trains))
+        if self.name in setting.fixed or not values.count():
+            return "fixed"
+        if setting.timing and (freedom := self._in_time()):
+            return freedom
+        is_named = self.name in setting.groups
+        may_be_key = not self.is_number or as_whole_numbers(self.stored.head(1_000)) is not None
+        if not (len(held) and len(trained)):
+            return "fixed" if is_named else "free"
+        is_above = self.is_number and held.to_numpy().min() > trained.to_numpy().max()
+        is_below = self.is_number and held.to_numpy().max() < trained.to_numpy().min()
+        if not (is_above or is_below):
+            if not (is_named or may_be_key):
+                return "free"
+            if trained.is_in(held.unique().implode()).any():
+                return "fixed" if is_named else "free"
+        if is_below or (held.n_unique() <= _MOST_MARKS and len(held) > 2 * _MOST_MARKS):
+            return "fixed"
+        return "key" if may_be_key or is_named else "rising"
+
+    def _in_time(self) -> Freedom | None:
+        """The function may sort by a column that tells the time, or the series, in another way."""
+        setting, timing = self.setting, self.setting.timing
+        assert timing is not None
+        if self.stored.dtype.is_integer() and self._is_of_the_calendar():
+            return "fixed"
+        in_order = self.values.gather(np.argsort(timing.steps, kind="stable")).drop_nulls()
+        if in_order.is_sorted() and in_order[0] != in_order[-1]:
+            return "rising" if self.is_number else "fixed"
+        if setting.series or self.stored.dtype.is_float() or (np.diff(timing.steps) >= 0).all():
+            return None
+        codes = Coded(self.codes.codes, self.codes.size + 1)
+        steps = Coded(timing.steps + 1, int(timing.steps.max()) + 2)
+        is_in_blocks = run_starts(codes.codes).sum() <= codes.size
+        is_series = is_in_blocks or tally(pair(codes, steps))[1].max() == 1
+        return "fixed" if is_series and 1 < self.codes.size < len(in_order) / 2 else None
+
+    def _is_of_the_calendar(self) -> bool:
+        assert self.setting.timing is not None
+        rows = np.arange(0, len(self.values), 1 + len(self.values) // 500)
+        times = self.setting.table.series(self.setting.timing.column, self.setting.rows[rows])
+        if times.dtype not in (pl.Date, pl.Datetime):
+            return False
+        own, clock = self.values.gather(rows), times.cast(pl.Datetime("us")).dt
+        return any(own.eq_missing(getattr(clock, part)()).all() for part in _CALENDAR)

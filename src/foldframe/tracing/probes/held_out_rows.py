@@ -1,0 +1,107 @@
+"""Which outputs of training rows change with the held-out rows, as any fit on all rows does."""
+
+from collections.abc import Hashable
+from functools import partial
+
+import numpy as np
+
+from foldframe.arrays import Array
+from foldframe.tracing.alterations import Direction
+from foldframe.tracing.evidence import Kind
+from foldframe.tracing.experiment import Experiment
+from foldframe.tracing.outputs import COLUMNS, Matched, Move
+from foldframe.tracing.probes.targets import record_training_rows
+
+CHECKS = ("fitted_on_all",)
+DIRECTIONS: tuple[Direction, ...] = ("high", "low", "missing")
+
+
+def probe(experiment: Experiment) -> None:
+    setting, base, alter = experiment.setting, experiment.base, experiment.alter
+    flood = next(filter(None, map(experiment.run, alter.floods(experiment.plain))), base)
+    by_number = {} if flood is base else experiment.moved(base, flood, setting.trains, frames=1)
+    experiment.record(Kind.NUMBER_OF_ROWS, base, flood, by_number)
+    has_run = not alter.features
+    for direction in DIRECTIONS if alter.features else ():
+        after = _altered(experiment, flood, direction)
+        moved = _new(experiment, flood, after) if after else {}
+        # Without the copies, the witness is plainer. And a function that takes the first four
+        # fifths of the rows for its training side is not accused.
+        if (
+            flood is not base
+            and (moved or not after)
+            and (plainer := _altered(experiment, base, direction))
+        ):
+            _record(experiment, base, plainer, _new(experiment, base, plainer))
+            has_run = True
+        if after:
+            unshaken = (
+                {s: m for s, m in _new(experiment, flood, after).items() if s not in by_number}
+                if moved
+                else {}
+            )
+            _record(experiment, flood, after, unshaken)
+            has_run = True
+    if not has_run:
+        experiment.could_not_probe(*CHECKS)
+    held = flood.variant.of(setting.is_held & alter.is_labelled)
+    if (
+        held.any()
+        and flood is not base
+        and (after := experiment.run(alter.with_targets(flood.variant, held, "mostly highest")))
+    ):
+        record_training_rows(experiment, flood, after, unless=_only_by_number(experiment))
+
+
+def _only_by_number(experiment: Experiment) -> set[Hashable]:
+    return {s for s, own in experiment.found.items() if own.kind is Kind.NUMBER_OF_ROWS}
+
+
+def _altered(experiment: Experiment, before: Matched, direction: Direction) -> Matched | None:
+    held = before.variant.of(experiment.setting.is_held)
+    altered = partial(experiment.alter.with_features, before.variant, held, direction)
+    return experiment.run_boldest(altered)
+
+
+def _new(experiment: Experiment, before: Matched, after: Matched) -> dict[Hashable, Move]:
+    moved = experiment.moved(before, after, experiment.setting.trains, frames=1)
+    return {s: move for s, move in moved.items() if experiment.is_open(s, Kind.HELD_OUT_FEATURES)}
+
+
+def _record(
+    experiment: Experiment, before: Matched, after: Matched, moved: dict[Hashable, Move]
+) -> None:
+    setting, timing = experiment.setting, experiment.setting.timing
+    if not moved:
+        return
+    moved = beyond_their_number(experiment, before, after, setting.trains, moved)
+    if timing and moved:
+        earlier = experiment.moved(before, after, setting.trains_earlier)
+        ahead = {subject: move for subject, move in earlier.items() if subject in moved}
+        experiment.record(Kind.LATER_ROWS, before, after, ahead)
+    experiment.record(Kind.HELD_OUT_FEATURES, before, after, moved)
+
+
+def beyond_their_number(
+    experiment: Experiment,
+    before: Matched,
+    after: Matched,
+    watched: Array,
+    moved: dict[Hashable, Move],
+) -> dict[Hashable, Move]:
+    """A filter may drop other altered rows, and so shift row numbers, seeded noise and `sample`.
+
+    Such an output stays put once both runs have only the altered rows that both keep.
+    """
+    is_kept = [np.isin(run.of_inputs, run.of_outputs) for run in (before, after)]
+    is_steady = before.variant.of(watched) | (is_kept[0] == is_kept[1])
+    if is_steady.all() or before.are_keys or not experiment.has_runs_left:
+        return moved
+    places = np.flatnonzero(is_steady)
+    one, other = (experiment.run(run.variant.taking(places)) for run in (before, after))
+    if not (one and other):
+        return moved
+    still = experiment.moved(one, other, watched)
+    shifted = {s: move for s, move in moved.items() if s not in still and s != COLUMNS}
+    experiment.record(Kind.NUMBER_OF_ROWS, before, after, shifted)
+    return {subject: move for subject, move in moved.items() if subject not in shifted}
