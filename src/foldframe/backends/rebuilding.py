@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -19,6 +20,8 @@ from foldframe.errors import FoldframeError
 
 # A row's position is marked from here up, where no reset index or row number reaches.
 FIRST_MARK, MARK_COLUMN = 7 * 10**8, "foldframe_row"
+
+_THREADS = 4
 
 type Mark = Literal["index", "column"]
 
@@ -61,10 +64,13 @@ class Rebuilder(ABC):
 
     def values(self, name: Hashable, picks: Picks) -> pl.Series:
         """What `build` would put in a column."""
+        return self._pool(name, picks).gather(picks.indices)
+
+    def _pool(self, name: Hashable, picks: Picks) -> pl.Series:
         own = self.table.series(name)
-        if picks.extra is not None:
-            own = pl.concat([own, picks.extra.cast(own.dtype).alias(own.name)])
-        return own.gather(picks.indices)
+        if picks.extra is None:
+            return own
+        return pl.concat([own, picks.extra.cast(own.dtype).alias(own.name)], rechunk=True)
 
 
 class _PolarsRebuilder(Rebuilder):
@@ -81,7 +87,12 @@ class _PolarsRebuilder(Rebuilder):
         kept = PolarsTable(source).without(list(picks)).native
         is_same = len(rows) == len(source) and (np.diff(rows) == 1).all()
         columns = (kept if is_same or not kept.width else PolarsTable(kept).take(rows)).to_dict()
-        columns |= {str(name): self.values(name, own) for name, own in picks.items()}
+        # As one query, the columns are gathered side by side.
+        gathered = (
+            pl.lit(self._pool(name, own)).gather(pl.Series(own.indices)).alias(str(name))
+            for name, own in picks.items()
+        )
+        columns |= pl.select(gathered).to_dict()
         marked = {MARK_COLUMN: pl.Series(FIRST_MARK + marks[1])} if marks else {}
         frame = pl.DataFrame({name: columns[name] for name in source.columns} | marked)
         return frame.lazy() if self._is_lazy else frame
@@ -105,16 +116,16 @@ class _PandasRebuilder(Rebuilder):
     ) -> Any:
         source: pd.DataFrame = self.table.native
         index = self._index(rows, marks)
-        columns = {
-            place: pd.Series(
-                self._picked(source.iloc[:, place], picks.get(name, Picks(rows))),
-                index,
-                dtype=source.dtypes.iloc[place],
-                copy=False,
-            )
-            for place, name in enumerate(self.table.names)
+        columns = [column for _, column in source.items()]
+        own = [picks.get(name) or Picks(rows) for name in self.table.names]
+        # NumPy and Arrow copy without the GIL.
+        with ThreadPoolExecutor(_THREADS if len(rows) > 20_000 else 1) as pool:
+            arrays = pool.map(self._picked, columns, own)
+        built = {
+            place: pd.Series(array, index, dtype=column.dtype, copy=False)
+            for place, (array, column) in enumerate(zip(arrays, columns, strict=True))
         }
-        frame = pd.DataFrame(columns, copy=False).set_axis(source.columns, axis=1)
+        frame = pd.DataFrame(built, copy=False).set_axis(source.columns, axis=1)
         if marks and marks[0] == "column":
             frame = PandasTable(frame).with_columns({MARK_COLUMN: pl.Series(FIRST_MARK + marks[1])})
         if self._levels:
@@ -140,7 +151,8 @@ class _PandasRebuilder(Rebuilder):
         if picks.extra is not None:
             new = pandas_columns.from_polars(picks.extra, getattr(column.dtype, "tz", None))
             column = pd.concat([column, pd.Series(new).astype(column.dtype)])
-        return column.array.take(picks.indices)
+        is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb"
+        return (column.to_numpy() if is_plain else column.array).take(picks.indices)
 
     def takes_new_values(self, name: Hashable) -> bool:
         column = self.table.native.iloc[:, self.table.names.index(name)]

@@ -10,7 +10,6 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array
-from foldframe.backends.encoding import as_whole_numbers
 from foldframe.backends.rebuilding import Picks
 from foldframe.tracing.features import Feature
 from foldframe.tracing.setting import Setting
@@ -18,8 +17,8 @@ from foldframe.tracing.variant import Variant
 
 type Direction = Literal["high", "low", "missing"]
 
-# Only a flood moves a mode, or a median among ties.
-_FLOOD, _MOST_COPIES = 3, 200
+# Only a flood moves a mode, or a median among ties. In a large frame, a clear majority will do.
+_FLOOD, _LEAST_FLOOD, _FLOODED_ROWS, _MOST_COPIES = 3, 1.2, 60_000, 200
 # Equal high values would make `qcut` raise.
 _HIGH_VALUES = 16
 # It sorts before letters and digits, and so shifts every code that an encoder hands out.
@@ -61,9 +60,9 @@ class Alterations:
         """With copies of the held-out rows: first under keys of their own, then as they are."""
         setting = self.setting
         held = np.flatnonzero(setting.validates)
-        extra = int(
-            np.clip(np.ceil(_FLOOD * setting.trains.sum() / len(held)) - 1, 1, _MOST_COPIES)
-        )
+        trained = int(setting.trains.sum())
+        wanted = max(_LEAST_FLOOD * trained, min(_FLOOD * trained, _FLOODED_ROWS))
+        extra = int(np.clip(np.ceil(wanted / len(held)) - 1, 1, _MOST_COPIES))
         origins = np.concatenate((plain.origins, np.tile(held, extra)))
         copies = np.concatenate((plain.copies, np.arange(1, extra + 1).repeat(len(held))))
         flood = Variant(setting, origins, copies)
@@ -86,12 +85,17 @@ class Alterations:
                 f for f in self.features if f.freedom == "free" and not f.stored.dtype.is_temporal()
             )
             return variant.edited(places, {feature.name: Picks(donors) for feature in free})
+        origins = variant.origins[places]
+        turns, shuffled = (origins % _HIGH_VALUES).astype(np.uint32), self._shuffled
         for feature in self.features:
             is_bold = boldness <= (Boldness.KNOWN_TEXT if feature.is_number else Boldness.ANY_VALUE)
             is_bold = is_bold and feature.takes_new_values
             picks = None
-            if feature.freedom == "free":
-                picks = self._moved(feature, variant.origins[places], direction, is_bold)
+            if feature.freedom == "free" and direction == "missing":
+                # A null where there was none would change a type, or be rejected.
+                picks = _gap(feature) or Picks(np.roll(shuffled, _place(feature)).take(origins))
+            elif feature.freedom == "free":
+                picks = _extreme(feature, direction, is_bold, turns)
             elif is_bold and direction == "high":
                 picks = _renamed(feature, variant, places, True)
             elif feature.freedom == "rising" and not is_bold and direction == "high":
@@ -100,35 +104,23 @@ class Alterations:
                 new[feature.name] = picks
         return variant.edited(places, new)
 
-    def _moved(
-        self, feature: Feature, origins: Array, direction: Direction, is_bold: bool
-    ) -> Picks:
-        if direction == "missing":
-            # A null where there was none would change a type, or be rejected.
-            if feature.values.has_nulls():
-                return Picks(np.array([feature.holder("missing")]))
-            return Picks(self.setting.rows[np.roll(self._shuffled, _place(feature))[origins]])
-        if is_bold and feature.is_number and (beyond := _beyond(feature, direction)) is not None:
-            return Picks(origins % len(beyond), beyond)
-        if is_bold and not feature.is_number and direction == "high":
-            return Picks(np.zeros(1, np.int64), pl.Series([_UNSEEN]))
-        return Picks(np.array([feature.holder("highest" if direction == "high" else "lowest")]))
-
     @cached_property
     def _shuffled(self) -> Array:
-        return self.setting.stream("features").permutation(len(self.setting.rows))
+        """The rows' positions in the caller's frame."""
+        rows = self.setting.rows
+        shuffled: Array = rows[self.setting.stream("features").permutation(len(rows))]
+        return shuffled.astype(np.uint32)
 
     def _real_rows(self, variant: Variant, places: Array, direction: Direction) -> Array:
         """Whole rows, so that columns which must agree still do."""
-        own = self._shuffled[np.isin(self._shuffled, variant.origins[places])]
+        own = self._shuffled[np.isin(self._shuffled, variant.rows[places])]
         few = {"high": own[:1], "low": own[-1:], "missing": own[: 1 + len(own) // 4]}[direction]
-        donors: Array = self.setting.rows[few[variant.origins[places] % len(few)]]
+        donors: Array = few[variant.origins[places] % len(few)]
         return donors
 
     def with_gaps(self, variant: Variant, mask: Array) -> Variant:
         """With a missing value in each column that has any."""
-        gappy = (f for f in self.features if f.freedom != "key" and f.values.has_nulls())
-        new = {f.name: Picks(np.array([f.holder("missing")])) for f in gappy}
+        new = {f.name: gap for f in self.features if f.freedom != "key" and (gap := _gap(f))}
         return variant.edited(np.flatnonzero(mask), new)
 
     def with_targets(
@@ -148,6 +140,15 @@ class Alterations:
             variant = variant.edited(places, {target.name: Picks(target.holders[new])})
         return variant
 
+    def with_targets_like(self, variant: Variant, mask: Array, feature: Feature) -> Variant:
+        """Targets that rise with a feature, so that a selection would prefer it to any other."""
+        places = np.flatnonzero(mask)
+        order = np.argsort(variant.of(feature.codes.codes)[places], kind="stable")
+        for target in self.targets:
+            new = np.argsort(order) * target.codes.size // len(places)
+            variant = variant.edited(places, {target.name: Picks(target.holders[new])})
+        return variant
+
     def with_a_later_end(self, variant: Variant) -> Variant | None:
         """The last time moves on by one step."""
         timing = self.setting.timing
@@ -164,6 +165,19 @@ class Alterations:
         return variant.edited(places, {time.name: Picks(np.zeros(1, np.int64), later)})
 
 
+def _gap(feature: Feature) -> Picks | None:
+    return Picks(np.array([feature.holder("missing")])) if feature.values.has_nulls() else None
+
+
+def _extreme(feature: Feature, direction: Direction, is_bold: bool, turns: Array) -> Picks:
+    first = np.zeros(1, np.uint32)
+    if is_bold and feature.is_number and (beyond := _beyond(feature, direction)) is not None:
+        return Picks(turns if len(beyond) > 1 else first, beyond)
+    if is_bold and not feature.is_number and direction == "high":
+        return Picks(first, pl.Series([_UNSEEN]))
+    return Picks(np.array([feature.holder("highest" if direction == "high" else "lowest")]))
+
+
 def _place(feature: Feature) -> int:
     return feature.setting.table.names.index(feature.name)
 
@@ -176,17 +190,10 @@ def _as_stored(feature: Feature, numbers: pl.Series) -> pl.Series | None:
     return None if fitted.has_nulls() or not numbers.cast(pl.Float64).is_finite().all() else fitted
 
 
-def _range(feature: Feature) -> tuple[float, float]:
-    values = feature.values
-    finite = values.filter(values.is_finite()) if values.dtype.is_float() else values.drop_nulls()
-    numbers = finite.to_numpy()
-    return (numbers.min().item(), numbers.max().item()) if len(numbers) else (0, 0)
-
-
 def _beyond(feature: Feature, direction: Direction) -> pl.Series | None:
     """Numbers past the column's range. A positive column stays positive, and a whole one whole."""
-    low, high = _range(feature)
-    is_whole = as_whole_numbers(feature.values) is not None
+    low, high = feature.range
+    is_whole = feature.is_whole
     span = (high - low) or 1
     if direction == "high":
         numbers = high + span * (1 + np.arange(_HIGH_VALUES) / _HIGH_VALUES)
@@ -201,7 +208,7 @@ def _renamed(feature: Feature, variant: Variant, places: Array, is_anew: bool) -
     turns = pl.Series(copies + (1 + _MOST_COPIES if is_anew and copies.any() else is_anew))
     values = feature.values.gather(origins)
     if feature.is_number:
-        low, high = _range(feature)
+        low, high = feature.range
         wide = pl.Float64 if values.dtype.is_float() else pl.Int128
         moved = values.cast(wide) + turns.cast(wide) * pl.Series([high - low + 1], dtype=wide)
         new = _as_stored(feature, moved.fill_null(0))

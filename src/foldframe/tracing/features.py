@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, count, pair, run_starts, tally
+from foldframe.arrays import Array, Coded, pair, run_starts, tally
 from foldframe.backends.encoding import as_whole_numbers, is_text, without_nan
 from foldframe.tracing.setting import Setting
 
@@ -52,6 +52,20 @@ class Feature:
         return self.stored.dtype.is_numeric() or self.stored.dtype in (pl.Date, pl.Datetime)
 
     @cached_property
+    def is_whole(self) -> bool:
+        return (
+            not self.values.dtype.is_float()
+            or as_whole_numbers(self.values.drop_nulls().head(1_000)) is not None
+        )
+
+    @cached_property
+    def range(self) -> tuple[float, float]:
+        """Of its finite numbers."""
+        values = self.values
+        finite = values.filter(values.is_finite()) if values.dtype.is_float() else values
+        return finite.min() or 0, finite.max() or 0  # type: ignore[return-value]
+
+    @cached_property
     def takes_new_values(self) -> bool:
         return self.setting.rebuilder.takes_new_values(self.name)
 
@@ -69,6 +83,10 @@ class Feature:
         rows[self.codes.codes] = self.setting.rows
         return rows
 
+    @cached_property
+    def _by_rarity(self) -> pl.Series:
+        return self.values.alias("x").drop_nulls().value_counts().sort("count", "x")["x"]
+
     def holder(self, which: Literal["highest", "lowest", "missing"]) -> int:
         """Of text, the highest is the second commonest value, and the lowest the rarest."""
         values = self.values
@@ -77,8 +95,9 @@ class Feature:
         elif self.is_number or self.stored.dtype == pl.Boolean:
             place = values.arg_max() if which == "highest" else values.arg_min()
         else:
-            by_size = np.argsort(count(self.codes.codes, self.codes.size + 1)[:-1], kind="stable")
-            return int(self.holders[by_size[0] if which == "lowest" else by_size[-2:][0]])
+            place = values.index_of(
+                self._by_rarity[0 if which == "lowest" else -min(2, len(self._by_rarity))]
+            )
         return int(self.setting.rows[place or 0])
 
     @cached_property
@@ -90,7 +109,7 @@ class Feature:
         if setting.timing and (freedom := self._in_time()):
             return freedom
         is_named = self.name in setting.groups
-        may_be_key = not self.is_number or as_whole_numbers(self.stored.head(1_000)) is not None
+        may_be_key = not self.is_number or (self.is_whole and not self.stored.dtype.is_temporal())
         if not (len(held) and len(trained)):
             return "fixed" if is_named else "free"
         is_above = self.is_number and held.to_numpy().min() > trained.to_numpy().max()
@@ -98,7 +117,7 @@ class Feature:
         if not (is_above or is_below):
             if not (is_named or may_be_key):
                 return "free"
-            if trained.is_in(held.unique().implode()).any():
+            if any(trained.head(n).is_in(held.head(n).implode()).any() for n in (500, len(values))):
                 return "fixed" if is_named else "free"
         if is_below or (held.n_unique() <= _MOST_MARKS and len(held) > 2 * _MOST_MARKS):
             return "fixed"
@@ -110,7 +129,7 @@ class Feature:
         assert timing is not None
         if self.stored.dtype.is_integer() and self._is_of_the_calendar():
             return "fixed"
-        in_order = self.values.gather(np.argsort(timing.steps, kind="stable")).drop_nulls()
+        in_order = self.values.gather(timing.order).drop_nulls()
         if in_order.is_sorted() and in_order[0] != in_order[-1]:
             return "rising" if self.is_number else "fixed"
         if setting.series or self.stored.dtype.is_float() or (np.diff(timing.steps) >= 0).all():

@@ -136,6 +136,7 @@ def _unchanged_columns(first: Output, unsteady: Collection[Hashable]) -> list[Ha
     for name in sorted((n for n in passed if shares[n] >= _MOST_ROWS), key=lambda n: -shares[n]):
         share = share_found([*chosen, name])
         # A column that is filled or clipped in a few rows would hide those very rows.
-        if share >= found or (share >= _MOST_ROWS and not (chosen and is_telling(chosen))):
+        is_lossless = share >= min(found, len(first.variant) / len(first) - 1e-9)
+        if is_lossless or (share >= _MOST_ROWS and not (chosen and is_telling(chosen))):
             chosen, found = [*chosen, name], share
     return chosen if chosen and is_telling(chosen) else []

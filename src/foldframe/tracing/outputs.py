@@ -1,6 +1,6 @@
 """What one run gave, and where two runs differ."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -30,10 +30,25 @@ class Output:
     sizes: tuple[int, ...]
     names: tuple[frozenset[Hashable], ...]
     marks: Array | None = None
+    _taken: list[Any] = field(default_factory=list)
     _tolerances: dict[Hashable, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return sum(self.sizes)
+
+    def taken(self, names: Sequence[Hashable], rows: Array) -> list[pl.Series]:
+        """Some rows of these columns. The last are kept, as many runs are compared with one."""
+        if not (self._taken and self._taken[0] == names and np.array_equal(self._taken[1], rows)):
+            frame = pl.DataFrame([self.columns[name].alias(str(i)) for i, name in enumerate(names)])
+            is_head = not len(rows) or (rows[-1] == len(rows) - 1 and (np.diff(rows) > 0).all())
+            own = (
+                frame.head(len(rows))
+                if is_head or not names
+                else frame[pl.Series(rows.astype(np.uint32))]
+            )
+            self._taken[:] = names, rows, own.get_columns()
+        columns: list[pl.Series] = self._taken[2]
+        return columns
 
     def tolerance(self, name: Hashable) -> float:
         if name not in self._tolerances:
@@ -46,6 +61,10 @@ class Output:
         if self.sizes != other.sizes:
             return {*subjects, ROWS, *self.columns}
         for name in self.columns.keys() & other.columns.keys():
+            if self.columns[name].dtype != pl.Object and self.columns[name].equals(
+                other.columns[name]
+            ):
+                continue
             one, two = comparable(self.columns[name], other.columns[name])
             is_same = (
                 one.equals(two) or not differ(one.sort(), two.sort(), self.tolerance(name)).any()
@@ -106,6 +125,12 @@ class Matched:
     def variant(self) -> Variant:
         return self.output.variant
 
+    def outputs_of_only(self, inputs: Array) -> Array:
+        """For a mask of the input rows, the output rows that can stand for no other."""
+        own, others = (_among(self.of_outputs, self.of_inputs[m]) for m in (inputs, ~inputs))
+        only: Array = own & ~others
+        return only
+
     @cached_property
     def made_up(self) -> Array:
         return np.flatnonzero(~_among(self.of_outputs, self.of_inputs))
@@ -158,16 +183,14 @@ def moves(
         ]
         rows, owners = [r[k] for r, k in zip(rows, kept, strict=True)], own[0][kept[0]]
     has_repeats = not is_aligned and bool((np.diff(owners) == 0).any())
-    indices = [pl.Series(each.astype(np.uint32)) for each in rows]
-    for name in names:
-        one, other = comparable(
-            *(
-                run.output.columns[name].gather(i)
-                for run, i in zip((before, after), indices, strict=True)
-            )
-        )
-        if one.equals(other):
+    for name, *pair in zip(
+        names,
+        *(run.output.taken(names, own) for run, own in zip((before, after), rows, strict=True)),
+        strict=True,
+    ):
+        if pair[0].dtype != pl.Object and pair[0].equals(pair[1]):
             continue
+        one, other = comparable(*pair)
         if has_repeats:
             one, other = (
                 pl.DataFrame({"unit": owners, "x": x}).sort("unit", "x")["x"] for x in (one, other)
@@ -188,8 +211,11 @@ def _watched_units(before: Matched, after: Matched, watched: Array) -> tuple[Arr
     for run, own in zip((before, after), is_watched, strict=True):
         if not run.are_keys:
             is_clear &= ~_among(units, run.of_inputs[~own])
-    units, firsts = np.unique(units[is_clear], return_index=True)
-    return units, places[is_clear][firsts]
+    units, places = units[is_clear], places[is_clear]
+    if (np.diff(units) > 0).all():
+        return units, places
+    units, firsts = np.unique(units, return_index=True)
+    return units, places[firsts]
 
 
 def column_moves(before: Output, after: Output, frames: int) -> dict[Hashable, Move]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,10 @@ class Timing:
     steps: Array
     unknown_from: Array
     has_gap: bool
+
+    @cached_property
+    def order(self) -> Array:
+        return np.argsort(self.steps, kind="stable").astype(np.uint32)
 
 
 @dataclass(frozen=True)

@@ -118,15 +118,16 @@ class Tracer:
                 yield undecided(
                     setting, statement, "Trace the steps without their validation.", error
                 )
-        for check, skipped in self._checks():
-            is_clear = not any(f.check == check and f.status != "note" for f in findings)
-            if skipped:
-                yield skipped
-            elif is_clear and check not in failures and set(judged) - {ROWS, COLUMNS}:
+        skips = dict(self._checks())
+        yield from filter(None, skips.values())
+        accused = {finding.subject for finding in findings if finding.witness}
+        clear = [name for name in map(str, judged) if name not in accused]
+        # An output has only its worst finding, so beside one no check can be said to have passed.
+        passed = ["other_outputs"] if accused else [c for c, skip in skips.items() if not skip]
+        for check in passed if set(clear) - {ROWS, COLUMNS} else ():
+            if check not in failures and not (accused and failures):
                 statement = f"No dependence found in {runs}."
-                yield Finding(
-                    check, "pass", statement, setting.assignment, compared=list(map(str, judged))
-                )
+                yield Finding(check, "pass", statement, setting.assignment, compared=clear)
 
     def _checks(self) -> Iterator[tuple[str, Finding | None]]:
         """Each, with why it was skipped if it was."""
@@ -168,13 +169,7 @@ class Tracer:
             return False
         labels = base.output.columns[split.column.name].cast(pl.String, strict=False)
         trained, held = (
-            set(
-                labels.filter(
-                    np.isin(
-                        base.of_outputs, np.setdiff1d(base.of_inputs[side], base.of_inputs[~side])
-                    )
-                ).unique()
-            )
+            set(labels.filter(base.outputs_of_only(side)).unique())
             for side in (self.setting.trains, self.setting.validates)
         )
         return len(trained & held) > 1

@@ -105,8 +105,9 @@ class Unordered:
             for name in alone.columns
             if all(name in run.columns and len(_lacking(alone, run, name)) <= 1 for run in runs)
         }
+        keeps_all = all(len(run) == len(run.variant) for run in runs)
         is_same = all(run.names[0] == alone.names[0] for run in runs)
-        return kept | ({ROWS} if kept else set()) | ({COLUMNS} if is_same else set())
+        return kept | ({ROWS} if kept or keeps_all else set()) | ({COLUMNS} if is_same else set())
 
     def _altered(self, variant: Variant, direction: Direction) -> Output | None:
         held = variant.of(self.alter.setting.is_held)

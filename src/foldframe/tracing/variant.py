@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,13 +32,13 @@ class Variant:
     def __len__(self) -> int:
         return len(self.origins)
 
-    @property
+    @cached_property
     def rows(self) -> Array:
         """Positions in the caller's frame."""
-        rows: Array = self.setting.rows[self.origins]
+        rows: Array = self.setting.rows[self.origins].astype(np.uint32)
         return rows
 
-    @property
+    @cached_property
     def ids(self) -> Array:
         """What tells a row from all others, in every variant."""
         ids: Array = self.origins + self.copies * len(self.setting.rows)
@@ -61,13 +62,20 @@ class Variant:
     def edited(self, places: Array, new: Mapping[Hashable, Picks]) -> Self:
         """With other values at these places. Where `new` has extras, its indices are into those."""
         picks, height = dict(self.picks), self.setting.table.height
+        # Rows that follow each other, as appended copies do, are written far faster.
+        runs = np.flatnonzero(np.diff(places) != 1)
+        tail = int(runs[-1]) + 1 if len(runs) else 0
+        scattered, block = (
+            places[:tail],
+            slice(*(places[[tail, -1]] + [0, 1]) if len(places) else [0]),
+        )
         for name, own in new.items():
             old = self.picks_of(name)
-            indices, extra = old.indices.copy(), old.extra
-            if own.extra is None:
-                indices[places] = own.indices
-            else:
-                indices[places] = own.indices + height + (0 if extra is None else len(extra))
+            indices, extra, picked = old.indices.copy(), old.extra, own.indices
+            if own.extra is not None:
+                picked = picked + (height + (0 if extra is None else len(extra)))
                 extra = own.extra if extra is None else pl.concat([extra, own.extra])
+            picked = np.broadcast_to(picked, len(places))
+            indices[scattered], indices[block] = picked[:tail], picked[tail:]
             picks[name] = Picks(indices, extra)
         return replace(self, picks=picks)

@@ -72,7 +72,7 @@ _WORDINGS = {
     Kind.HELD_OUT_FEATURES: _Wording(
         "fitted_on_all",
         "warn",
-        "{it} changes in training rows with held-out rows' features. This seldom moves a score.",
+        "{it} is fitted on held-out rows' features too. This seldom moves a score.",
         _FIT_ON_TRAIN,
     ),
     Kind.RANDOM: _Wording(
@@ -90,8 +90,7 @@ _WORDINGS = {
     Kind.OWN_TARGET_IN_TRAINING: _Wording(
         "own_target",
         "note",
-        "{it} reads a training row's own target, so a model may trust it too much. The "
-        "score is honest.",
+        "{it} reads a training row's own target, so a model may trust it too much.",
     ),
     Kind.LATER_TRAINING_ROWS: _Wording(
         "look_ahead", "note", "{it} reads later rows, but only among the training rows."
@@ -106,7 +105,7 @@ _WORDINGS = {
         "fitted_on_all", "note", "{it} changes with the number or the position of rows."
     ),
 }
-_SUBJECTS = {ROWS: "Which rows are kept or made", COLUMNS: "Which columns there are"}
+_SUBJECTS = {ROWS: "The choice of rows", COLUMNS: "The choice of columns"}
 # Advice that is about columns would not fit the rows.
 _FOR_ROWS = "Filter by the target, and resample, among the training rows only."
 
@@ -153,35 +152,30 @@ def _cells(before: Variant, after: Variant) -> dict[Hashable, Cells]:
 
 
 def _example(witness: Witness, subject: Hashable, setting: Setting) -> str:
-    moved = f"{subject!r} went from {_shown(witness.was)} to {_shown(witness.became)}"
+    was, became = witness.was, witness.became
+    row = "" if witness.row is None else f"row {witness.rows[witness.row]:,}"
     if subject == COLUMNS:
-        both = (("gone", witness.was), ("new", witness.became))
-        moved = " and ".join(
-            f"{listed(names, 3)} {'was' if len(names) == 1 else 'were'} {how}"
-            for how, names in both
-            if names
-        )
-    elif subject == ROWS and witness.row is None:
-        moved = f"the {witness.was:,} rows that it made or kept became {witness.became:,} others"
+        both = (("drops", was), ("adds", became))
+        effect = " and ".join(f"{verb} {listed(names, 3)}" for verb, names in both if names)
+    elif subject == ROWS and not row:
+        effect = f"turns {counted(was, 'row')} that it makes or keeps into {became:,} others"
     elif subject == ROWS:
-        became = counted(witness.became, "row")
-        moved = f"row {witness.rows[witness.row]:,} gave {became}, not {witness.was}"
-    elif witness.row is not None:
-        moved = f"in row {witness.rows[witness.row]:,}, {moved}"
-    return f"With {_changed(witness, setting)}, {moved}."
+        effect = f"makes {row} give {counted(became, 'row')}, not {was}"
+    else:
+        effect = f"moves {subject!r}{row and f' in {row}'} from {_shown(was)} to {_shown(became)}"
+    return f"Changing {_changed(witness, setting)} {effect}."
 
 
 def _changed(witness: Witness, setting: Setting) -> str:
     changes: Mapping[Hashable, Cells] = witness.changes
-    rows = np.unique(np.concatenate([cells.rows for cells in changes.values()]))
+    rows = witness.rows[np.unique(np.concatenate([cells.rows for cells in changes.values()]))]
     if len(changes) == len(rows) == 1:
-        ((name, cells),), row = changes.items(), witness.rows[rows]
-        was = _shown(setting.table.series(name, row)[0])
-        return f"{name!r} of row {row[0]:,} changed from {was} to {_shown(cells.values[0])}"
-    first, last = witness.rows[rows].min(), witness.rows[rows].max()
-    copies = ", most of them copies," if len(witness.rows) > len(setting.rows) else ""
-    where = f"{counted(len(rows), 'row')}{copies} between rows {first:,} and {last:,}"
-    return f"{listed(changes, 3)} changed in {where}"
+        ((name, cells),) = changes.items()
+        was = _shown(setting.table.series(name, rows)[0])
+        return f"{name!r} in row {rows[0]:,} from {was} to {_shown(cells.values[0])}"
+    distinct = counted(len(np.unique(rows)), "row")
+    copies = " and their copies" if len(witness.rows) > len(setting.rows) else ""
+    return f"{listed(changes, 3)} in {distinct}{copies}, from row {rows.min():,} on,"
 
 
 def _shown(value: Any) -> str:

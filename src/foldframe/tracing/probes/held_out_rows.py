@@ -1,6 +1,6 @@
 """Which outputs of training rows change with the held-out rows, as any fit on all rows does."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ from foldframe.tracing.experiment import Experiment
 from foldframe.tracing.outputs import COLUMNS, Matched, Move
 from foldframe.tracing.probes.targets import record_training_rows
 
+_MOST_FAVOURED = 3
 CHECKS = ("fitted_on_all",)
 DIRECTIONS: tuple[Direction, ...] = ("high", "low", "missing")
 
@@ -44,17 +45,33 @@ def probe(experiment: Experiment) -> None:
             has_run = True
     if not has_run:
         experiment.could_not_probe(*CHECKS)
-    held = flood.variant.of(setting.is_held & alter.is_labelled)
-    if (
-        held.any()
-        and flood is not base
-        and (after := experiment.run(alter.with_targets(flood.variant, held, "mostly highest")))
-    ):
-        record_training_rows(experiment, flood, after, unless=_only_by_number(experiment))
+    if flood is not base:
+        _flood_with_targets(experiment, flood, by_number)
 
 
-def _only_by_number(experiment: Experiment) -> set[Hashable]:
-    return {s for s, own in experiment.found.items() if own.kind is Kind.NUMBER_OF_ROWS}
+def _flood_with_targets(
+    experiment: Experiment, flood: Matched, by_number: Collection[Hashable]
+) -> None:
+    """A fifth of the targets seldom move a median, or change which features are the best."""
+    alter = experiment.alter
+    held = flood.variant.of(experiment.setting.is_held & alter.is_labelled)
+    if not held.any():
+        return
+    variants = [alter.with_targets(flood.variant, held, "mostly highest")]
+    if COLUMNS in experiment.found:
+        unused = (f for f in alter.features if f.name not in flood.output.columns)
+        numbers = [f for f in unused if f.is_number and f.freedom == "free"]
+        numbers.sort(key=lambda feature: -feature.codes.size)
+        variants += [
+            alter.with_targets_like(flood.variant, held, f) for f in numbers[:_MOST_FAVOURED]
+        ]
+    shaken = [s for s in by_number if experiment.found[s].kind is Kind.NUMBER_OF_ROWS]
+    for turn, variant in enumerate(variants):
+        is_wanted = not turn or experiment.is_open(COLUMNS, Kind.OTHER_TARGETS)
+        if is_wanted and experiment.has_runs_left and (after := experiment.run(variant)):
+            record_training_rows(
+                experiment, flood, after, unless=[s for s in shaken if s != COLUMNS]
+            )
 
 
 def _altered(experiment: Experiment, before: Matched, direction: Direction) -> Matched | None:

@@ -34,6 +34,7 @@ def probe(experiment: Experiment) -> None:
         pending = _thin_out(experiment, pending)
     for guess in range(len(pending)):
         pending = _try_one_row(experiment, pending, guess)
+    _try_a_gap(experiment, held)
     # They moved with held-out targets, though no smaller experiment showed whose.
     unexplained = {
         s: move for s, move in moved.items() if s not in (*setting.targets, *experiment.found)
@@ -132,6 +133,21 @@ def _try_one_row(
         own = {s: move for s, move in seen[1].items() if s not in experiment.setting.targets}
         experiment.record(Kind.OWN_TARGET, experiment.base, seen[0], own)
     return {s: places for s, places in pending.items() if experiment.is_open(s, Kind.OWN_TARGET)}
+
+
+def _try_a_gap(experiment: Experiment, held: Array) -> None:
+    """A fill by class reads a row's own target, but the held-out rows may happen to have no gap."""
+    found = experiment.found.items()
+    subjects = {s for s, own in found if own.kind is Kind.OTHER_TARGETS_IN_TRAINING}
+    mask = _mask(experiment, np.flatnonzero(held)[:1])
+    subjects -= set(experiment.setting.targets)
+    if not (subjects and (gappy := experiment.alter.with_gaps(experiment.plain, mask)).picks):
+        return
+    before, after = map(experiment.run, (gappy, experiment.alter.with_targets(gappy, mask)))
+    if before and after:
+        moved = experiment.moved(before, after, mask)
+        own = {s: moved[s] for s in subjects if s in moved}
+        experiment.record(Kind.OWN_TARGET, before, after, own)
 
 
 def _try_halves(
