@@ -25,7 +25,7 @@ plugins:
 nav:
   - Start: [index.md, scikit-learn.md]
   - Split: [schemes.md, keys.md, holdout.md, time.md, nearness.md, recipes.md]
-  - Audit: [auditing.md, suspects.md, command.md]
+  - Audit: [auditing.md, suspects.md, tracing.md, command.md]
   - Score: [scoring.md, modelling.md]
   - Scale: [growing.md, engines.md]
   - Look up: [reference.md, guarantees.md, performance.md, development.md]

@@ -63,6 +63,7 @@ ON_A_SPLIT = {
     "side": {"role": "train"},
     "splits": {},
     "summary": {},
+    "trace": {"prepare": lambda rows: rows, "target": "y"},
     "verify": {"group": "row"},
 }
 ON_A_REPORT = {

@@ -20,6 +20,9 @@ from tests.benchmarks import (
     nearness,
     populations,
     speed,
+    table_leaks,
+    trace_speed,
+    wrangling,
 )
 
 PARTS = (
@@ -34,6 +37,8 @@ PARTS = (
     "audit",
     "impact",
     "audit_speed",
+    "table_leaks",
+    "trace",
     "engines",
     "engine_audit",
     "command",
@@ -79,6 +84,11 @@ def main():
         audit_impact.run()
     if "audit_speed" in parts:
         audit_speed.run()
+    if "table_leaks" in parts:
+        table_leaks.run()
+    if "trace" in parts:
+        wrangling.run(options.only)
+        trace_speed.run()
     if "engines" in parts:
         print()
         engines.run()

@@ -32,6 +32,7 @@ def ordinary(half, tally):
         report = frame.cv.audit(target=target)
         loud = [f for f in report.findings if f.status in ("fail", "warn")]
         unwanted = [f for f in loud if (f.subject or "copies") not in wanted]
+        unwanted = [f for f in unwanted if not f.compared or not set(f.compared) <= set(wanted)]
         count(
             tally,
             name,

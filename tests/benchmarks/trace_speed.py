@@ -5,6 +5,7 @@ import time
 import numpy as np
 import polars as pl
 
+import foldframe  # noqa: F401
 from tests.benchmarks.audit_speed import seconds
 from tests.benchmarks.audit_tables import loaded
 

@@ -52,7 +52,7 @@ def measure_impact(
     labels = profile.sample.variables[target]
     is_labelled = labels.codes.codes < labels.codes.size
     if labels.is_quantity:
-        is_labelled &= np.isfinite(_numbers(labels))
+        is_labelled &= np.isfinite(labels.numbers)
     if np.count_nonzero(is_labelled) < _LEAST_ROWS:
         return f"fewer than {_LEAST_ROWS} rows have a target"
     drawn = _draw(units, np.flatnonzero(is_labelled))
@@ -136,16 +136,10 @@ def _whole_folds(units: Array) -> Array:
     return folds
 
 
-def _numbers(column: Variable) -> Array:
-    if column.values.dtype == pl.String:
-        return column.codes.codes.astype(float)
-    return column.values.to_physical().cast(pl.Float64).to_numpy()
-
-
 def _targets(labels: Variable, rows: Array) -> Array:
     """Rows × outputs: the number, or a 0 or 1 for each class. The rarest classes count as one."""
     if labels.is_quantity:
-        numbers = _numbers(labels)[rows]
+        numbers = labels.numbers[rows]
         return (numbers / (np.abs(numbers).max() or 1))[:, None]
     by_size = np.argsort(np.argsort(-labels.counts, kind="stable"))
     classes = np.minimum(by_size[labels.codes.codes[rows]], _MOST_CLASSES)

@@ -218,7 +218,7 @@ class MemoryTable(Table):
     def attach_parts(self, columns: Mapping[str, PartedColumn], roles: tuple[str, ...]) -> Any:
         labels = {}
         for name, column in columns.items():
-            codes = np.append(np.arange(column.nowhere), -1).astype(np.int8)
+            codes = np.append(np.arange(column.nowhere), [-1]).astype(np.int8)
             labels[name] = Labels(gather(codes, RowSummary(self).read(column)), roles)
         return self.with_columns(labels)
 

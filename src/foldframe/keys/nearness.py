@@ -259,7 +259,7 @@ class Neighbourhood(Derived):
         return brief(values if len(values) > 1 else values[0], 80)
 
     def values(self, table: Table) -> pl.Series:
-        components: Array = np.append(self.space.components().codes, -1)
+        components: Array = np.append(self.space.components().codes, [-1])
         labels = pl.Series(gather(components, self.items.codes))
         return labels.set(labels < 0, None) if self.items.has_missing else labels
 

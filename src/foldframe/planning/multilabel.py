@@ -51,7 +51,7 @@ def deal_labelled(members: Any, sizes: Array, stream: Stream, *, are_sides: bool
 def _dealt_in_turn(members: Any, sizes: Array, stream: Stream) -> Array:
     n, width = members.shape
     bits, lengths = (width + 1).bit_length(), np.diff(members.indptr)
-    labels, kinds = np.append(members.indices, width), np.zeros(n, np.int64)
+    labels, kinds = np.append(members.indices, [width]), np.zeros(n, np.int64)
     for place in range(min(62 // bits, int(lengths.max()))):
         kinds <<= bits
         kinds |= labels[np.where(lengths > place, members.indptr[:-1] + place, -1)]

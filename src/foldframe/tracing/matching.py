@@ -40,7 +40,7 @@ class Matcher:
         if self.mark:
             if output.marks is None:
                 raise Unmatched
-            return Matched(output, ids, np.append(ids, -1)[output.marks])
+            return Matched(output, ids, np.append(ids, [-1])[output.marks])
         sides = self.runner.sides(output.variant)
         if output.sizes != tuple(map(len, sides)):
             raise Unmatched

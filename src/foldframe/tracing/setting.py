@@ -181,7 +181,7 @@ def _timing(rows: RowSummary, column: Hashable, gap: Any) -> Timing:
         reach = times.clock.shift(distinct[None], length.size).ravel()
         firsts = np.searchsorted(np.maximum.accumulate(reach), distinct)
     steps = np.where(is_known, np.searchsorted(distinct, times.start), -1)
-    return Timing(column, steps, np.append(firsts, -1)[steps], length is not None)
+    return Timing(column, steps, np.append(firsts, [-1])[steps], length is not None)
 
 
 def _sides(

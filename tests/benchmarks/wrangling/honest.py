@@ -132,7 +132,8 @@ def rows_normalised(d):
 
 @on(penguins)
 def filtered_in_sql(d):
-    query = "SELECT species, bill_length_mm / bill_depth_mm AS shape, body_mass_g FROM d WHERE year > 2007 ORDER BY 2"
+    query = """SELECT species, bill_length_mm / bill_depth_mm AS shape, body_mass_g
+               FROM d WHERE year > 2007 ORDER BY 2"""
     return duckdb.connect().from_df(d.drop(columns="set")).query("d", query).df()
 
 

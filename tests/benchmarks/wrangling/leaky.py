@@ -9,6 +9,7 @@ from sklearn.ensemble import IsolationForest
 from sklearn.feature_selection import VarianceThreshold
 from sklearn.impute import KNNImputer
 from sklearn.linear_model import Lasso, LinearRegression
+from sklearn.model_selection import KFold
 from sklearn.preprocessing import OrdinalEncoder, QuantileTransformer, RobustScaler, TargetEncoder
 
 from tests.benchmarks.wrangling.tables import air, homes, on, penguins, staff, states, train, visits
@@ -110,11 +111,10 @@ def weight_of_evidence(d):
     return d.assign(woe=d["JobRole"].map(np.log(shares[1] / shares[0])))
 
 
+# The folds are stratified, so a row's own target decides which it is in.
 @on(staff, {"role": OTHERS})
 def cross_fitted_over_all_rows(d):
-    return d.assign(
-        role=TargetEncoder(cv=5, shuffle=False).fit_transform(d[["JobRole"]], d["left"])
-    )
+    return d.assign(role=TargetEncoder(cv=KFold(5)).fit_transform(d[["JobRole"]], d["left"]))
 
 
 @on(staff, {"(columns)": OTHERS})

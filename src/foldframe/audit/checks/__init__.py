@@ -11,6 +11,7 @@ from foldframe.audit.checks import (
     suspect_group,
     suspect_place,
     suspect_time,
+    synthetic_rows,
     target_leak,
     time,
     unseen,
@@ -28,6 +29,7 @@ CHECKS = [
     suspect_time.CHECK,
     suspect_place.CHECK,
     target_leak.CHECK,
+    synthetic_rows.CHECK,
     unseen.CHECK,
     drift.CHECK,
 ]

@@ -169,7 +169,7 @@ def _variogram_range(
     closest = closest[np.argsort(distances[closest], kind="stable")][:most]
     left, right = (ends[closest] for ends in np.triu_indices(n, 1))
     edges = np.unique(np.minimum(n * 2 ** np.arange(12), most))
-    starts, curves = np.append(0, edges[:-1]), []
+    starts, curves = np.append([0], edges[:-1]), []
     for values in features:
         if trend is not None:
             basis = np.column_stack((_ranks(trend), np.ones(n)))

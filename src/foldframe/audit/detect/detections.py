@@ -4,14 +4,19 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.detect.combined_ids import find_combined_ids
 from foldframe.audit.detect.coordinates import Place, find_places
 from foldframe.audit.detect.ids import LEAST_KEYS, UnitId, UnitIdFinder, merged, sources_of
+from foldframe.audit.detect.interpolated_rows import Interpolation, find_interpolation
 from foldframe.audit.detect.near_copies import near_copy_rules, text_rules
 from foldframe.audit.detect.paired_ids import find_paired_ids
 from foldframe.audit.detect.path_keys import pieces_of_paths
-from foldframe.audit.detect.target_leakage import TargetLeak, find_target_leaks
+from foldframe.audit.detect.target_leakage.deciding_pairs import find_deciding_pair
+from foldframe.audit.detect.target_leakage.leak import TargetLeak
+from foldframe.audit.detect.target_leakage.search import find_target_leaks
 from foldframe.audit.detect.times import EventTime, find_times, is_time
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.profile.sample import Sample
@@ -61,12 +66,21 @@ class Detections:
         found += UnitIdFinder(self.sample, self.target).find(others)
         if all(unit.is_broad or unit.key.codes.size < LEAST_KEYS for unit in found):
             pairs = list(find_combined_ids(self.sample, self.target, candidates))
+            pairs = [pair for pair in pairs if not self._decides_the_target(pair)]
             parts = {name for pair in pairs for name in sources_of(pair.key)}
             found = [
                 *(unit for unit in found if unit.is_broad or unit.key.name not in parts),
                 *pairs,
             ]
         return merged(found)[:MOST_SUSPECTS]
+
+    def _decides_the_target(self, pair: UnitId) -> bool:
+        """Then rows that share it are alike by a formula, and grouping them would mend nothing."""
+        variables = self.sample.variables
+        if self.target is None:
+            return False
+        parts = [variables[name] for name in sources_of(pair.key)]
+        return any(find_deciding_pair(variables[self.target], parts, np.arange(len(self.sample))))
 
     @property
     def id_names(self) -> set[Hashable]:
@@ -87,12 +101,12 @@ class Detections:
 
     @cached_property
     def target_leaks(self) -> list[TargetLeak]:
-        # That a patient has one outcome is a reason to group by patient, and is reported as that.
-        units = [unit for unit in self.ids if not unit.is_broad]
-        named = {name for unit in units for name in (*unit.names, *sources_of(unit.key))}
-        columns = [variable for variable in self.features if variable.name not in named]
         target = self.sample.variables[self.target]
-        return find_target_leaks(self.sample, target, columns, self.times, units)
+        return find_target_leaks(self.sample, target, self.times, self.ids, self.columns)
+
+    @cached_property
+    def interpolation(self) -> Interpolation | None:
+        return find_interpolation(self.sample, self.features)
 
     @cached_property
     def places(self) -> list[Place]:

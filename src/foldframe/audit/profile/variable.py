@@ -67,6 +67,13 @@ class Variable:
         """The rows with each value."""
         return count(self.codes.codes, self.codes.size + 1)[:-1]
 
+    @cached_property
+    def numbers(self) -> Array:
+        """As floats, with NaN for a missing value. For text, its codes."""
+        if self.values.dtype == pl.String or self.kind == "text":
+            return np.where(self.codes.codes < self.codes.size, self.codes.codes, np.nan)
+        return self.values.to_physical().cast(pl.Float64).to_numpy()
+
     @property
     def known(self) -> int:
         return int(self.counts.sum())

@@ -9,7 +9,7 @@ from foldframe.audit.finding import Finding
 from foldframe.audit.fixes.planner import Recommendation
 
 BEYOND_COLUMNS = (
-    "preprocessing or feature selection fitted on all rows",
+    "preprocessing or feature selection fitted on all rows, which trace finds",
     "features that are not known at prediction time",
     "a test set that has been used to choose between models",
 )

@@ -89,8 +89,8 @@ def exact_bundles(rows: Array, wanted: Array) -> tuple[Array, int]:
     multipliers = np.full(len(wanted), _ODD_MULTIPLIER).cumprod()
     hashes, half = rows.astype(np.int64) @ multipliers, len(rows) // 2
     left, right = _members(half, _HASHED_BUNDLES), _members(len(rows) - half, _HASHED_BUNDLES)
-    have = np.append(hashes[:half], 0)[left].sum(axis=0)
-    need = wanted.astype(np.int64) @ multipliers - np.append(hashes[half:], 0)[right].sum(axis=0)
+    have = np.append(hashes[:half], [0])[left].sum(axis=0)
+    need = wanted.astype(np.int64) @ multipliers - np.append(hashes[half:], [0])[right].sum(axis=0)
     # The last bit says which list a number is from, so a match is two neighbours one apart.
     merged = np.sort(np.concatenate((have << 1, need << 1 | 1)))
     met = merged[:-1][merged[:-1] ^ merged[1:] == 1]

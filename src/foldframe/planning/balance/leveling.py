@@ -81,7 +81,7 @@ def _swapped(goal: Goal, labels: Array, sizes: Array, weights: Array, allowance:
         """Its largest groups, then -1 for none; and their counts."""
         groups = largest_first[labels[largest_first] == fold][:_GROUPS_TRIED]
         counts = np.vstack((dense(goal.counts[groups]), np.zeros(goal.classes, np.int64)))
-        return np.append(groups, -1), counts
+        return np.append(groups, [-1]), counts
 
     for _ in range(min(_MOST_SWAPS, 4 * goal.parts * goal.classes)):
         totals = loads.sum(axis=1)

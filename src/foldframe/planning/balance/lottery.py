@@ -80,7 +80,7 @@ def _systematic(units: Units, share: Fraction, stream: Stream) -> Array:
         return units.amounts
     goal = Goal(units.counts, np.ones(1))
     order = stream.order_by(pair(goal.dominant, rank(goal.sizes)))
-    ends = np.cumsum(np.append(0, units.amounts[order]))
+    ends = np.cumsum(np.append([0], units.amounts[order]))
     passed = np.floor(ends * float(share) + stream.uniform(1)).astype(np.int64)
     amounts = np.empty_like(units.amounts)
     amounts[order] = np.diff(passed)

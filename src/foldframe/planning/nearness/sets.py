@@ -63,7 +63,7 @@ class Sets(PairSpace):
         members = self._members
         lengths = np.minimum(self._sizes, self._sizes - self._least(share, self._sizes) + _SHARED)
         tokens = members.indices[ranges(members.indptr[:-1], lengths)]
-        ends = np.append(0, np.cumsum(lengths)).astype(members.indptr.dtype)
+        ends = np.append([0], np.cumsum(lengths)).astype(members.indptr.dtype)
         matrix = csr_array((np.ones(len(tokens), np.int32), tokens, ends), members.shape)
         return _Prefixes(matrix, tokens[ends[1:] - 1], self._sizes - lengths)
 

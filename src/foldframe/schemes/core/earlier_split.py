@@ -192,5 +192,5 @@ def _earlier_parts(
     else:
         stored = stored_keys(old, key, groups), stored_keys(pool.rows, key, coded)
     places = match_keys(key, *stored, may_lack)
-    was: Array = np.append(most, -1)[places]
+    was: Array = np.append(most, [-1])[places]
     return was

@@ -47,7 +47,7 @@ class NearCutter:
         bunches, left, right = self._apart.space.outline()
         alone = np.arange(max(0, pool.items.size - len(bunches.codes))) + bunches.size
         size = bunches.size + len(alone)
-        of_row = Coded(gather(np.append(bunches.codes, alone), pool.items.codes), size)
+        of_row = Coded(gather(np.append(bunches.codes, [alone]), pool.items.codes), size)
         sizes, self._nodes = count(of_row.codes, size, pool.amounts), compact(of_row)
         node, in_play = np.cumsum(sizes > 0) - 1, (sizes[left] > 0) & (sizes[right] > 0)
         keys = [read_classes(pool.rows, key, spread) for key in call.named.stratify]

@@ -9,10 +9,10 @@ from foldframe.arrays import Array
 from foldframe.tracing.alterations import Direction
 from foldframe.tracing.evidence import Kind
 from foldframe.tracing.experiment import Experiment
-from foldframe.tracing.outputs import COLUMNS, Matched, Move
+from foldframe.tracing.outputs import COLUMNS, ROWS, Matched, Move
 from foldframe.tracing.probes.targets import record_training_rows
 
-_MOST_FAVOURED = 3
+_MOST_FAVOURED, _RESHUFFLED = 3, 0.1
 CHECKS = ("fitted_on_all",)
 DIRECTIONS: tuple[Direction, ...] = ("high", "low", "missing")
 
@@ -22,17 +22,15 @@ def probe(experiment: Experiment) -> None:
     flood = next(filter(None, map(experiment.run, alter.floods(experiment.plain))), base)
     by_number = {} if flood is base else experiment.moved(base, flood, setting.trains, frames=1)
     experiment.record(Kind.NUMBER_OF_ROWS, base, flood, by_number)
-    has_run = not alter.features
+    has_run, is_shaken = not alter.features, False
     for direction in DIRECTIONS if alter.features else ():
         after = _altered(experiment, flood, direction)
         moved = _new(experiment, flood, after) if after else {}
         # Without the copies, the witness is plainer. And a function that takes the first four
         # fifths of the rows for its training side is not accused.
-        if (
-            flood is not base
-            and (moved or not after)
-            and (plainer := _altered(experiment, base, direction))
-        ):
+        is_shaken = is_shaken or any(subject in by_number for subject in moved)
+        is_wanted = flood is not base and (moved or is_shaken or not after)
+        if is_wanted and (plainer := _altered(experiment, base, direction)):
             _record(experiment, base, plainer, _new(experiment, base, plainer))
             has_run = True
         if after:
@@ -108,17 +106,37 @@ def beyond_their_number(
 ) -> dict[Hashable, Move]:
     """A filter may drop other altered rows, and so shift row numbers, seeded noise and `sample`.
 
-    Such an output stays put once both runs have only the altered rows that both keep.
+    Such a column stays put once both runs have only the altered rows that both keep.
     """
+    if ROWS in moved and _is_drawn(experiment):
+        experiment.record(Kind.NUMBER_OF_ROWS, before, after, {ROWS: moved.pop(ROWS)})
     is_kept = [np.isin(run.of_inputs, run.of_outputs) for run in (before, after)]
     is_steady = before.variant.of(watched) | (is_kept[0] == is_kept[1])
-    if is_steady.all() or before.are_keys or not experiment.has_runs_left:
+    if (
+        is_steady.all()
+        or before.are_keys
+        or not (moved.keys() - {ROWS, COLUMNS} and experiment.has_runs_left)
+    ):
         return moved
     places = np.flatnonzero(is_steady)
     one, other = (experiment.run(run.variant.taking(places)) for run in (before, after))
     if not (one and other):
         return moved
     still = experiment.moved(one, other, watched)
-    shifted = {s: move for s, move in moved.items() if s not in still and s != COLUMNS}
+    shifted = {s: move for s, move in moved.items() if s not in (*still, ROWS, COLUMNS)}
     experiment.record(Kind.NUMBER_OF_ROWS, before, after, shifted)
     return {subject: move for subject, move in moved.items() if subject not in shifted}
+
+
+def _is_drawn(experiment: Experiment) -> bool:
+    """Whether a few held-out rows fewer change many of the training rows that are kept."""
+    if experiment.base.are_keys or not experiment.has_runs_left:
+        return False
+    base, setting = experiment.base, experiment.setting
+    held = np.flatnonzero(setting.is_held & np.isin(base.of_inputs, base.of_outputs))
+    held = held[: 2 + len(base.output) // 50]
+    if not (fewer := experiment.run(base.variant.taking(np.delete(base.variant.origins, held)))):
+        return False
+    move = experiment.moved(base, fewer, setting.trains).get(ROWS)
+    kept = np.count_nonzero(base.outputs_of_only(setting.trains))
+    return move is not None and len(move.places) > _RESHUFFLED * int(kept)

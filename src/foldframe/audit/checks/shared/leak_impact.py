@@ -39,7 +39,7 @@ def of_units(
     def measure() -> Impact | str:
         if (codes := units()) is None:
             return "its columns are not among those that were sampled"
-        left_out = {*keys, *(each.name for each in request.detected.target_leaks)}
+        left_out = {*keys, *(name for each in request.detected.target_leaks for name in each.names)}
         return measure_impact(request.profile, request.target, codes, left_out)
 
     whole = request.profile.once(("impact", leak), measure)

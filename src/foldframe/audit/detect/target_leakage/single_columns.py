@@ -1,24 +1,22 @@
 """Finds the columns that alone all but give the target away."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, Coded, crosstab, gather
 from foldframe.audit.detect.ids import UnitId
+from foldframe.audit.detect.target_leakage.leak import TargetLeak
 from foldframe.audit.detect.times import EventTime
 from foldframe.audit.profile.names import words_of
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 
 _ALL_BUT = 0.95
-_LEAST_ROWS, _MOST_ROWS = 20, 20_000
+_MOST_ROWS = 20_000
 _MOST_BINS = 200
 _FEW_VALUES, _MOST_CLASSES = 20, 50
-_MOST_LEAKS = 4
 # How alike the targets of rows with consecutive numbers may be.
 _IN_RUNS = 0.5
 # Beside a lag of the target, a leak has less than this share of the lag's error.
@@ -26,34 +24,15 @@ _BEYOND_A_LAG = 0.25
 _LAG_WORDS = {"lag", "lagged", "prev", "previous", "last", "prior", "yesterday"}
 
 
-@dataclass(frozen=True)
-class TargetLeak:
-    """`share` is how much of the target's variance it explains, on rows that it was not fitted on.
-
-    By "class", being missing tells one class from the others, and `share` is how well. By "runs",
-    it numbers the rows, and `share` is the correlation of neighbours. Row order has no `name`.
-    """
-
-    name: Hashable
-    how: Literal["value", "missing", "class", "runs", "order"]
-    share: float
-
-
-def find_target_leaks(
+def find_single_columns(
     sample: Sample,
     target: Variable,
     columns: Sequence[Variable],
+    rows: Array,
     times: Sequence[EventTime],
     units: Sequence[UnitId],
 ) -> list[TargetLeak]:
     """The surest first. Units and times, which have their own checks, also put rows in runs."""
-    rows = np.flatnonzero((target.codes.codes < target.codes.size) & ~sample.is_copy)
-    if (
-        len(rows) < _LEAST_ROWS
-        or target.codes.size < 2
-        or (target.kind == "text" and target.codes.size > len(rows) / 2)
-    ):
-        return []
     all_features = target.features(by_class=not target.is_quantity)
     some = rows[:: 1 + len(rows) // _MOST_ROWS]
     # A trend is no leak, and overlapping windows are a fault of the split.
@@ -75,7 +54,7 @@ def find_target_leaks(
     found = [leak for leak in found if leak.share >= least and leak.name not in lags]
     found.sort(key=lambda each: (-round(each.share, 9), str(each.name)))
     if units or times:
-        return found[:_MOST_LEAKS]
+        return found
     numbered = [v for v in columns if v.is_row_id and v.kind == "whole"][:1]
     for column in (v for v in numbered if all(leak.name != v.name for leak in found)):
         share = _of_neighbours(all_features[rows[np.argsort(column.codes.codes[rows])]])
@@ -83,7 +62,7 @@ def find_target_leaks(
     if sample.positions is not None and not numbered:
         share = _of_neighbours(all_features[rows[np.argsort(sample.positions[rows])]])
         found += [TargetLeak(None, "order", share)] if share >= _IN_RUNS else []
-    return found[:_MOST_LEAKS]
+    return found
 
 
 def _best_clue(
@@ -92,7 +71,7 @@ def _best_clue(
     codes = Coded(column.codes.codes[rows], column.codes.size + 1)
     if is_a_units_own and column.is_ordered:
         # A patient's height tells which patient it is, and that is a fault of the split.
-        return TargetLeak(column.name, "value", _by_next_value(codes, features))
+        return TargetLeak(column.name, "value", by_next_value(codes, features))
     if column.known < len(column.values):
         is_missing = Coded((codes.codes == column.codes.size).view(np.int8), 2)
         if (share := _by_other_rows(is_missing, features)) >= _ALL_BUT:
@@ -102,10 +81,14 @@ def _best_clue(
     is_code = column.kind == "whole" and not target.is_quantity
     is_code = is_code and column.codes.size <= 2 * target.codes.size
     if not column.is_ordered or is_code or column.codes.size <= _FEW_VALUES:
-        return TargetLeak(column.name, "value", _by_other_rows(codes, features))
+        share = _by_other_rows(codes, features)
+        may_mark = share < _ALL_BUT and not target.is_quantity and column.codes.size <= _FEW_VALUES
+        if may_mark and (marked := _marks_a_class(codes, target, rows)) >= _ALL_BUT:
+            return TargetLeak(column.name, "level", marked)
+        return TargetLeak(column.name, "value", share)
     share = _by_other_rows(_binned(codes, min(_MOST_BINS, len(rows) // 4)), features)
     if share > 0.5:
-        share = max(share, _by_next_value(codes, features))
+        share = max(share, by_next_value(codes, features))
     return TargetLeak(column.name, "value", share)
 
 
@@ -139,7 +122,7 @@ def _by_other_rows(key: Coded, features: Array) -> float:
     return _r_squared(features, np.where(others > 0, means, features.mean(axis=0)))
 
 
-def _by_next_value(key: Coded, features: Array) -> float:
+def by_next_value(key: Coded, features: Array) -> float:
     """R² of the mean at the values on either side. A unit's own value would only memorise it."""
     counts = np.bincount(key.codes, minlength=key.size)
     if np.count_nonzero(counts) < 3:
@@ -165,11 +148,11 @@ def _binned(key: Coded, bins: int) -> Coded:
     )
 
 
-def _marks_a_class(is_missing: Coded, target: Variable, rows: Array) -> float:
-    """How nearly the column is missing, or present, for just one of several classes."""
+def _marks_a_class(levels: Coded, target: Variable, rows: Array) -> float:
+    """How nearly one of the levels goes with just one of several classes."""
     if target.codes.size > _MOST_CLASSES:
         return 0.0
-    counts = crosstab(is_missing, Coded(target.codes.codes[rows], target.codes.size))
+    counts = crosstab(levels, Coded(target.codes.codes[rows], target.codes.size))
     # Both ways round, and at the worse of the two, so that a common class is not marked by default.
     own = counts / np.maximum(1, counts.sum(axis=0) + counts.sum(axis=1, keepdims=True) - counts)
     rest = counts.sum() - counts.sum(axis=0) - counts.sum(axis=1, keepdims=True) + counts
