@@ -23,8 +23,8 @@ LAYERS = [
     "progress", "keywords", "arguments", "spelling", "arrays", "errors",
 ]
 AUDIT_LAYERS = [
-    "__init__", "methods", "report", "running", "fixes", "checks", "request", "impact", "detect",
-    "profile", "arguments", "finding", "witness", "words", "calls",
+    "__init__", "methods", "report", "running", "fixes", "checks", "request", "earlier", "impact",
+    "detect", "profile", "arguments", "finding", "citation", "witness", "words", "calls",
 ]
 # fmt: on
 MAY_IMPORT = {layer: set(LAYERS[place + 1 :]) for place, layer in enumerate(LAYERS)}

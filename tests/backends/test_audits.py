@@ -207,3 +207,12 @@ def test_spark_jobs(spark, tmp_path):
     assert [min(n, most) for n, most in zip(jobs, (8, 8, 40), strict=True)] == jobs
     assert (dict(session.conf.getAll), session.catalog.listTables()) == before
     assert session._jsparkSession.sharedState().cacheManager().isEmpty()
+
+
+def test_a_release_against_the_last_on_an_engine(engine, load):
+    old = pl.DataFrame({"id": [1, 2, 3], "set": ["train", "test", "test"]})
+    new = pl.DataFrame({"id": [1, 1, 1, 2, 2, 3, 4], "set": ["train"] * 5 + ["test", None]})
+    report = ff.cv(load(new)).check(group="id", against=load(old))
+    assert verdicts(report) == verdicts(new.cv.check(group="id", against=old))
+    assert report.failed == {"against"}
+    assert ff.cv(report.repair()).check(group="id", against=old).ok

@@ -1,4 +1,5 @@
 import inspect
+import json
 import os
 import shlex
 import subprocess
@@ -11,7 +12,7 @@ from click.testing import CliRunner
 
 import foldframe as ff
 from foldframe.cli.commands import foldframe
-from foldframe.files.reader import FileReader
+from foldframe.files.delimited import DelimitedFile
 from tests.audit.clinic import clinic
 
 
@@ -60,8 +61,10 @@ def test_every_argument_has_its_flag(call):
 def test_the_reports_are_the_librarys(split):
     run("audit train.csv test.csv --target y --json r.json --html r.html --no-examples")
     report = split.cv.audit(target="y")
-    assert Path("r.json").read_text("utf-8") == report.to_json(examples=False)
-    assert Path("r.html").read_text("utf-8") == report.to_html(examples=False)
+    stored = json.loads(Path("r.json").read_text("utf-8"))
+    assert Path("r.html").read_text("utf-8") == ff.Report.from_json(json.dumps(stored)).to_html()
+    del stored["command"], stored["files"]
+    assert stored == json.loads(report.to_json(examples=False))
     assert {path.stem for path in Path().iterdir()} == {"train", "test", "all", "r"}
 
 
@@ -173,7 +176,7 @@ def test_a_panic_in_a_reader_is_a_damaged_file(monkeypatch):
     def panic(*_):
         raise type("PanicException", (BaseException,), {})("index out of bounds")
 
-    monkeypatch.setattr(FileReader, "_csv", panic)
+    monkeypatch.setattr(DelimitedFile, "lines", panic)
     result = run("check train.csv test.csv --time when")
     assert (result.exit_code, "train.csv: it is damaged" in result.stderr) == (2, True)
 
@@ -182,13 +185,14 @@ def test_a_panic_in_a_reader_is_a_damaged_file(monkeypatch):
 def test_copies_of_the_data_are_private_and_go_on_sigterm(tmp_path):
     stopping = """
 import os, signal, time
-from foldframe.files.reader import FileReader
-def stop(self, path, separator):
-    spill = self.connection.sql("SELECT current_setting('temp_directory')").fetchall()[0][0]
-    print(oct(path.parent.stat().st_mode & 0o777), spill.startswith(str(path.parent)), flush=True)
+from foldframe.files.delimited import DelimitedFile
+def stop(self, database):
+    spill = database.sql("SELECT current_setting('temp_directory')").fetchall()[0][0]
+    folder = self.copy.parent
+    print(oct(folder.stat().st_mode & 0o777), spill.startswith(str(folder)), flush=True)
     os.kill(os.getpid(), signal.SIGTERM)
     time.sleep(5)
-FileReader._csv = stop
+DelimitedFile.lines = stop
 """
     (scratch := tmp_path / "scratch").mkdir()
     words, env = (

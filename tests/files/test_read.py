@@ -10,7 +10,7 @@ import pytest
 import xlsxwriter
 
 import foldframe as ff
-from foldframe.files import read
+from foldframe.files import loading
 from tests.support import as_dict
 
 CLEAN = {
@@ -162,7 +162,7 @@ def test_numbers_that_stay_text_are_named(values, cause):
         ("t.parquet", b"PAR1" + bytes(40), "cut short"),
         ("t.jsonl", '{"a": 1}\n{"a": ', "cut short"),
         ("t.xlsx", b"PK\x03\x04", "cut short"),
-        ("t.sav", CSV, "must end in"),
+        ("t.sav", CSV, "format="),
     ],
 )
 def test_an_unreadable_file_is_named_with_the_cause(name, text, cause):
@@ -208,7 +208,7 @@ def test_large_files_stay_in_duckdb_with_the_same_rows(monkeypatch, tmp_path):
     save("train.csv", CSV)
     pl.DataFrame(CLEAN).cast({"id": pl.Float64, "day": pl.String}).write_parquet("test.parquet")
     small = ff.read("train.csv", "test.parquet").cast({"set": pl.String})
-    monkeypatch.setattr(read, "MOST_ROWS", 1)
+    monkeypatch.setattr(loading, "MOST_ROWS", 1)
     large = ff.read("train.csv", "test.parquet")
     assert isinstance(large, duckdb.DuckDBPyRelation)
     assert pl.DataFrame(large).sort("set", "id").equals(small.sort("set", "id"))

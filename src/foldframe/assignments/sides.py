@@ -10,7 +10,7 @@ from foldframe.backends.rows import RowSummary
 from foldframe.keys.classes import Classes, Spread
 from foldframe.planning.balance.goal import dense
 
-_MOST_SHOWN = 6
+_MOST_SHOWN = 100
 
 
 def spread_of(column: SplitColumn) -> Spread:
@@ -43,6 +43,13 @@ class Sides:
     def shown(self) -> list[int]:
         """The sides that a chart has a bar for."""
         return [int(side) for side in np.flatnonzero(self.parts >= 0)[:_MOST_SHOWN]]
+
+    @property
+    def caption(self) -> str:
+        """What a chart's title ends with."""
+        count = np.count_nonzero(self.parts >= 0)
+        some = f", the first {_MOST_SHOWN} of {count:,} folds" if count > _MOST_SHOWN else ""
+        return f"in {self.column.name!r}{some}"
 
     def choose(self, by_part: Array, elsewhere: Array) -> Array:
         """For each side, its part's value; for a fold's training side, the fold's `elsewhere`."""

@@ -24,6 +24,7 @@ class Arguments:
     target: Column = None
     accept: Columns = None
     group: Keys = None
+    against: Any = None
     stratify: Keys = None
     apart: Key | None = None
     weight: Column = None

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal
 
 from foldframe.audit.calls import Call, chained
+from foldframe.audit.citation import Citation
 from foldframe.audit.witness import Witness
 from foldframe.audit.words import Words
 from foldframe.keys.key import Key
@@ -125,6 +126,7 @@ class Finding:
         message: The statement, the impact and the values.
         remedy: The fixes as text, a line each; None if there is none.
         example_rows: In memory, the positions of each example's first rows. Not in the JSON.
+        citations: From the command, the file and line of those rows.
         witness: From `trace`, the experiment that shows it. The JSON has it only as an example.
     """
 
@@ -148,6 +150,7 @@ class Finding:
     also_in: Sequence[str] = field(default=(), repr=False)
     is_suspect: bool = field(default=False, repr=False)
     example_rows: Sequence[Sequence[int]] = field(default=(), compare=False, repr=False)
+    citations: Sequence[Sequence[Citation]] = field(default=(), compare=False, repr=False)
     witness: Witness | None = field(default=None, compare=False, repr=False)
     # For the planner: what mends it, and whether it fails because nothing could be compared.
     need: Need | None = field(default=None, compare=False, repr=False)

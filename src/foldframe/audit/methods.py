@@ -1,7 +1,7 @@
 """`check`, `audit` and `verify`: which assignments are audited, and by which checks."""
 
 from collections.abc import Hashable
-from typing import Literal
+from typing import Any, Literal
 
 from foldframe import arguments
 from foldframe.assignments.catalog import AUTO, Folds
@@ -30,6 +30,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         folds: Folds = None,
         *,
         group: Keys = None,
+        against: Any = None,
         stratify: Keys = None,
         apart: Key | None = None,
         weight: ColumnLike = None,
@@ -53,6 +54,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         Args:
             folds: The assignments or columns to audit. By default, all that are found.
             group: No key may be on two sides. With a list, each is checked.
+            against: An earlier release of the table, or a list of them. No key of `group` that it
+                held out may now train.
             stratify: Every side must have its share of every class.
             apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
             weight: Class shares are sums of this column, not counts of rows.
@@ -113,6 +116,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         target: ColumnLike = None,
         accept: Columns = None,
         group: Keys = None,
+        against: Any = None,
         stratify: Keys = None,
         apart: Key | None = None,
         weight: ColumnLike = None,
@@ -142,6 +146,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
                 `target_leak` check, and gives each leak its `impact`.
             accept: Columns whose suspects you know to be harmless. They become notes.
             group: No key may be on two sides. With a list, each is checked.
+            against: An earlier release of the table, or a list of them. No key of `group` that it
+                held out may now train.
             stratify: Every side must have its share of every class.
             apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
             weight: Class shares are sums of this column, not counts of rows.
@@ -193,6 +199,7 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         folds: Folds = None,
         *,
         group: Keys = None,
+        against: Any = None,
         stratify: Keys = None,
         apart: Key | None = None,
         weight: ColumnLike = None,
@@ -217,6 +224,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         Args:
             folds: The assignments or columns to audit. By default, all that are found.
             group: No key may be on two sides. With a list, each is checked.
+            against: An earlier release of the table, or a list of them. No key of `group` that it
+                held out may now train.
             stratify: Every side must have its share of every class.
             apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
             weight: Class shares are sums of this column, not counts of rows.

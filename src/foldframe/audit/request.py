@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from foldframe.assignments.catalog import Assignment, Catalog, columns_in
+from foldframe.assignments.columns import SplitColumn
 from foldframe.assignments.counting import Counting
 from foldframe.audit.arguments import Arguments
 from foldframe.audit.calls import Call
 from foldframe.audit.detect.detections import Detections
+from foldframe.audit.earlier import Earlier
 from foldframe.audit.profile.excerpt import Excerpt
 from foldframe.audit.profile.table import TableProfile
 from foldframe.backends.computed import Computed
@@ -32,6 +34,7 @@ from foldframe.keys.nearness import Neighbourhood, parse_apart
 from foldframe.spelling import keyword
 
 MOST_SEARCHED_COLUMNS = 2_000
+_MOST_CHARTED = 3
 
 
 @dataclass(frozen=True)
@@ -101,6 +104,7 @@ class Request:
         arguments = replace(
             given,
             group=as_argument(groups),
+            against=Earlier.of(given.against, groups, given.roles),
             stratify=as_argument(stratify),
             apart=apart.key if apart else None,
             ignore=sorted(catalog.ignored, key=str) or None,
@@ -223,6 +227,11 @@ class Request:
             for assignment in self.assignments
         )
         return [assignment for assignment in kept if assignment.columns]
+
+    @property
+    def charted(self) -> list[SplitColumn]:
+        """The first column of each of the first few assignments."""
+        return [assignment.columns[0] for assignment in self.comparable[:_MOST_CHARTED]]
 
     @cached_property
     def profile(self) -> TableProfile:

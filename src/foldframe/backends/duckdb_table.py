@@ -136,7 +136,7 @@ def quoted(name: str) -> str:
 
 
 def collected(relation: Any) -> pl.DataFrame:
-    return pl.DataFrame(_ArrowStream(relation))
+    return pl.DataFrame(ArrowStream(relation))
 
 
 def _lift(native: Any, plan: pl.DataFrame) -> Any:
@@ -146,7 +146,7 @@ def _lift(native: Any, plan: pl.DataFrame) -> Any:
     one_row = native.limit(0).aggregate(f"{allowed}, count(*)")
     if one_row.fetchall()[0][0]:
         # DuckDB finds this variable by name. `query` is the one way onto a relation's connection.
-        foldframe_plan = _ArrowStream(plan)  # noqa: F841
+        foldframe_plan = ArrowStream(plan)  # noqa: F841
         return native.query("foldframe_anchor", "SELECT * FROM foldframe_plan")
     # Far slower, but a locked connection allows nothing else.
     lists = {series.name: duckdb.ConstantExpression(series.to_list()) for series in plan}
@@ -155,7 +155,7 @@ def _lift(native: Any, plan: pl.DataFrame) -> Any:
     )
 
 
-class _ArrowStream:
+class ArrowStream:
     """Shows only the Arrow C interface of a table, which both sides read without pyarrow."""
 
     def __init__(self, table: Any) -> None:

@@ -181,8 +181,15 @@ def count_known(
     return total, counts[0], counts[1:]
 
 
+def first_rows_of_each_side(rows: pl.DataFrame) -> dict[Any, list[int]]:
+    """For each `key`, a few values of `row`, taken from each `part` in turn."""
+    turn = pl.col("row").rank("ordinal").over("key", "part")
+    chosen = pl.col("row").head(MOST_ROW_NUMBERS).sort()
+    return dict(rows.sort(turn, "row").group_by("key").agg(chosen).iter_rows())
+
+
 def spellings(
-    counts: KeyCounts, key: KeyReader, wanted: pl.DataFrame
+    counts: KeyCounts, key: KeyReader, wanted: pl.DataFrame, column: PartedColumn
 ) -> tuple[list[list[Any]], list[list[int]]]:
     """How each wanted key, a row of `count_keys`' key columns, is stored; and its first rows."""
     table, first_rows = counts.table, []
@@ -195,9 +202,10 @@ def spellings(
             rows.pick(groups.codes),
             np.arange(len(rows)) if rows.positions is None else rows.positions,
         )
-        first_rows = [
-            places[codes == code][:MOST_ROW_NUMBERS].tolist() for code in wanted.to_series()
-        ]
+        by_key_code = first_rows_of_each_side(
+            pl.DataFrame({"key": codes, "part": rows.read(column), "row": places})
+        )
+        first_rows = [by_key_code[code] for code in wanted.to_series()]
         stored = {f"s{i}": rows.series(name) for i, name in enumerate(key.columns)}
         found = pl.DataFrame({value_alias(0): codes, **stored}).unique()
     else:

@@ -136,10 +136,6 @@ class MemoryTable(Table):
         """A column of lists or arrays."""
         return Lists.of_series(name, self.series(name))
 
-    def row_numbers(self, query: Query, by: str, most: int) -> dict[Any, list[int]]:
-        rows = self.fetch(query.select(by, "row")).group_by(by).agg(pl.col("row").sort().head(most))
-        return dict(rows.iter_rows())
-
     def empty_polars(self, names: Sequence[Hashable]) -> list[pl.Series]:
         # The type of a column of objects shows only in its values.
         return [self.series(name, self.spaced_rows(SAMPLED_ROWS)).clear() for name in names]

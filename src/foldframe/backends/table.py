@@ -523,10 +523,6 @@ class Table(ABC):
     def mapped(self, value: nw.Expr, new: Mapping[Any, float], default: float) -> nw.Expr:
         return value.replace_strict(list(new), list(new.values()), default=default)
 
-    def row_numbers(self, query: Query, by: str, most: int) -> dict[Any, list[int]]:
-        """For each value of a query's column, the places of its first rows, if rows have places."""
-        return {}
-
     def look_up(self, query: Query, plan: pl.DataFrame, on: Sequence[str]) -> Query:
         """Left-join a small table, with null keys matching. This serves every Polars query."""
         joined = query.to_native().join(

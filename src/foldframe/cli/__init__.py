@@ -1,5 +1,6 @@
 """The `foldframe` command."""
 
+import gc
 import io
 import os
 import signal
@@ -21,6 +22,7 @@ class CheckFailed(SystemExit):
 
 
 def main() -> None:
+    gc.freeze()
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) == signal.SIG_DFL:
             signal.signal(getattr(signal, name), _stop)
@@ -41,7 +43,8 @@ def _run() -> None:
         require_extra(module, "cli", "The command")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    foldframe(prog_name="foldframe")
+    # A pattern must reach us whole, to be one table.
+    foldframe(prog_name="foldframe", windows_expand_args=False)
 
 
 def _stop(number: int, _frame: object) -> NoReturn:
@@ -56,4 +59,6 @@ def _exit(status: str | int | None) -> NoReturn:
         except OSError:
             # Python would try again as it exits, and replace the status.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    # Else Python would search every library's objects for cycles on its way out.
+    gc.freeze()
     sys.exit(status)

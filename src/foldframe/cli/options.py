@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,12 @@ import click
 
 from foldframe.assignments.catalog import AUTO
 from foldframe.errors import FoldframeError
+from foldframe.files.options import KINDS, Options
 from foldframe.keys.key import Key, combined, either, exact
 from foldframe.keys.nearness import METRICS, near, similar
 from foldframe.time.lengths import steps
 
-READING = ("separator", "quote", "encoding", "sheet", "memory")
+READING = tuple(field.name for field in fields(Options))
 _LIKENESS = ("threshold", "metric", "ngram")
 _NEARNESS = ("similar", "near", "lon", "lat", "distance")
 _Decorator = Callable[[Any], Any]
@@ -36,9 +38,9 @@ def _roles(_context: object, _option: object, pairs: tuple[str, ...]) -> dict[st
 
 def _key(text: str) -> Any:
     kind, _, rest = text.partition(":")
-    if kind in ("either", "pair") and "," in rest:
+    if kind in ("either", "pair", "combined") and "," in rest:
         names = rest.split(",")
-        return either(*names) if kind == "either" else combined(*names, ordered=False)
+        return either(*names) if kind == "either" else combined(*names, ordered=kind != "pair")
     return exact(rest) if kind == "exact" and rest else text
 
 
@@ -63,7 +65,14 @@ def shared_options(is_audit: bool) -> _Decorator:
     options: list[_Decorator] = [
         click.argument("files", metavar="FILE...", nargs=-1, required=True),
         _columns(
-            "--group", "No key may be on two sides. Also exact:COLUMN, either:A,B and pair:A,B."
+            "--group",
+            "No key may be on two sides. Also exact:COLUMN, combined:A,B, either:A,B and pair:A,B.",
+        ),
+        click.option(
+            "--against",
+            metavar="FILE",
+            multiple=True,
+            help="A file of the last release, whose held-out keys may not train. Repeatable.",
         ),
         _columns("--stratify", "Every side must have its share of every class."),
         click.option(
@@ -107,13 +116,22 @@ def shared_options(is_audit: bool) -> _Decorator:
         ),
         click.option("--within", **column, help="The outer split of the inner ones."),
         _columns("--ignore", "Leave this column out."),
-        click.option("--separator", help="What is between CSV fields. By default, detected."),
+        click.option("--format", type=click.Choice(list(KINDS)), help="Whatever the extension."),
+        click.option("--header/--no-header", default=None, help="Whether line 1 has the names."),
+        click.option(
+            "--names",
+            metavar="A,B,C",
+            callback=lambda _context, _option, text: text if text is None else text.split(","),
+            help="The columns of files without a header.",
+        ),
+        click.option("--separator", help="What is between CSV fields; ' ' is any run of spaces."),
         click.option("--quote", help="What encloses CSV fields, or '' if nothing does."),
         click.option("--encoding", help="That of text files, such as cp1252. By default, UTF-8."),
         click.option("--sheet", help="The sheet of a workbook that has several."),
         click.option("--memory", metavar="SIZE", help="Past this, work on disk. By default, 1GB."),
         _report("--html", "Write the report as one page."),
         _report("--json", "Write the report as JSON."),
+        _report("--rows", "Write every offending row, with its file and line, as CSV or Parquet."),
         click.option(
             "--examples/--no-examples",
             default=True,

@@ -33,11 +33,12 @@ class Shell(Spelling, Phrasing):
     """The files of a command, and the flags that they were read with."""
 
     files: Sequence[str]
-    reading: Mapping[str, str]
+    reading: Mapping[str, Any]
+    against: Sequence[str] = ()
 
     def keyword(self, name: str, value: str = "") -> str:
-        if value == "True":
-            return _flag(name)
+        if value in ("True", "False"):
+            return _flag(name if value == "True" else f"no_{name}")
         return f"{_flag(name, takes_columns=True)} {value}".rstrip()
 
     def steps(self, n: int | str) -> str:
@@ -59,6 +60,7 @@ class Shell(Spelling, Phrasing):
         if len(fix.calls) != 1 or fix.calls[0].method not in ("check", "verify"):
             return fix.code
         given = dict(zip(["folds"], fix.calls[0].arguments, strict=False)) | fix.calls[0].given
+        given |= {"against": list(self.against)} if "against" in given else {}
         try:
             flags = [word for pair in {**given, **self.reading}.items() for word in _flags(*pair)]
         except NoFlag:
@@ -66,10 +68,15 @@ class Shell(Spelling, Phrasing):
         return shlex.join(["foldframe", "check", *self.files, *flags])
 
     def setting_up(self) -> list[str]:
-        given = [*map(repr, self.files), *(f"{n}={v!r}" for n, v in self.reading.items())]
+        options = [f"{name}={value!r}" for name, value in self.reading.items()]
+        reads = (
+            f"{name} = ff.read({', '.join([*map(repr, files), *options])})"
+            for name, files in (("df", self.files), ("earlier", self.against))
+            if files
+        )
         return [
             "The calls on df give the mended table. To run them in Python, start with:",
-            f"  import foldframe as ff; df = ff.read({', '.join(given)})",
+            f"  import foldframe as ff; {'; '.join(reads)}",
         ]
 
 
@@ -81,7 +88,11 @@ def _flag(name: str, takes_columns: bool = False) -> str:
 
 
 def _flags(name: str, value: Any) -> Iterator[str]:
-    if isinstance(value, bool):
+    if name == "header":
+        yield from [] if value else ["--no-header"]
+    elif name == "names":
+        yield from ("--names", ",".join(value))
+    elif isinstance(value, bool):
         yield from [_flag(name)] if value else []
     elif name == "apart":
         yield from (word for pair in _of_rule(value.columns[0]).items() for word in _flags(*pair))
@@ -125,10 +136,6 @@ def _word(value: Any) -> str:
     names, is_exact = ",".join(value.labels), any(part.exact for part in value.parts)
     if len(value.parts) == 1:
         return f"exact:{names}" if is_exact else names
-    if (
-        is_exact
-        or not (value.is_either or value.unordered)
-        or any("," in name for name in value.labels)
-    ):
+    if is_exact or any("," in name for name in value.labels):
         raise NoFlag
-    return f"either:{names}" if value.is_either else f"pair:{names}"
+    return f"{'either' if value.is_either else 'pair' if value.unordered else 'combined'}:{names}"

@@ -6,7 +6,7 @@ from typing import Any
 
 type Data = Mapping[str, Any]
 
-_WIDTH = 100
+_WIDTH, _MOST_FILES = 100, 6
 _STATUS = {"fail": "FAIL", "warn": "WARN", "note": "note"}
 
 
@@ -27,17 +27,29 @@ def report(page: Data, styled: Callable[[str, str], str] = lambda text, status: 
         first, *rest = _wrapped(finding["message"], lead, indent)
         lines += [] if is_note and place > len(page["findings"]) else [""]
         lines += [f"  {styled(status, finding['status'])}{first[2 + len(status) :]}", *rest]
-        for example, _ in () if is_note else finding["examples"]:
+        for example, where in () if is_note else finding["examples"]:
             lines += _wrapped(example, indent + "- ", indent + "  ")
+            lines += _wrapped(where, *[indent + "  "] * 2) if page["files"] else []
         for fix in () if is_note else finding["fixes"]:
             lines += _fix(fix, indent)
     lines.append("")
     for label, checks in (("Passed", page["passed"]), ("Not checked", page["skipped"])):
         lines += _wrapped(f"{label}: {', '.join(checks)}.") if checks else []
     lines += _wrapped(f"No {page['evidence']} can show: {'; '.join(page['beyond_columns'])}.")
+    lines += _files(page["files"])
     return "\n".join(
         [*lines, *(["", *map(_printable, page["setting_up"])] if page["setting_up"] else [])]
     )
+
+
+def _files(files: Sequence[Data]) -> list[str]:
+    lines = [
+        _printable(f"{file['sha256']}  {file['name']} ({file['size']:,} bytes)")
+        for file in files[:_MOST_FILES]
+    ]
+    if more := files[_MOST_FILES:]:
+        lines.append(f"and {len(more):,} more, which --json and --html list")
+    return ["", "SHA-256 of the files:", *lines] if files else []
 
 
 def _fix(fix: Data, indent: str) -> list[str]:

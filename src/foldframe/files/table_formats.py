@@ -8,6 +8,7 @@ lazy from deltalake import DeltaTable, QueryBuilder
 lazy from deltalake.exceptions import DeltaError
 
 from foldframe.errors import FoldframeError, from_table, require_extra, shortened
+from foldframe.files.database import LINE, Database
 
 _MARKS = {"Delta": "_delta_log", "Iceberg": "metadata/*.metadata.json", "Hudi": ".hoodie"}
 
@@ -27,12 +28,13 @@ def refuse_versions(name: str, paths: Sequence[Path]) -> None:
             )
 
 
-def read_delta(folder: Path, connection: Any) -> Any:
-    """The current version, as a relation that can be read once."""
+def read_delta(folder: Path, database: Database) -> Any:
+    """The current version. Its rows have no lines."""
     require_extra("deltalake", "cli", "A Delta table")
     try:
         rows = QueryBuilder().register("latest", DeltaTable(folder)).execute("SELECT * FROM latest")
     except DeltaError as error:
         detail = from_table(shortened(" ".join(str(error).split()), 240))
         raise FoldframeError(f"it is not a Delta table that can be read ({detail}).") from None
-    return connection.from_arrow(rows.__arrow_c_stream__())
+    table = database.stored(database.connection.from_arrow(rows.__arrow_c_stream__()))
+    return table.project(f"*, NULL::BIGINT AS {LINE}")

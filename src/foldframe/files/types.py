@@ -73,7 +73,8 @@ def typed(relations: Sequence[Any]) -> list[Any]:
         else readings
         for name, readings in fitting.items()
     }
-    kept = _narrowed(relations, likeliest)
+    is_seen_whole = all(len(relation.limit(_GLANCE + 1)) <= _GLANCE for relation in relations)
+    kept = likeliest if is_seen_whole else _narrowed(relations, likeliest)
     fitting = kept | _narrowed(relations, {n: fitting[n][1:] for n in fitting if not kept[n]})
     has_commas = [_COMMA] in fitting.values()
     chosen = {name: _choose(readings, has_commas) for name, readings in fitting.items()}

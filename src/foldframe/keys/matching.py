@@ -1,16 +1,45 @@
 """Finds a frame's keys in an earlier frame, which a file may since have changed."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array
+from foldframe.arrays import Array, Coded
+from foldframe.backends.computed import VALUES, Computed
 from foldframe.backends.encoding import as_whole_numbers, is_text
+from foldframe.backends.rows import RowSummary
 from foldframe.backends.saved_text import NULL_WORDS, as_numbers
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.group_text import group_text
-from foldframe.keys.groups import joined
-from foldframe.keys.key import Key, KeyPart
+from foldframe.keys.groups import id_names, joined, stored_keys
+from foldframe.keys.key import Key, KeyPart, columns_of
 from foldframe.keys.reconciling import reconcile, refuse_lost_digits
+
+
+def refuse_unfindable(argument: str, keys: Sequence[Key]) -> None:
+    for key in (key for key in keys if key.is_by_nearness):
+        raise FoldframeError(
+            f"{argument}= cannot be used with group={key!r}: new rows could link old ones. Group "
+            "by ff.tiles or an ID, and pass this as apart=."
+        )
+    for name in columns_of(keys):
+        if isinstance(name, Computed) and isinstance(name.source, VALUES):
+            raise FoldframeError(
+                f"{argument}= cannot find group={name!r} in the earlier frame. Put those values in "
+                "a column of both frames, or give an expression."
+            )
+
+
+def places_among(
+    key: Key, earlier: tuple[RowSummary, Coded], now: tuple[RowSummary, Coded], may_lack: bool
+) -> Array:
+    """`match_keys` for rows and their groups; for `ff.either`, their IDs."""
+    if key.is_either:
+        old, new = ([id_names(rows, key.parts)] for rows, _ in (earlier, now))
+        return match_keys(Key(key.parts[:1]), old, new, may_lack)
+    old, new = (stored_keys(rows, key, groups) for rows, groups in (earlier, now))
+    return match_keys(key, old, new, may_lack)
 
 
 def match_keys(key: Key, earlier: list[pl.Series], now: list[pl.Series], may_lack: bool) -> Array:
@@ -62,6 +91,6 @@ def _as_floats(values: pl.Series) -> pl.Series:
 
 def _changed_error(key: Key, change: str) -> FoldframeError:
     return FoldframeError(
-        f"The two frames store group={key!r} differently, and {change}, so keep= cannot tell "
+        f"The two frames store group={key!r} differently, and {change}, so nothing tells "
         "which groups are old. Read that column as text in both."
     )

@@ -250,11 +250,11 @@ class Neighbourhood(Derived):
     def key(self) -> Key:
         return Key((KeyPart(self),))
 
-    def row_text(self, table: MemoryTable, row: int) -> str:
-        """A row's values, for a message; its place, where they are too long to show."""
+    def row_text(self, table: MemoryTable, row: int) -> str | None:
+        """A row's values, for a message; None where they are too long to show."""
         names = self.rule.columns
         if not names or table.is_nested(names[0]):
-            return f"row {row}"
+            return None
         values = tuple(table.series(name, np.array([row]))[0] for name in names)
         return brief(values if len(values) > 1 else values[0], 80)
 

@@ -70,6 +70,7 @@ def test_the_json_format_is_version_two(report):
         "remedy",
         *("statement", "summary", "compared", "values", "also_in", "is_suspect", "fixes"),
         "impact",
+        "citations",
     ]
     touched = {"contaminated_test_rows": 1, "test_rows": 2}
     assert group["counts"] == {"keys": 1, "rows": 2, "distinct_keys": 3, "splits": 1, **touched}

@@ -1,6 +1,7 @@
 """A file, or a folder, for each check; and the one list of them."""
 
 from foldframe.audit.checks import (
+    against,
     apart,
     balance,
     drift,
@@ -20,6 +21,7 @@ from foldframe.audit.checks import (
 CHECKS = [
     structure.CHECK,
     group.CHECK,
+    against.CHECK,
     apart.CHECK,
     balance.CHECK,
     time.CHECK,

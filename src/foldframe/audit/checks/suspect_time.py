@@ -10,7 +10,7 @@ from foldframe.assignments.catalog import Assignment
 from foldframe.audit.checks.check import Chart, Check, Outcome
 from foldframe.audit.checks.shared.design import LEAST_INTERLEAVED, series_in_order, time_verdicts
 from foldframe.audit.checks.shared.time_order import TimeRule
-from foldframe.audit.checks.shared.time_verdicts import TimeVerdicts, span_chart
+from foldframe.audit.checks.shared.time_verdicts import TimeVerdicts, span_charts
 from foldframe.audit.checks.shared.wording import other
 from foldframe.audit.detect.times import EventTime
 from foldframe.audit.finding import Finding, Fix, Need
@@ -39,7 +39,7 @@ def run(request: Request) -> Outcome:
 
     def charts() -> Iterator[Chart]:
         if names and given.time is None:
-            yield from span_chart(request, names[0])
+            yield from span_charts(request, names[0])
 
     statement = f"No {other(given.time is not None)}column holds times."
     return Outcome(

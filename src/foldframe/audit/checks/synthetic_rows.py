@@ -10,6 +10,7 @@ from foldframe.audit.checks.check import Check, Outcome
 from foldframe.audit.detect.interpolated_rows import Interpolation
 from foldframe.audit.finding import MOST_EXAMPLES, Finding, Fix
 from foldframe.audit.request import Request
+from foldframe.audit.words import Row, Words
 from foldframe.errors import listed
 
 NAME = "synthetic_rows"
@@ -61,11 +62,7 @@ def _suspect(
         f"others{across}, as SMOTE leaves them."
     )
     rows = positions[triples[np.argsort(triples[:, 0])[:MOST_EXAMPLES]]].tolist()
-    shown = (
-        []
-        if request.is_on_engine
-        else [f"row {a:,} is between rows {b:,} and {c:,}" for a, b, c in rows[:3]]
-    )
+    shown = [Words(Row(a), " is between ", Row(b), " and ", Row(c)) for a, b, c in rows[:3]]
     return Finding(
         NAME,
         "warn",
@@ -75,7 +72,7 @@ def _suspect(
         summary=summary,
         counts={"rows": len(triples), "examined_rows": found.examined},
         compared=list(map(str, found.columns)),
-        examples=shown,
+        examples=[] if request.is_on_engine else shown,
         fixes=[_ADVICE],
         is_suspect=True,
     )

@@ -11,7 +11,7 @@ from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TEST, VALID, SplitColumn
 from foldframe.audit.checks.check import Check, Outcome
 from foldframe.audit.checks.shared.time_order import ColumnInTime, TimeRule
-from foldframe.audit.checks.shared.time_verdicts import TimeVerdicts, span_chart
+from foldframe.audit.checks.shared.time_verdicts import TimeVerdicts, span_charts
 from foldframe.audit.checks.shared.wording import (
     in_splits,
     inconclusive,
@@ -71,7 +71,9 @@ def run(request: Request) -> Outcome:
         return rule.table.matching(whole, np.logical_or.reduce(masks))
 
     read = [*rule.times, *(rule.by.columns if rule.by else [])]
-    return Outcome(findings, rows if guilty else None, lambda: span_chart(request, rule.time), read)
+    return Outcome(
+        findings, rows if guilty else None, lambda: span_charts(request, rule.time), read
+    )
 
 
 def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:

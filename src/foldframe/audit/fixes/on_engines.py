@@ -9,7 +9,7 @@ import polars as pl
 from foldframe.audit.calls import Call, chained
 from foldframe.audit.finding import Finding, Fix
 from foldframe.audit.request import Request
-from foldframe.audit.words import Argument, Words
+from foldframe.audit.words import Argument, Words, with_rows_as
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.tallies import MOST_TALLIED_ROWS
 from foldframe.keys.key import Key, KeyPart, columns_of
@@ -29,9 +29,10 @@ def for_its_engine(request: Request, finding: Finding) -> Finding:
     if request.callers.table.has_accessor and not request.is_on_engine:
         return finding
     fixes = [_runnable(request, fix) if fix.calls else fix for fix in finding.fixes]
-    return replace(
-        finding, fixes=fixes, example_rows=() if request.is_on_engine else finding.example_rows
-    )
+    if not request.is_on_engine:
+        return replace(finding, fixes=fixes)
+    examples = list(map(with_rows_as, finding.examples))
+    return replace(finding, fixes=fixes, examples=examples, example_rows=())
 
 
 def _runnable(request: Request, fix: Fix) -> Fix:

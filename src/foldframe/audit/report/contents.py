@@ -28,6 +28,9 @@ class Contents:
     charts: Sequence[Chart] = ()
     # For `trace`, how often the function was run.
     runs: int | None = None
+    # For the command: how it was typed, and each file's `name`, `size` and `sha256`.
+    command: str | None = None
+    files: Sequence[Mapping[str, Any]] = ()
 
     @property
     def failed(self) -> list[str]:

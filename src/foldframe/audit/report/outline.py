@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from foldframe.audit.checks import CHECKS
+from foldframe.audit.citation import cited
 from foldframe.audit.finding import Finding, Fix
 from foldframe.audit.fixes.cost import on_a_sample, price
 from foldframe.audit.report.contents import Contents
 from foldframe.audit.words import Argument, respelt
+from foldframe.backends.key_counts import MOST_ROW_NUMBERS
 from foldframe.errors import counted, listed
 
 _MOST_ALIKE, _MOST_NAMED = 3, 6
@@ -65,6 +67,8 @@ class _Outliner:
             if any(fix and fix["is_python"] for fix in fixes)
             else [],
             "provenance": contents.provenance,
+            "command": contents.command,
+            "files": contents.files,
             "charts": [*contents.charts, *filter(None, charts)],
             "beyond_columns": contents.beyond_columns,
             "evidence": "column" if contents.runs is None else "run",
@@ -139,7 +143,8 @@ class _Outliner:
         ):
             where = f"In {finding.assignment!r}: "
         also = f" It is also in {listed(finding.also_in, _MOST_NAMED)}." if finding.also_in else ""
-        rows = [*finding.example_rows, *[()] * len(finding.examples)]
+        rows = [_numbered(own) for own in finding.example_rows] or [*map(cited, finding.citations)]
+        rows += [""] * len(finding.examples)
         return {
             "status": finding.status,
             "check": finding.check,
@@ -161,6 +166,10 @@ class _Outliner:
 
 def outline(contents: Contents, phrasing: Phrasing | None = None) -> dict[str, Any]:
     return _Outliner(contents, phrasing or Phrasing()).page()
+
+
+def _numbered(rows: Sequence[int]) -> str:
+    return f"rows {', '.join(map(str, rows))}{', …' if len(rows) >= MOST_ROW_NUMBERS else ''}"
 
 
 def _of(findings: Sequence[Finding], check: str) -> list[Finding]:

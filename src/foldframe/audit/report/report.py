@@ -17,6 +17,7 @@ from foldframe.audit.fixes.planner import Planner, Recommendation
 from foldframe.audit.fixes.repair import repair
 from foldframe.audit.report import stored
 from foldframe.audit.report.contents import Contents
+from foldframe.audit.report.evidence import Evidence
 from foldframe.audit.report.outline import Phrasing, outline
 from foldframe.audit.report.provenance import provenance
 from foldframe.audit.report.redaction import redacted
@@ -281,6 +282,11 @@ def detached[Frame](report: Report[Frame]) -> Report[Frame]:
         source.request.table.detach()
         source.planner.fetch()
     return report
+
+
+def with_evidence(report: Report[Any], evidence: Evidence, is_filed: bool) -> Report[Any]:
+    """The report as it would be stored. Only one that `is_filed` needs its digest and charts."""
+    return Report(evidence.added_to(report._whole if is_filed else report._advised))
 
 
 def outline_of(

@@ -5,6 +5,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from foldframe.audit.checks.check import Chart
+from foldframe.audit.citation import Citation
 from foldframe.audit.finding import STATUSES, Finding, Fix, Impact
 from foldframe.audit.fixes.planner import Recommendation
 from foldframe.audit.report.contents import Contents
@@ -39,6 +40,8 @@ def to_json(contents: Contents) -> str:
         }
     if contents.runs is not None:
         data["runs"] = contents.runs
+    if contents.command:
+        data |= {"command": contents.command, "files": contents.files}
     if contents.provenance:
         data["provenance"] = contents.provenance
     data["charts"] = list(map(asdict, contents.charts))
@@ -50,6 +53,7 @@ def _finding_data(finding: Finding) -> dict[str, Any]:
     return {name: getattr(finding, name) for name in _FINDING} | {
         "fixes": fixes,
         "impact": finding.impact and asdict(finding.impact),
+        "citations": [list(map(asdict, own)) for own in finding.citations],
     }
 
 
@@ -80,6 +84,8 @@ def from_json(text: str | bytes) -> Contents:
         data.get("provenance"),
         [Chart(**chart) for chart in data.get("charts", [])],
         data.get("runs"),
+        data.get("command"),
+        data.get("files", ()),
     )
 
 
@@ -93,4 +99,5 @@ def _finding(data: dict[str, Any]) -> Finding:
     }
     given["fixes"] = [Fix(**fix) for fix in data["fixes"]]
     given["impact"] = Impact(**data["impact"]) if data.get("impact") else None
+    given["citations"] = [[Citation(**c) for c in own] for own in data.get("citations", ())]
     return Finding(**given)

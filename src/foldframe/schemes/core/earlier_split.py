@@ -10,7 +10,6 @@ import polars as pl
 from foldframe.arrays import Array, Coded, highest, lowest, representatives
 from foldframe.assignments.catalog import Catalog
 from foldframe.assignments.columns import SplitColumn
-from foldframe.backends.computed import VALUES, Computed
 from foldframe.backends.dispatch import open_table
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
@@ -25,7 +24,7 @@ from foldframe.keys.groups import (
     text_of,
 )
 from foldframe.keys.key import Key, as_code, columns_of
-from foldframe.keys.matching import match_keys
+from foldframe.keys.matching import places_among, refuse_unfindable
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.pool import Pool
 
@@ -45,17 +44,7 @@ class EarlierSplit:
                 "known again. Use missing='together' or 'skip'."
             )
         self._keys = call.named.group
-        for key in (key for key in self._keys if key.is_by_nearness):
-            raise FoldframeError(
-                f"keep= cannot be used with group={key!r}: new rows could link old ones. Split "
-                "afresh, or group by ff.tiles or an ID and pass this as apart=."
-            )
-        for name in columns_of(self._keys):
-            if isinstance(name, Computed) and isinstance(name.source, VALUES):
-                raise FoldframeError(
-                    f"keep= cannot find group={name!r} in the earlier frame. Put those values in a "
-                    "column of both frames, or give an expression."
-                )
+        refuse_unfindable("keep", self._keys)
         self._may_lack = call.named.missing == "together"
         frames = old if isinstance(old, list | tuple) else [old]
         self._tables, self._roles = [open_table(frame, "keep=") for frame in frames], call.roles
@@ -186,11 +175,6 @@ def _earlier_parts(
             f"keep= has {example} of group={key!r} on two sides, so it "
             "was not split by that key. Pass the same group= as before."
         )
-    if key.is_either:
-        stored = [id_names(old, key.parts)], [id_names(pool.rows, key.parts)]
-        key = Key(key.parts[:1])
-    else:
-        stored = stored_keys(old, key, groups), stored_keys(pool.rows, key, coded)
-    places = match_keys(key, *stored, may_lack)
+    places = places_among(key, (old, groups), (pool.rows, coded), may_lack)
     was: Array = np.append(most, [-1])[places]
     return was

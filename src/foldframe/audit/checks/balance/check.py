@@ -1,6 +1,6 @@
 """The balance check: every side has its share of every class."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -101,7 +101,12 @@ def run(request: Request) -> Outcome:
             mask |= placed.spread(is_off) > 0
         return table.matching(whole, mask)
 
-    return Outcome(findings, rows if guilty else None, lambda: [_share_chart(request)])
+    def charts() -> Iterator[Chart]:
+        for column in request.charted:
+            key = next((key for key, own in guilty if own is column), request.classes[0])
+            yield _share_chart(ClassMix.of(table, column, key, tolerance, request.counting))
+
+    return Outcome(findings, rows if guilty else None, charts)
 
 
 def _softened(request: Request, assignment: Assignment, finding: Finding) -> Finding:
@@ -233,11 +238,11 @@ def _examples(mix: ClassMix) -> list[str]:
     return examples
 
 
-def _share_chart(request: Request) -> Chart:
-    """The commonest classes' shares on each side of the first split."""
-    key, column = request.classes[0], request.comparable[0].columns[0]
-    mix = ClassMix.of(request.table, column, key, counting=request.counting)
-    common = np.sort(np.argsort(-mix.classes.totals, kind="stable")[:_MOST_CHARTED])
+def _share_chart(mix: ClassMix) -> Chart:
+    """Each side's shares of the classes that are furthest off or lacking, or else the commonest."""
+    is_lacking = (mix.found[mix.sides.roles == TRAIN] == 0).any(axis=0) & (mix.classes.totals > 0)
+    worst = np.where(mix.is_off, mix.errors, 0).max(axis=0)
+    common = np.sort(np.lexsort((-mix.classes.totals, -worst, ~is_lacking))[:_MOST_CHARTED])
     legend, bars = [mix.classes.name(code) for code in common], []
     if len(common) < mix.classes.size:
         legend.append("other")
@@ -246,7 +251,7 @@ def _share_chart(request: Request) -> Chart:
         ends = np.append(shares, 1)[: len(legend)].round(4).tolist()
         spans = [[start, end] for start, end in zip([0.0, *ends], ends, strict=False)]
         bars.append({"side": mix.sides.name(side), "spans": spans})
-    return Chart(f"Class shares of {key!r}", bars, legend)
+    return Chart(f"Class shares of {mix.key!r} {mix.sides.caption}", bars, legend)
 
 
 CHECK = Check(

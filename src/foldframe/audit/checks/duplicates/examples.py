@@ -10,7 +10,9 @@ from foldframe.assignments.crossing import Crossing
 from foldframe.audit.checks.duplicates.comparison import Comparison
 from foldframe.audit.checks.duplicates.row_equality import stored_alias
 from foldframe.audit.finding import MOST_EXAMPLES
-from foldframe.backends.key_counts import MOST_ROW_NUMBERS
+from foldframe.backends.key_counts import first_rows_of_each_side
+from foldframe.backends.memory_table import MemoryTable
+from foldframe.backends.table import part_alias
 from foldframe.errors import brief
 
 _SHOWN_COLUMNS = 4
@@ -54,7 +56,11 @@ def examples_of(
         f"{', '.join(row)}{more} ({places[i]})"
         for i, *row in zip(ends["place"], *values, strict=True)
     ]
-    numbers = table.row_numbers(rows, "place", MOST_ROW_NUMBERS)
+    numbers = {}
+    if isinstance(table, MemoryTable):
+        part = part_alias(list(comparison.assignment.columns).index(worst.column))
+        placed = rows.filter(nw.col(part) != worst.column.nowhere)
+        numbers = first_rows_of_each_side(table.fetch(placed.select("row", key="place", part=part)))
     return (
         examples,
         [numbers[place] for place in sorted(numbers)],

@@ -9,6 +9,7 @@ import numpy as np
 from foldframe.arrays import representatives
 from foldframe.assignments.crossing import Crossing
 from foldframe.audit.finding import MOST_EXAMPLES
+from foldframe.audit.words import Row, Words
 from foldframe.backends.key_counts import spellings
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
@@ -40,12 +41,13 @@ def key_examples(
             cells = zip(*np.divmod(example, table.height), strict=True)
             ids = [table.series(key.columns[column], row[None])[0] for column, row in cells]
         return KeyExamples([f"{_shown(one)} ({at})" for one, at in zip(ids, places, strict=True)])
-    stored, rows = spellings(crossing.counts, GroupReader(table, key), wanted)
+    stored, rows = spellings(crossing.counts, GroupReader(table, key), wanted, crossing.column)
     if isinstance(near := derivation(key), Neighbourhood) and isinstance(table, MemoryTable):
-        shown = [f"{near.row_text(table, own[0])} and those linked to it" for own in rows]
+        firsts = (near.row_text(table, own[0]) or Row(own[0]) for own in rows)
+        shown: list[str] = [Words(first, " and those linked to it") for first in firsts]
     else:
         shown = [" = ".join(map(_shown, each)) for each in stored]
-    texts = [f"{one} ({at})" for one, at in zip(shown, places, strict=True)]
+    texts = [Words(one, f" ({at})") for one, at in zip(shown, places, strict=True)]
     return KeyExamples(texts, rows, any(len(each) > 1 for each in stored))
 
 

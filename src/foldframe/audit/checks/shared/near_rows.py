@@ -12,6 +12,7 @@ from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.checks.shared.wording import Touched
 from foldframe.audit.finding import MOST_EXAMPLES
+from foldframe.audit.words import Row, Words
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.keys.nearness import Neighbourhood
 from foldframe.planning.nearness import near_rows
@@ -108,27 +109,40 @@ class NearRows:
     def closest(
         self, table: MemoryTable, most: int = MOST_EXAMPLES
     ) -> tuple[list[str], list[list[int]]]:
-        """The closest pairs across the split, and their rows."""
+        """The closest pairs across the split, and their rows.
+
+        Similar pairs are spread down to the threshold, so that a reader can judge that.
+        """
         (partners, distances), codes = self._nearest, self.near.items.codes
         rows = np.flatnonzero(self.touched & (distances < np.inf))
         # Sorting all of them would take longer than the search.
-        if len(rows) > 1_000:
+        if self.near.rule.is_similarity and len(rows):
+            levels = np.unique(distances[rows])
+            shown = levels[np.linspace(0, len(levels) - 1, most).round().astype(int)]
+            rows = rows[np.isin(distances[rows], shown)]
+        elif len(rows) > 1_000:
             rows = rows[distances[rows] <= np.partition(distances[rows], 1_000)[1_000]]
         rows = rows[np.lexsort((self.parts[rows], codes[rows], distances[rows]))]
         ends = np.sort(np.column_stack((codes[rows], partners[rows])), axis=1).astype(np.int64)
         firsts = np.unique(ends[:, 0] * self.near.items.size + ends[:, 1], return_index=True)[1]
-        examples, pairs = [], []
-        for row in rows[np.sort(firsts)[:most]].tolist():
+        rows, examples, pairs = rows[np.sort(firsts)], list[str](), []
+        if self.near.rule.is_similarity:
+            turns = np.arange(len(rows)) - np.searchsorted(distances[rows], distances[rows])
+            rows = rows[np.sort(np.argsort(turns, kind="stable")[:most])]
+        for row in rows[:most].tolist():
             elsewhere = (self.parts != self.parts[row]) & (self.parts != self.column.nowhere)
             others = np.flatnonzero(elsewhere & (codes == partners[row]))
             pairs.append([row, int(others[self.parts[others].argmin()])])
             one, other = (
-                f"{self.near.row_text(table, r)} in {self.column.part_name(int(self.parts[r]))}"
+                Words(
+                    self.near.row_text(table, r) or Row(r),
+                    f" in {self.column.part_name(int(self.parts[r]))}",
+                )
                 for r in pairs[-1]
             )
             measure = self.near.rule.shown(distances[row], 5)
             how = f"similarity {measure}" if self.near.rule.is_similarity else f"{measure} apart"
-            examples.append(f"{one} and {other} ({how})")
+            examples.append(Words(one, " and ", other, f" ({how})"))
         return examples, pairs
 
 

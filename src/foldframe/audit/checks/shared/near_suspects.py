@@ -15,6 +15,7 @@ from foldframe.audit.checks.shared.wording import in_splits
 from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.request import Request
+from foldframe.audit.words import with_rows_as
 from foldframe.errors import FoldframeError, LimitError
 from foldframe.keys.nearness import Near, Nearness
 
@@ -82,7 +83,7 @@ class NearSuspects:
             splits=found.splits,
             counts=found.counts | {"equal_rows": found.worst.equal_rows},
             compared=list(map(str, near.rule.columns)),
-            examples=examples,
+            examples=examples if sample.is_whole else list(map(with_rows_as, examples)),
             example_rows=rows if sample.is_whole else (),
             fixes=[Fix.of(advice, confirming)],
             is_suspect=True,

@@ -98,14 +98,16 @@ def _count_rows(laid: ColumnInTime, verdict: Verdict) -> None:
         verdict.removed = laid.mend(mark=False)[0]
 
 
-def span_chart(request: Request, time: Hashable) -> Iterator[Chart]:
-    """The first and last time of each side of the first split."""
-    sides = Sides.of(request.comparable[0].columns[0])
-    clock, first, last = time_spans(request.table, sides, time)
-    if known := [side for side in sides.shown if first[side] is not None]:
+def span_charts(request: Request, time: Hashable) -> Iterator[Chart]:
+    """The first and last time of each side."""
+    for sides in map(Sides.of, request.charted):
+        clock, first, last = time_spans(request.table, sides, time)
+        if not (known := [side for side in sides.shown if first[side] is not None]):
+            continue
         low, high = min(first[side] for side in known), max(last[side] for side in known)
         ends = {
             s: [round((e[s] - low) / ((high - low) or 1), 4) for e in (first, last)] for s in known
         }
         bars = [{"side": sides.name(side), "spans": [span]} for side, span in ends.items()]
-        yield Chart(f"Span of {time!r}", bars, ends=[clock.show(low), clock.show(high)])
+        title = f"Span of {time!r} {sides.caption}"
+        yield Chart(title, bars, ends=[clock.show(low), clock.show(high)])
