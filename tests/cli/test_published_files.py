@@ -16,6 +16,7 @@ from python_calamine import load_workbook
 
 import foldframe as ff
 from foldframe.files import loading
+from tests import manual
 from tests.cli.test_commands import run
 
 TRAIN = [("p1", "Springfield, IL, US"), ("p2", "Salem, OR, US"), ("p2", "Dover, DE, US")]
@@ -323,3 +324,13 @@ def test_a_new_release_against_the_last():
     exec(lines[-1], names)
     mended = eval(next(line for line in lines if line.startswith("df.")), names)
     assert mended["set"].to_list() == ["train", "train", None, "test", "test"]
+
+
+def test_the_manuals_job_gates_a_repository():
+    page = (manual.ROOT / "docs" / "command.md").read_text("utf-8")
+    line = re.search(r"run: >\s+foldframe (.*?)- if", page, re.DOTALL)[1]
+    sides("patient,x\na,1\n", "patient,x\nb,2\nc,3\n", "released/data/{}.csv")
+    for trains, status in (("d", 0), ("b", 1)):
+        sides(f"patient,x\na,1\n{trains},4\n", "patient,x\nc,3\n", "data/{}.csv")
+        assert run(line).exit_code == status
+    assert pl.read_csv("rows.csv").row(0)[:4] == ("against", "data/train.csv", 3, "b")

@@ -188,7 +188,7 @@ class Report[Frame]:
     def repair(self, side: str | Sequence[str] = "train") -> Frame:
         """The frame with the fewest rows of one side put on no side, so that no leak remains.
 
-        It mends the `group`, `apart`, `time` and `duplicates` checks, and leaves the other sides
+        It mends `group`, `against`, `apart`, `time` and `duplicates`, and leaves the other sides
         alone. A fold column becomes `split_…` columns, since a row may leave only some splits.
         It warns if that takes over half of the training rows, or of any class's.
 
