@@ -26,6 +26,6 @@ nav:
   - Start: [index.md, scikit-learn.md]
   - Split: [schemes.md, keys.md, holdout.md, time.md, nearness.md, recipes.md]
   - Audit: [auditing.md, suspects.md, tracing.md, command.md]
-  - Score: [scoring.md, modelling.md]
+  - Score: [scoring.md, own-code.md, modelling.md]
   - Scale: [growing.md, engines.md]
   - Look up: [reference.md, guarantees.md, performance.md, development.md]

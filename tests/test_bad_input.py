@@ -76,7 +76,14 @@ ON_A_REPORT = {
     "to_text": {},
     "from_json": {"text": "{}"},
 }
-ON_SCORES = {"compare": {}, "interval": {}, "plot": {}, "predict": {"frame": None}, "to_frame": {}}
+ON_SCORES = {
+    "by": {"key": "site"},
+    "compare": {},
+    "interval": {},
+    "plot": {},
+    "predict": {"frame": None},
+    "to_frame": {},
+}
 # These make keys or lengths, which are judged in the call that gets them.
 KEYS = {
     "bins": {"column": "price"},

@@ -10,6 +10,7 @@ from tests.benchmarks import (
     audit_impact,
     audit_speed,
     balance,
+    choices,
     command,
     engine_audit,
     engines,
@@ -34,6 +35,7 @@ PARTS = (
     "nearness",
     "intervals",
     "populations",
+    "choices",
     "audit",
     "impact",
     "audit_speed",
@@ -76,6 +78,8 @@ def main():
         nearness.run(options.only)
     if "intervals" in parts:
         intervals.run()
+    if "choices" in parts:
+        choices.run()
     if "populations" in parts:
         populations.run()
     if "audit" in parts:

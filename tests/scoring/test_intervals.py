@@ -144,7 +144,7 @@ def test_comparisons_are_paired_and_allow_for_their_number(make):
     assert [column[1] for column in table.values()] == ["noise", *map(pytest.approx, wanted)]
     assert [p < 0.05 for p in values(scores.compare(group="g"), "p")] == [False, True]
     assert "cannot be told from the runner-up" in str(scores)
-    assert "interval are optimistic" in str(scores)
+    assert "The interval allows for that" in str(scores)
     line = scores.plot(group="g").axes[0].get_lines()[2]
     assert tuple(line.get_xdata()) == ends(scores, group="g")
 
@@ -158,13 +158,13 @@ def test_a_clear_winner_and_a_tie(make):
     assert list(as_dict(twins.compare(group=False)).values())[1:] == [[0], [0], [0], [1]]
 
 
-def test_nested_folds_have_an_interval_and_nothing_to_compare(make):
+def test_nested_folds_have_an_interval_and_no_settings_to_compare(make):
     scores = evaluate(
         make(data()).cv.nested(4, 2, group="g"), Ridge(), "z", grid={"alpha": [1, 30]}
     )
     low, high = ends(scores, group="g")
     assert low < scores.mean < high < 1
-    with pytest.raises(ff.FoldframeError, match="Nested CV scores the choice"):
+    with pytest.raises(ff.FoldframeError, match="nested CV scores a model with its tuning"):
         scores.compare()
 
 

@@ -67,3 +67,16 @@ class ScoreLine:
     scores: Sequence[float]
     mean: float
     ends: tuple[float, float] | None
+
+
+@dataclass(frozen=True)
+class Breakdown:
+    """Each of `models` has, for each of the `labels`, a score and its two ends; NaN for none.
+
+    Without a `key`, the labels are steps ahead.
+    """
+
+    key: str | None
+    metric: str
+    labels: Sequence[str]
+    models: dict[str, Array]

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from foldframe.arrays import Array
-from foldframe.display.chart import SIDES, Chart, Map, ScoreLine, Strip
+from foldframe.display.chart import SIDES, Breakdown, Chart, Map, ScoreLine, Strip
 from foldframe.errors import shortened
 
 # From the Okabe–Ito and Paul Tol palettes, which are safe for colour-blind readers.
@@ -203,4 +203,40 @@ def draw_scores(
     axes.grid(axis="x", color="#eeeeee")
     axes.spines[["top", "right"]].set_visible(False)
     figure.legend(loc="outside lower center", ncols=4, frameon=False)
+    return figure
+
+
+def draw_breakdown(scores: Breakdown) -> Figure:
+    """Scores against the steps ahead; or a line for each of the best model's worst keys."""
+    models = list(scores.models.values())[: len(_CLASSES)]
+    worst = np.argsort(models[0][:, 0], kind="stable")[: 2 * _MOST_LABELS]
+    height = 4 if scores.key is None else 1.5 + 0.16 * len(worst) * max(1.3, len(models))
+    figure = NotebookFigure((8, height), layout="constrained")
+    axes: Axes = figure.add_subplot()
+    for turn, (own, colour) in enumerate(zip(models, _CLASSES, strict=False)):
+        if scores.key is None:
+            steps = list(map(int, scores.labels))
+            axes.plot(steps, own[:, 0], "o-", color=colour, markersize=4)
+            axes.fill_between(steps, own[:, 1], own[:, 2], color=colour, alpha=0.15, linewidth=0)
+            continue
+        places = np.arange(len(worst)) + (turn + 0.5) * 0.7 / len(models) - 0.35
+        axes.hlines(places, own[worst, 1], own[worst, 2], colour, linewidth=1.2)
+        axes.plot(own[worst, 0], places, "o", color=colour, markersize=4)
+    if scores.key is None:
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        axes.set_xlabel("steps ahead")
+        axes.set_ylabel(scores.metric, **_AS_TEXT)
+    else:
+        labels = [shortened(scores.labels[place], 40) for place in worst]
+        some = f": the worst {len(worst)} of {len(scores.labels):,}"
+        axes.set_yticks(range(len(worst)), labels, **_AS_TEXT)
+        axes.set_ylim(len(worst) - 0.5, -0.5)
+        axes.set_xlabel(scores.metric, **_AS_TEXT)
+        axes.set_ylabel(scores.key + (some if len(worst) < len(scores.labels) else ""), **_AS_TEXT)
+    axes.grid(axis="y" if scores.key is None else "x", color="#eeeeee")
+    axes.spines[["top", "right"]].set_visible(False)
+    names = [shortened(name, 40) for name in scores.models][: len(models)]
+    legend = figure.legend(axes.lines, names, loc="outside lower center", ncols=4, frameon=False)
+    for label in legend.get_texts():
+        label.set(**_AS_TEXT)
     return figure

@@ -1,7 +1,7 @@
 """The models and settings that `evaluate` chooses among."""
 
 import inspect
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
@@ -12,8 +12,10 @@ from sklearn.model_selection import ParameterGrid
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
+from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, brief, listed
 from foldframe.scoring.inner import Inner
+from foldframe.scoring.user_models import FunctionModel, UserModel, as_estimator
 
 _MOST_ITEMS = 1_000
 _LIBRARIES = ("numpy", "scipy", "sklearn")
@@ -40,7 +42,7 @@ class Candidate:
         has_tags = hasattr(self.estimator, "__sklearn_tags__")
         return has_tags and bool(get_tags(self.estimator).input_tags.pairwise)
 
-    @cached_property
+    @property
     def is_classifier(self) -> bool:
         return hasattr(self.estimator, "__sklearn_tags__") and is_classifier(self.estimator)
 
@@ -72,7 +74,7 @@ class Candidate:
 
 def parse_candidates(model: Any, grid: Any) -> list[Candidate]:
     if not isinstance(model, Mapping):
-        return _settings(type(model).__name__, model, grid)
+        return _settings(None, model, grid)
     if not model:
         raise FoldframeError("model={} is empty. Give an estimator, or a dict of them by name.")
     grids = {} if grid is None else grid
@@ -83,12 +85,10 @@ def parse_candidates(model: Any, grid: Any) -> list[Candidate]:
     return [c for name, each in model.items() for c in _settings(str(name), each, grids.get(name))]
 
 
-def _settings(name: str, model: Any, grid: Any) -> list[Candidate]:
-    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "get_params")):
-        raise FoldframeError(
-            f"model={brief(model)} is not a scikit-learn estimator. Pass an instance, such as "
-            "LogisticRegression(), or a pipeline."
-        )
+def _settings(name: str | None, model: Any, grid: Any) -> list[Candidate]:
+    model = as_estimator(model)
+    if name is None:
+        name = model.name if isinstance(model, UserModel) else type(model).__name__
     try:
         settings = list(ParameterGrid({} if grid is None else grid)) or [{}]
         candidates = [Candidate(name, params, clone(model)) for params in settings]
@@ -97,11 +97,22 @@ def _settings(name: str, model: Any, grid: Any) -> list[Candidate]:
             candidate.estimator.set_params(**clone(candidate.params, safe=False))
         return candidates
     except (TypeError, ValueError, AttributeError) as error:
+        if grid is None and isinstance(model, FunctionModel):
+            raise FoldframeError(f"{name} must take (train, valid): {error}.") from None
         raise FoldframeError(f"grid={brief(grid)} does not suit {name}: {error}") from error
+
+
+def tell_classes(candidates: Sequence[Candidate], classes: Array) -> None:
+    """To those whose code does not say that they are classifiers."""
+    for candidate in candidates:
+        if isinstance(candidate.estimator, UserModel):
+            candidate.estimator.classes_ = classes
 
 
 def is_user_code(value: Any) -> bool:
     """Whether this is, or holds, a function or a script's class, which may read its variables."""
+    if isinstance(value, UserModel):
+        return True
     if isinstance(value, Mapping):
         return any(map(is_user_code, value.values()))
     if isinstance(value, list | tuple):

@@ -1,50 +1,20 @@
 """What models are given: features, targets, weights and other arguments of `fit`."""
 
-import copy
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from foldframe.arrays import Array
-from foldframe.assignments.catalog import Catalog
-from foldframe.assignments.columns import VALID
 from foldframe.backends.dispatch import open_memory_table, take_rows
-from foldframe.backends.encoding import without_nan
-from foldframe.backends.memory_table import MemoryTable
-from foldframe.backends.rows import RowSummary
-from foldframe.errors import FoldframeError, brief, counted, listed
-from foldframe.keys.amounts import read_weights
+from foldframe.errors import FoldframeError
 from foldframe.scoring.candidates import Candidate
+from foldframe.scoring.features import Features
 from foldframe.scoring.inner import Job
-from foldframe.scoring.layout import Layout
-
-
-@dataclass(frozen=True)
-class Features:
-    """One model's columns, in the caller's type of frame. One that `is_flat` is given as 1-D."""
-
-    frame: Any
-    names: Sequence[Hashable]
-    is_flat: bool
-
-    @classmethod
-    def of(cls, table: MemoryTable, given: Any) -> Features:
-        names = table.require_all("features", given)
-        chosen = table.select(names)
-        chosen.detach()
-        return cls(chosen.native, names, table.is_readable(given))
-
-    def of_another(self, table: MemoryTable) -> Features:
-        return Features.of(table, self.names[0] if self.is_flat else list(self.names))
-
-    def take(self, rows: Array) -> Any:
-        """A new copy of some rows."""
-        taken: Any = take_rows(self.frame, rows)
-        return taken[taken.columns[0]] if self.is_flat else taken
+from foldframe.scoring.preparing import Preparation
 
 
 @dataclass(frozen=True)
@@ -61,10 +31,43 @@ class Data:
     weights: Array | None
     fit_params: Mapping[str, Any]
     frame: Any
+    preparation: Preparation | None
 
-    def X(self, candidate: Candidate, rows: Array, train: Array) -> Any:
-        """Some rows, for a model that is fitted on `train`."""
-        features = self.features[candidate.name]
+    def prepared(self, job: Job) -> Job:
+        """With what `prepare=` makes of its rows, and the training rows that it leaves."""
+        if self.preparation is None:
+            return job
+        made = self.preparation.run(job.name, self.y, job.train, job.valid)
+        is_same = made.train_rows is not None and np.array_equal(made.train_rows, job.train)
+        if job.inner and not is_same:
+            raise FoldframeError(
+                f"prepare= changed the training rows of {job.name} or their order, so ff.inner() "
+                "would not fit them. Sort them by 'row' again, and keep them all."
+            )
+        if made.train_rows is None and (self.weights is not None or self.fit_params):
+            raise FoldframeError(
+                f"prepare= gave {job.name} training rows without a 'row' of the frame, so weight= "
+                "and fit_params= have no values for them."
+            )
+        return replace(job, prepared=made)
+
+    def training(self, candidate: Candidate, job: Job) -> tuple[Any, Array]:
+        """What `fit` gets. For a function, the first gives the frame when it is called."""
+        features, rows, y = self.features[candidate.name], job.train, self.y[job.train]
+        if job.prepared and candidate.name in job.prepared.train:
+            features, y = job.prepared.train[candidate.name], job.prepared.y
+            rows = np.arange(len(y))
+        if features.kind == "rows":
+            return partial(take_rows, features.labelled, rows), y
+        return self._taken(candidate, features, rows, job.train), y
+
+    def X(self, candidate: Candidate, job: Job) -> Any:
+        """The rows that validate."""
+        if job.prepared and candidate.name in job.prepared.valid:
+            return job.prepared.of_rows(candidate.name, job.valid)
+        return self._taken(candidate, self.features[candidate.name], job.valid, job.train)
+
+    def _taken(self, candidate: Candidate, features: Features, rows: Array, train: Array) -> Any:
         if not candidate.is_pairwise:
             return features.take(rows)
         if len(features.names) != len(self.y):
@@ -106,16 +109,14 @@ class Data:
                 "fit_params= needs to make them again. Read `models` before pickling."
             )
         if not callable(given):
-            return {name: self._own_rows(value, job.train) for name, value in given.items()}
+            return {name: self._own_rows(value, job.fitted) for name, value in given.items()}
         try:
-            params = dict(given(take_rows(self.frame, job.train)))
+            params = dict(given(take_rows(self.frame, job.fitted)))
         except Exception as error:
             raise FoldframeError(
                 f"fit_params= gave no dict for the training frame of {job.name}: {error!r}"
             ) from error
-        train = open_memory_table(
-            open_memory_table(self.frame).select(self.targets).take(job.train)
-        )
+        train = open_memory_table(take_rows(self.frame, job.fitted))
         for name, value in params.items():
             # One with an index of its own, as a merge leaves it, can only be meant by position.
             if train.has_rows_reordered(value):
@@ -127,116 +128,19 @@ class Data:
         if self.weights is None:
             return {}
         name = candidate.weight_param()
-        return {name: self.weights[job.train] * np.asarray(params.get(name, 1))}
+        return {name: self.weights[job.fitted] * np.asarray(params.get(name, 1))}
 
     def _own_rows(self, value: Any, rows: Array) -> Any:
         """An argument with a value for each row of the frame must lose those that do not train."""
-        if _length(value) != len(self.y):
+        if length_of(value) != len(self.y):
             return value
         if isinstance(value, list | tuple | range):
             return list(map(value.__getitem__, rows.tolist()))
         return value.iloc[rows].copy() if hasattr(value, "iloc") else value[rows]
 
 
-def _length(value: Any) -> int | None:
+def length_of(value: Any) -> int | None:
     shape = (
         (len(value),) if isinstance(value, list | tuple | range) else getattr(value, "shape", ())
     )
     return shape[0] if shape else None
-
-
-def read_data(
-    table: MemoryTable,
-    catalog: Catalog,
-    layout: Layout,
-    candidates: Sequence[Candidate],
-    given: Mapping[str, Any],
-) -> Data:
-    """`given` has the call's `target`, `features`, `weight` and `fit_params`."""
-    models = list(dict.fromkeys(candidate.name for candidate in candidates))
-    targets, used = table.require_all("target", given["target"]), layout.selection
-    table.refuse_nested(targets)
-    features = _by_model(table, given["features"], models)
-    ours = catalog.own_names(used.columns if used else [])
-    for name in (name for own in features.values() for name in own.names):
-        if name in targets or name in ours:
-            what = "the target" if name in targets else "an assignment column"
-            raise FoldframeError(f"features= includes {name!r}, which is {what}. Leave it out.")
-    rows, is_fitted = RowSummary(table), np.zeros(table.height, bool)
-    is_fitted[layout.final_rows] = True
-    for column in used.columns if used else ():
-        is_fitted |= column.is_placed(rows.read)
-    # Test rows validate only where a hold-out was named as the folds, and are then needed.
-    if not (used and any(c.kind == "holdout" and not c.counts[VALID] for c in used.columns)):
-        is_fitted[layout.test] = False
-    columns, is_labelled = [], np.ones(table.height, bool)
-    for target in targets:
-        values = without_nan(table.series(target))
-        is_labelled &= values.is_not_null().to_numpy()
-        if missing := int((is_fitted > is_labelled).sum()):
-            raise FoldframeError(
-                f"target={target!r} is missing in {counted(missing, 'row')}, which cannot be "
-                "fitted or scored. Drop those rows before splitting."
-            )
-        columns.append(values.fill_null(values.drop_nulls()[0]).to_numpy().copy())
-    y = columns[0] if len(targets) == 1 else np.column_stack(columns)
-    weights = None
-    if (weight := table.resolve_any("weight", given["weight"])) is not None:
-        is_fitted[layout.test] = is_labelled[layout.test]
-        weights = np.zeros(table.height)
-        weights[is_fitted] = read_weights(rows.where(is_fitted), weight).amounts
-        for candidate in candidates:
-            candidate.weight_param()
-    params = {
-        name: own if callable(own) else _as_given_now(table, own)
-        for name, own in _fit_params(given["fit_params"], models).items()
-    }
-    whole = open_memory_table(table.native)
-    needs_frame = any(map(callable, params.values()))
-    if needs_frame:
-        whole.detach()
-    return Data(
-        features, y, targets, is_labelled, weights, params, whole.native if needs_frame else None
-    )
-
-
-def _by_model(table: MemoryTable, features: Any, models: Sequence[str]) -> dict[str, Features]:
-    if features is None:
-        raise FoldframeError(
-            "evaluate needs features=[...], the columns to predict from. They are never "
-            "guessed, since an ID or a column known only afterwards would leak."
-        )
-    if not isinstance(features, Mapping):
-        return dict.fromkeys(models, Features.of(table, features))
-    if sorted(map(str, features)) != sorted(models):
-        raise FoldframeError(
-            f"features={brief(features)} must have an entry for each model, here {listed(models)}."
-        )
-    return {str(name): Features.of(table, own) for name, own in features.items()}
-
-
-def _fit_params(given: Any, models: Sequence[str]) -> dict[str, Any]:
-    if given is None:
-        return {}
-    if not (callable(given) or isinstance(given, Mapping)):
-        raise FoldframeError(
-            f"fit_params={brief(given)} must be a dict, or a function from a training frame to one."
-        )
-    is_by_model = isinstance(given, Mapping) and all(
-        str(name) in models and (callable(own) or isinstance(own, Mapping))
-        for name, own in given.items()
-    )
-    if is_by_model:
-        return {str(name): own for name, own in given.items()}
-    return dict.fromkeys(models, given)
-
-
-def _as_given_now(table: MemoryTable, params: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy, which the caller's later edits do not reach."""
-    for name, value in params.items():
-        if _length(value) == table.height:
-            table.require_aligned(f"fit_params[{name!r}]", value)
-    return {
-        name: copy.copy(value) if _length(value) is not None or isinstance(value, dict) else value
-        for name, value in params.items()
-    }

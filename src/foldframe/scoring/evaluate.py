@@ -1,6 +1,6 @@
 """`evaluate`: from an assignment to an honest score."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from foldframe import arguments
@@ -13,8 +13,8 @@ from foldframe.scoring.random_state import rewound_on_error
 from foldframe.scoring.scores import Scores
 from foldframe.scoring.settings import Settings
 lazy from foldframe.scoring.candidates import parse_candidates
-lazy from foldframe.scoring.data import read_data
 lazy from foldframe.scoring.experiment import run
+lazy from foldframe.scoring.inputs import read_data
 lazy from foldframe.scoring.layout import Layout
 lazy from foldframe.scoring.metrics import parse_metrics
 
@@ -25,9 +25,10 @@ class EvaluateMethod[Frame](FrameMethods[Frame]):
     def evaluate(
         self,
         model: Any,
-        target: Columns,
+        target: Any,
         *,
         features: Columns | Mapping[str, Columns] = None,
+        prepare: Callable[[Any, Any], Any] | None = None,
         folds: Folds = None,
         scoring: Any = None,
         grid: Any = None,
@@ -42,16 +43,20 @@ class EvaluateMethod[Frame](FrameMethods[Frame]):
         roles: Roles | None = None,
         ignore: Columns = None,
     ) -> Scores:
-        """Fit a fresh clone of a scikit-learn model on each split, and return its `Scores`.
+        """Fit a fresh copy of a model on each split, and return its `Scores`.
 
         With a hold-out, the chosen model is then scored once on the test rows. With inner columns
         and something to choose, it is nested CV.
 
         Args:
-            model: An estimator or pipeline, or a dict of them by name to compare.
-            target: The column to predict, or a list of them.
-            features: The columns to predict from. Required. A single name is handed over as 1-D,
-                and a dict gives each model its own.
+            model: An estimator, a pipeline, or any object with `fit` and `predict`; a function
+                from `(train, valid)` to predictions, where `valid` has no target; a column or an
+                expression that holds predictions; or a dict of them by name, to compare.
+            target: The column to predict, or a list of them; an expression; or a structured array.
+            features: The columns to predict from. Required, but for functions and columns. A single
+                name is handed over as 1-D, and a dict gives each model its own.
+            prepare: A function from `(train, valid)` to two frames, where `valid` has no target. It
+                runs once a split for all models. `features` then names its outputs.
             folds: The assignment, or a list of columns.
             scoring: A scikit-learn scorer or its name, or a list or dict of them. The first
                 decides.
@@ -76,7 +81,6 @@ class EvaluateMethod[Frame](FrameMethods[Frame]):
         Raises:
             FoldframeError: An argument is unsound, no model could be fitted, or a score is
                 undefined.
-            MissingExtraError: scikit-learn is not installed.
 
         Examples:
             >>> from sklearn.linear_model import LinearRegression
@@ -106,7 +110,9 @@ class EvaluateMethod[Frame](FrameMethods[Frame]):
             asked = "pooled=True" if pooled else "ff.inner()"
             raise FoldframeError(f"{asked} needs splits. Make folds, or leave it out.")
         given = {"target": target, "features": features, "weight": weight, "fit_params": fit_params}
-        data = read_data(table, catalog, layout, candidates, given)
+        if prepare is not None:
+            arguments.refuse("with prepare=", train_scores=train_scores or None)
+        data = read_data(table, catalog, layout, candidates, given | {"prepare": prepare})
         with rewound_on_error():
             results = run(table, layout, data, candidates, metrics, settings)
         table.detach()

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.errors import FoldframeError, FoldframeWarning, warn
-from foldframe.scoring.candidates import Candidate, is_user_code
+from foldframe.scoring.candidates import Candidate, is_user_code, tell_classes
 from foldframe.scoring.data import Data
 from foldframe.scoring.fit_cache import SHOWN_METHODS, FitCache
 from foldframe.scoring.fit_scorer import SplitScores
@@ -34,14 +34,18 @@ def run(
     metrics: list[Metric],
     settings: Settings,
 ) -> Results:
+    if data.y.ndim == 1 and any(metric.is_of_classes for metric in metrics):
+        tell_classes(candidates, data.classes[0])
     if data.y.ndim == 1 and any(c.is_classifier for c in candidates):
         for metric in metrics:
             refuse_unsuited(metric, data.classes[0])
     # The user's code may read variables that change after this call, so it is not left for later.
     runs_user_code = is_user_code([data.fit_params, *(c.estimator for c in candidates)])
+    runs_user_code = runs_user_code or data.preparation is not None
     spare: tuple[str, ...] = SHOWN_METHODS if runs_user_code else ()
     spare = spare if all(metric.methods for metric in metrics) else RESPONSES
     trials, tuning, best, jobs = list[Trial](), list[list[Trial]](), 0, None
+    by_model: dict[str, Trial] = {}
     options = FitOptions(metrics, spare, train_scores=settings.train_scores)
     if layout.selection is not None:
         nests = any(candidate.inner_params for candidate in candidates)
@@ -56,6 +60,10 @@ def run(
                 entries = [[candidates[index] for index in merits(tuning).argmax(axis=1)]]
             keeps = len(entries) == 1 and len(jobs.splits) <= _MOST_KEPT
             (trials,), metrics = runner.run([(jobs, entries)], replace(options, keeps_model=keeps))
+            if tuned:
+                by_model = _each_model(
+                    runner, jobs, tuning, trials[0], replace(options, metrics=metrics)
+                )
         best = int(merits(tuning or [trials]).mean(axis=0).argmax())
     cache = FitCache(data, jobs, layout, candidates[best], options)
     test, metrics = _test(cache, metrics, spare)
@@ -63,11 +71,29 @@ def run(
         _ = cache.model
         cache.release(None)
     results = Results(
-        metrics, candidates, best, cache, trials, tuning, test, settings, layout.counts
+        metrics, candidates, best, cache, trials, tuning, test, settings, layout.counts, by_model
     )
     if results.failure:
         warn(FoldframeWarning(results.failure))
     return results
+
+
+def _each_model(
+    runner: Runner, jobs: Jobs, tuning: list[list[Trial]], chosen: Trial, options: FitOptions
+) -> dict[str, Trial]:
+    """In nested CV, each model on the outer splits, with the settings that it would choose."""
+    candidates, trials = [trial.candidates[0] for trial in tuning[0]], {}
+    for number, name in enumerate(dict.fromkeys(c.name for c in candidates), 1):
+        own = np.where([c.name == name for c in candidates], merits(tuning), -np.inf)
+        entry = [candidates[index] for index in own.argmax(axis=1)]
+        if entry == chosen.candidates:
+            trials[name] = chosen
+        elif np.isfinite(own.max(axis=1)).all():
+            with suppress(FoldframeError):
+                trials[name] = replace(
+                    runner.run([(jobs, [entry])], options)[0][0][0], number=number
+                )
+    return trials
 
 
 def _test(

@@ -4,6 +4,7 @@ Only what the scores need is worked out at first. The rest comes from the models
 from fits that are made again and then shown to predict what the scored ones did.
 """
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -14,14 +15,16 @@ import numpy as np
 from sklearn import config_context, get_config
 
 from foldframe.arrays import Array
+from foldframe.backends.memory_table import MemoryTable
 from foldframe.errors import FoldframeError
-from foldframe.scoring.candidates import Candidate
+from foldframe.scoring.candidates import Candidate, is_user_code
 from foldframe.scoring.data import Data
 from foldframe.scoring.fit_scorer import FitScorer
-from foldframe.scoring.fitting import FitOptions, ask, fit_alone, record
+from foldframe.scoring.fitting import Fit, FitOptions, ask, fit_alone, record
 from foldframe.scoring.inner import Job, Jobs
 from foldframe.scoring.layout import Layout
 from foldframe.scoring.predictions import Predictions
+from foldframe.scoring.preparing import Prepared
 from foldframe.scoring.random_state import drawing_from
 from foldframe.scoring.trials import Trial
 
@@ -39,6 +42,7 @@ class FitCache:
         self._config, self._random_state = get_config(), np.random.get_state()
         self._remade: dict[int, list[Any]] = {}
         self._predictions: dict[tuple[int, int], Predictions] = {}
+        self._prepared: dict[int, Prepared | None] = {}
         self._on_test = Predictions({}, None)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -59,11 +63,26 @@ class FitCache:
     def _names(self) -> list[str]:
         return self.jobs.splits.names if self.jobs else []
 
+    @cached_property
+    def _final(self) -> Job:
+        rows = "the final fit", self.train, self.test
+        with self.as_at_the_call():
+            return self.data.prepared(self.jobs.final(*rows) if self.jobs else Job(*rows))
+
     def final_job(self, valid: Array) -> Job:
-        name = "the final fit"
-        return (
-            self.jobs.final(name, self.train, valid) if self.jobs else Job(name, self.train, valid)
-        )
+        return replace(self._final, valid=valid)
+
+    def with_best(self, best: Candidate, trial: Trial) -> FitCache:
+        """The same fits, and a final one of another candidate."""
+        other = copy.copy(self)
+        other.data, other.best, other._on_test = self.data, best, Predictions({}, None)
+        vars(other).pop("model", None)
+        if self.data.preparation or is_user_code([self.data.fit_params, best.estimator]):
+            # The code must still do what it did, and may not do so later.
+            self._remake(trial, 0)
+            _ = other.model
+            other.release(None)
+        return other
 
     @cached_property
     def model(self) -> Any:
@@ -103,7 +122,43 @@ class FitCache:
     def job(self, trial: Trial, index: int) -> Job:
         if trial.number < 0 or self.jobs is None:
             return self.final_job(trial.fits[0].valid_rows)
-        return replace(self.jobs.of_split(index, self._names[index]), seed=trial.fits[index].seed)
+        job = replace(self.jobs.of_split(index, self._names[index]), seed=trial.fits[index].seed)
+        if self.data.preparation is None:
+            return job
+        if index not in self._prepared:
+            with self.as_at_the_call():
+                self._prepared = {index: self.data.prepared(job).prepared}
+        return replace(job, prepared=self._prepared[index])
+
+    def on_new_rows(
+        self,
+        trial: Trial | None,
+        index: int,
+        model: Any,
+        table: MemoryTable,
+        methods: Sequence[str],
+    ) -> Predictions:
+        """By one split's model; without a trial, by the final fit."""
+        candidate, data = trial.candidates[index] if trial else self.best, self.data
+        features, rows = data.features[candidate.name].of_another(table), np.arange(table.height)
+        with self.as_at_the_call():
+            if data.preparation and candidate.name in data.preparation.features:
+                job = self.job(trial, index) if trial else self._final
+                if trial:
+                    self._refuse_other_preparation(candidate, model, job, trial.fits[index])
+                made = data.preparation.run("the new rows", data.y, job.train, rows, features)
+                features = made.valid[candidate.name]
+            return ask(candidate, data, model, lambda: features.take(rows), methods, "the new rows")
+
+    def _refuse_other_preparation(
+        self, candidate: Candidate, model: Any, job: Job, scored: Fit
+    ) -> None:
+        again = self._ask(candidate, model, job, list(scored.predictions.by_method), job.name)
+        if not scored.predictions.agree_with(again):
+            raise FoldframeError(
+                f"prepare= no longer gives what it gave on {job.name}, so that split's model "
+                "cannot be used. Give it a seed, and do not change the variables that it reads."
+            )
 
     def _of_split(self, trial: Trial, index: int, methods: Sequence[str]) -> Predictions:
         fit, remade = trial.fits[index], self._remade.get(trial.number)
@@ -126,7 +181,7 @@ class FitCache:
                 candidate,
                 data,
                 model,
-                lambda: data.X(candidate, job.valid, job.train),
+                lambda: data.X(candidate, job),
                 methods,
                 name,
             )

@@ -17,6 +17,7 @@ from foldframe.scoring.fitting import Fit
 from foldframe.scoring.metrics import Metric, with_entries
 from foldframe.scoring.replay import Replay
 from foldframe.scoring.undefined import UndefinedScore, certain_of, shortcoming, why_undefined
+from foldframe.scoring.user_models import Answering
 
 _POOL_OR_STRATIFY = (
     "Pass pooled=True for one score from all the splits' predictions, split with stratify= or "
@@ -175,7 +176,9 @@ class FitScorer:
 def _refuse_missing_method(metric: Metric, candidate: Candidate, fits: Sequence[Fit]) -> None:
     if metric.methods and set(metric.methods).isdisjoint(fits[0].predictions.offers):
         cure = "It is no classifier, so choose a metric for numbers, such as 'r2'."
-        if candidate.is_classifier:
+        if isinstance(candidate.estimator, Answering):
+            cure = "Let it give probabilities, or choose another metric."
+        elif candidate.is_classifier:
             cure = (
                 "Wrap it in CalibratedClassifierCV(model, cv=ff.inner()), or choose another metric."
             )

@@ -127,7 +127,7 @@ def score_directly(
     results: dict[str, Any] = {}
     for source, scorer in {m.source: m.scorer for m in metrics if not m.methods}.items():
         # Each has rows of its own, which it may change.
-        X, y = data.X(candidate, job.valid, job.train), data.y[job.valid]
+        X, y = data.X(candidate, job), data.y[job.valid]
         try:
             results[source] = scorer(model, X, y, **data.weighing(job.valid))
         except Exception as error:
@@ -138,11 +138,11 @@ def score_directly(
 def _on_training(
     candidate: Candidate, model: Any, data: Data, job: Job, metrics: Sequence[Metric]
 ) -> dict[str, Any]:
-    train, y = job.train, data.y[job.train]
-    results = score_directly(candidate, model, data, Job(job.name, train, train), metrics)
+    train, y, job = job.train, data.y[job.train], replace(job, valid=job.train)
+    results = score_directly(candidate, model, data, job, metrics)
     with suppress(FoldframeError):
         methods = needed_methods(model, metrics)
-        own = ask(candidate, data, model, lambda: data.X(candidate, train, train), methods, "")
+        own = ask(candidate, data, model, lambda: data.X(candidate, job), methods, "")
         replay = Replay(candidate.estimator, [own], y)
         for metric in (metric for metric in metrics if metric.methods):
             with suppress(ValueError, AttributeError):

@@ -9,6 +9,7 @@ import numpy as np
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError
 from foldframe.splits.positions import Splits, partition_around
+lazy from foldframe.scoring.preparing import Prepared
 
 
 class Inner:
@@ -66,6 +67,13 @@ class Job:
     valid: Array
     inner: Inner | None = None
     seed: int | None = None
+    prepared: Prepared | None = None
+
+    @property
+    def fitted(self) -> Array:
+        """The training rows, as `prepare=` has left them."""
+        rows = self.prepared.train_rows if self.prepared else None
+        return self.train if rows is None else rows
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from foldframe.planning.linking import link
 from foldframe.scoring.estimate import NoInterval
 from foldframe.scoring.results import Results
 from foldframe.scoring.uncertainty import Uncertainty, Units
+lazy from foldframe.scoring.selection_bias import ENOUGH_FOR_PERCENTILES
 
 if TYPE_CHECKING:
     from foldframe.scoring.trials import Trial
@@ -55,12 +56,28 @@ class Interval:
     score: float
     low: float
     high: float
+    # For the luck of having won.
+    is_corrected: bool = False
 
 
 def interval_of(uncertainty: Uncertainty, trial: Trial, index: int, level: float) -> Interval:
     estimates, metric = uncertainty.estimates(trial, index), uncertainty.results.metrics[index]
     lows, highs = zip(*(each.interval(level, metric.bounds) for each in estimates), strict=True)
-    return Interval(estimates[0].score, min(lows), max(highs))
+    plain = Interval(estimates[0].score, min(lows), max(highs))
+    if not (trial is uncertainty.results.reported and uncertainty.results.has_lucky_winner):
+        return plain
+    try:
+        scores = uncertainty.reselection.scores(index)
+    except NoInterval:
+        return plain
+    score = min(plain.score, float(scores.mean())) if index == 0 else float(scores.mean())
+    low, high = np.quantile(scores, [(1 - level) / 2, (1 + level) / 2]).tolist()
+    if uncertainty.units is None or len(scores) < ENOUGH_FOR_PERCENTILES:
+        least, most = metric.bounds
+        # Where a bound stops one end, the other makes up the width.
+        shift = min(max(score - plain.score, least - plain.low), most - plain.high)
+        low, high = min(low, plain.low + shift), max(high, plain.high + shift)
+    return Interval(score, min(low, score), max(high, score), is_corrected=True)
 
 
 def intervals(uncertainty: Uncertainty, level: float) -> pl.DataFrame:
@@ -70,7 +87,7 @@ def intervals(uncertainty: Uncertainty, level: float) -> pl.DataFrame:
         for index, metric in enumerate(results.metrics):
             figures: tuple[float | None, ...] = (trial.scores[index].mean, None, None)
             try:
-                figures = astuple(interval_of(uncertainty, trial, index, level))
+                figures = astuple(interval_of(uncertainty, trial, index, level))[:3]
             except NoInterval as refusal:
                 refusals.append(refusal)
             side = "test" if trial.number < 0 else "valid"
@@ -86,21 +103,20 @@ def intervals(uncertainty: Uncertainty, level: float) -> pl.DataFrame:
 def comparisons(uncertainty: Uncertainty, level: float, most: int | None = None) -> pl.DataFrame:
     """Each of the others, or of the first so many, less the best."""
     results = uncertainty.results
-    if results.tuning:
-        raise FoldframeError(
-            "Nested CV scores the choice, not each model, so there is nothing to compare. Drop the "
-            "inner columns, and evaluate again."
+    ranked = list(results.best_of_each.values()) if results.tuning else results.ranked
+    if len(ranked) < 2:
+        way = (
+            "a dict of them: nested CV scores a model with its tuning"
+            if results.tuning
+            else "a dict of them, or a grid"
         )
-    if len(results.ranked) < 2:
-        raise FoldframeError("compare needs two models or more. Pass a dict of them, or a grid.")
-    best, *others = results.ranked
+        raise FoldframeError(f"compare needs two models or more. Pass {way}.")
+    best, *others = ranked
     # The best was picked by these very scores, so any pair could have been the one compared.
-    pairs, leader, rows = len(others) * (len(others) + 1) // 2, uncertainty.estimates(best, 0), []
+    pairs, leader, rows = len(others) * (len(others) + 1) // 2, uncertainty.paired(best), []
     for trial in others[:most]:
-        gaps = [
-            own - top for own, top in zip(uncertainty.estimates(trial, 0), leader, strict=False)
-        ]
-        if uncertainty.units is not None and len(trial.fits) > 1:
+        gaps = [own - top for own, top in zip(uncertainty.paired(trial), leader, strict=False)]
+        if gaps[0].is_skewed and len(trial.fits) > 1:
             gaps = [gap.widened(math.sqrt(_PAIRED_WIDENING)) for gap in gaps]
         # Bonferroni's correction.
         reach = max(gap.quantile(1 - (1 - level) / pairs) * gap.error for gap in gaps)

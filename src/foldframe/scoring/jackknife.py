@@ -70,6 +70,28 @@ class Jackknife:
         """Whether the scorer wants more of the models than their predictions."""
         return any(part.needs_model for part in self._parts)
 
+    @property
+    def is_vectorised(self) -> bool:
+        return all(part.is_vectorised for part in self._parts)
+
+    @property
+    def calls(self) -> int:
+        """How often the scorer is called for one score."""
+        return len(self._parts)
+
+    def weighted(self, weights_by_split: Sequence[Array]) -> Array:
+        """The score under each set of weights. A scorer that is called takes a row only once."""
+        scores, shares = [], []
+        for part in self._parts:
+            own = np.hstack([weights_by_split[place] for place in part.places])
+            some, score = own.any(axis=1), np.full(len(own), np.nan)
+            score[some] = part.score(own[some].astype(float if part.is_vectorised else bool))
+            scores.append(np.nan_to_num(score, nan=0))
+            shares.append(np.isfinite(score) * own.mean(axis=1))
+        total = np.sum(shares, axis=0)
+        means: Array = np.sum(np.multiply(scores, shares), axis=0) / np.where(total, total, np.nan)
+        return means
+
     def most_blocks(self, units: int) -> int:
         """How many blocks so many units are merged into, to bound the work."""
         if self._parts[0].is_vectorised:

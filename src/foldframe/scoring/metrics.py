@@ -17,6 +17,7 @@ from sklearn.pipeline import Pipeline
 
 from foldframe.arrays import Array
 from foldframe.errors import FoldframeError, brief, suggestion
+from foldframe.scoring.user_models import UserModel
 
 # These tables go by the name of the function in `sklearn.metrics`.
 OF_POSITIVES = {"precision_score", "recall_score", "f1_score", "fbeta_score", "jaccard_score"}
@@ -84,7 +85,7 @@ class Metric:
     @cached_property
     def function(self) -> str:
         """The name of the function that it calls, if that is one of scikit-learn's."""
-        is_theirs = getattr(self._score_func, "__module__", "").startswith("sklearn.metrics.")
+        is_theirs = str(getattr(self._score_func, "__module__", "")).startswith("sklearn.metrics.")
         return str(self._score_func.__name__) if is_theirs else ""
 
     @cached_property
@@ -99,6 +100,12 @@ class Metric:
     @property
     def given_options(self) -> dict[str, Any]:
         return dict(getattr(self.scorer, "_kwargs", {}))
+
+    @property
+    def is_of_classes(self) -> bool:
+        module = getattr(self._score_func, "__module__", "")
+        is_theirs = module in ("sklearn.metrics._classification", "sklearn.metrics._ranking")
+        return is_theirs or bool(set(self.methods) - {"predict"})
 
     @property
     def is_loss(self) -> bool:
@@ -257,6 +264,10 @@ def own_metric(estimator: Any) -> Metric:
     """What `score` computes. Knowing that lets it be named, bounded, compared and pooled."""
     if isinstance(estimator, Pipeline):
         return own_metric(estimator[-1])
+    if isinstance(estimator, UserModel):
+        if not hasattr(type(estimator.source), "score"):
+            raise FoldframeError(f"{estimator.name} has no score of its own. Pass scoring=.")
+        return Metric(_UNNAMED, _OwnScore(type(estimator.source).score))
     method, package = getattr(type(estimator), "score", None), type(estimator).__module__
     if method is None and package.startswith("sklearn.") and hasattr(estimator, "score"):
         return own_metric(estimator.estimator)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,7 +12,6 @@ from foldframe.errors import FoldframeError
 from foldframe.keys.key_text import plain_text
 from foldframe.scoring.data import Data
 from foldframe.scoring.fit_cache import SHOWN_METHODS
-from foldframe.scoring.fitting import ask
 from foldframe.scoring.predictions import Predictions, all_classes, reported_classes
 from foldframe.scoring.results import Results
 
@@ -23,6 +21,8 @@ def _series(values: Array) -> pl.Series:
 
 
 def _by_target(stem: str, values: Array, data: Data) -> dict[str, pl.Series]:
+    if values.dtype.names:
+        return {f"{stem}_{name}": _series(values[name].copy()) for name in values.dtype.names}
     columns = values.reshape(len(values), -1).T
     if len(columns) == 1:
         return {stem: _series(columns[0])}
@@ -125,14 +125,9 @@ def on_new_rows(results: Results, table: MemoryTable) -> dict[str, pl.Series]:
     if any(candidate.is_pairwise for candidate in candidates):
         raise FoldframeError("predict cannot serve a precomputed kernel. Use each of `models`.")
     models = cache.models(trial) if trial else [cache.model]
-    predictions, everyone = [], np.arange(table.height)
-    features = {c.name: cache.data.features[c.name].of_another(table) for c in candidates}
     has_chances = all(hasattr(each, "predict_proba") for each in models)
     methods = SHOWN_METHODS if has_chances else SHOWN_METHODS[:1]
-    with cache.as_at_the_call():
-        for candidate, model in zip(candidates, models, strict=True):
-            X = partial(features[candidate.name].take, everyone)
-            predictions.append(ask(candidate, cache.data, model, X, methods, "the new rows"))
+    predictions = [cache.on_new_rows(trial, *each, table, methods) for each in enumerate(models)]
     classes, mean = _classes(predictions, results), dict[str, Array]()
     guesses = np.array([each.by_method["predict"] for each in predictions])
     if "predict_proba" in predictions[0].by_method:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 MOST_SHOWN = 10
 LEVEL = 0.95
+_ENOUGH_UNITS = 40
+_OPTIMISTIC = "The mean is optimistic, since the same splits chose the winner."
 
 
 def printed(uncertainty: Uncertainty, ranking: pl.DataFrame) -> dict[str, Any]:
@@ -38,16 +40,7 @@ def printed(uncertainty: Uncertainty, ranking: pl.DataFrame) -> dict[str, Any]:
         ranked = [(_score(metric, mean), _number(std), *rest) for mean, std, *rest in top.rows()]
         title = f"Best of {len(results.candidates)}, by {metric.label}"
         tables.append((title, [top.columns, *ranked]))
-        fair = (
-            "The test score is not."
-            if results.test
-            else "For a fair figure, use nested() or a hold-out."
-        )
-        notes += _on_the_runner_up(uncertainty)
-        notes.append(
-            "The mean and its interval are optimistic, since the same splits chose the winner. "
-            + fair
-        )
+        notes += [*_on_the_runner_up(uncertainty), *_on_the_winners_luck(uncertainty)]
     notes += filter(None, [results.failure])
     over = f", {counted(len(trial.fits), 'split')}" if trial else ""
     title = results.candidates[results.best].label + over
@@ -62,7 +55,7 @@ def _validation(uncertainty: Uncertainty, trial: Trial) -> tuple[list[tuple[str,
         try:
             found = interval_of(uncertainty, trial, index, LEVEL)
             if (pooled := _score(metric, found.score)) != mean:
-                text += f"; pooled {pooled}"
+                text += f"; {'corrected' if found.is_corrected else 'pooled'} {pooled}"
             ends = (found.high, found.low) if metric.is_loss else (found.low, found.high)
             text += f", {LEVEL:.0%} interval {' to '.join(_score(metric, end) for end in ends)}"
         except NoInterval as refusal:
@@ -83,7 +76,7 @@ def _rows(results: Results) -> list[tuple[str, str]]:
     """Which rows were tested, left out and given to the final fit."""
     cache, counts, facts = results.cache, results.counts, []
     labelled = int(cache.data.is_labelled[cache.test].sum())
-    if labelled:
+    if results.test:
         text = (
             f"{counted(labelled, 'row')}. Read `.test` or `.final` once, when the model is settled"
         )
@@ -110,6 +103,25 @@ def _on_the_runner_up(uncertainty: Uncertainty) -> list[str]:
                 verdict = "is ahead of" if difference < 0 else "is, once pooled, behind"
             return [f"The winner {verdict} the runner-up, {label} (p = {p:.2g})."]
     return []
+
+
+def _on_the_winners_luck(uncertainty: Uncertainty) -> list[str]:
+    results, is_corrected = uncertainty.results, False
+    if not (results.has_lucky_winner and results.reported):
+        return []
+    with suppress(NoInterval):
+        is_corrected = interval_of(uncertainty, results.reported, 0, LEVEL).is_corrected
+    fair = (
+        "The test score is not."
+        if results.test
+        else "For a fair figure, use nested() or a hold-out."
+    )
+    if not is_corrected:
+        return [f"{_OPTIMISTIC} So is any interval. {fair}"]
+    note = f"{_OPTIMISTIC} The interval allows for that"
+    if uncertainty.reselection.units.size < _ENOUGH_UNITS:
+        return [f"{note} only in part, as the units are few. For a fair figure, use nested()."]
+    return [f"{note}."]
 
 
 def _score(metric: Metric, value: float | None) -> str:

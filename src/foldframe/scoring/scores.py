@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
+from foldframe import arguments
 from foldframe.arrays import Coded
 from foldframe.backends.dispatch import in_memory, open_memory_table
 from foldframe.backends.memory_table import MemoryTable
@@ -29,7 +30,8 @@ from foldframe.scoring.printed import MOST_SHOWN, printed
 from foldframe.scoring.results import Results, merits
 from foldframe.scoring.uncertainty import Uncertainty
 from foldframe.scoring.whole_units import find_whole_units
-lazy from foldframe.display.plots import draw_scores
+lazy from foldframe.display.plots import draw_breakdown, draw_scores
+lazy from foldframe.scoring.breakdown import Levels, breakdown, to_draw
 lazy from foldframe.scoring.prediction_frames import aligned, long_form, on_new_rows
 
 if TYPE_CHECKING:
@@ -63,6 +65,15 @@ class Scores:
         self.final = None if self.test is None else self.test - penalty
         self.best_model = results.candidates[results.best].name
         self.best_params = dict(results.candidates[results.best].params)
+
+    def __getitem__(self, name: str) -> Scores:
+        """One model's own scores: its best setting, and its predictions.
+
+        Only the winner has `test` and `final`.
+        """
+        results = self._results
+        names = list(results.best_of_each) or [results.candidates[0].name]
+        return Scores(self._frame, results.of_model(arguments.choice("The model", name, names)))
 
     @property
     def _blank(self) -> MemoryTable:
@@ -198,6 +209,7 @@ class Scores:
         Returns:
             A frame of `model`, `metric`, `side`, `score`, `low` and `high`, the best model first.
             Where the mean of the splits' scores is biased, as for R², `score` is the pooled one.
+            The figures of a winner that these splits chose are corrected for that choice.
 
         Raises:
             FoldframeError: The splits or units are too few, or are time windows or a bootstrap.
@@ -215,9 +227,35 @@ class Scores:
             A frame of `model`, `difference`, `low`, `high` and `p`, on the first metric.
 
         Raises:
-            FoldframeError: There is only one model, or `interval` would have none to give.
+            FoldframeError: There is only one model, the units are too few, or time windows overlap.
         """
         return self._blank.build(comparisons(self._uncertainty(group), parse_level(level)))
+
+    def by(
+        self, key: Any = None, *, ahead: Any = None, level: float = 0.95, group: Any = None
+    ) -> Any:
+        """Each model's out-of-fold scores for each value of a key, or for each step ahead.
+
+        Args:
+            key: A key, such as the site.
+            ahead: In its place, the time: to score each step past a split's last training time.
+            level: The confidence level.
+            group: The independent unit, as for `interval`.
+
+        Returns:
+            A frame of `model`, the key or `ahead`, `rows`, `metric`, `score`, `low` and `high`.
+            A score is null where its rows cannot give it, and so are the ends under five rows.
+        """
+        return self._blank.build(self._breakdown(key, ahead, level, group))
+
+    def _breakdown(self, key: Any, ahead: Any, level: float, group: Any) -> pl.DataFrame:
+        if (key is None) == (ahead is None):
+            raise FoldframeError(
+                "Give one of a key and ahead=, as in by('site') or by(ahead='day')."
+            )
+        on = self._results, open_memory_table(self._frame)
+        levels = Levels.of_key(*on, key) if ahead is None else Levels.ahead(*on, ahead)
+        return breakdown(self._uncertainty(group), levels, parse_level(level))
 
     def _uncertainty(self, group: Any) -> Uncertainty:
         if group is None:
@@ -229,14 +267,21 @@ class Scores:
         splits = self._results.splits
         return find_whole_units(open_memory_table(self._frame), splits) if splits else None
 
-    def plot(self, level: float = 0.95, *, group: Any = None) -> Figure:
+    def plot(
+        self, level: float = 0.95, *, group: Any = None, by: Any = None, ahead: Any = None
+    ) -> Figure:
         """Draw each split's validation score and their `interval`, for the best models.
 
         Args:
             level: The confidence level.
             group: As for `interval`.
+            by: Draw the first metric for each value of this key instead, as `by` gives it.
+            ahead: The same against the steps ahead of this time.
         """
         require_extra("matplotlib", "plot", "plot")
+        if by is not None or ahead is not None:
+            parts = self._breakdown(by, ahead, level, group)
+            return draw_breakdown(to_draw(parts, self.metric, are_steps=by is None))
         results, uncertainty, lines = self._results, self._uncertainty(group), list[ScoreLine]()
         if not results.trials:
             raise FoldframeError("There are no validation scores to draw. Make folds first.")
@@ -262,5 +307,7 @@ class Scores:
     def __getstate__(self) -> dict[str, Any]:
         """Of the frame, only the columns that the models use are stored."""
         results = self._results
-        targets = open_memory_table(self._frame).select(results.cache.data.targets).native
+        table = open_memory_table(self._frame)
+        kept = [name for name in results.cache.data.targets if table.is_readable(name)]
+        targets = table.select(kept or table.names[:1]).native
         return {**self.__dict__, "_frame": targets, "_kept_whole": self._kept_whole}

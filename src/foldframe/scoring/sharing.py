@@ -1,7 +1,9 @@
 """Fits the settings of one model on one split. The steps of a pipeline that they share fit once."""
 
 import copy
+import multiprocessing
 import time
+import traceback
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -14,10 +16,12 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from foldframe.errors import FoldframeError
+from foldframe.scoring.answers import UnsoundAnswer
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.data import Data
 from foldframe.scoring.inner import Job
 from foldframe.scoring.random_state import seeds_for
+from foldframe.scoring.user_models import Answering
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ def fit_family(
     """Each candidate's fit or failure, one at a time and in any order."""
     first = family[0]
     params = data.params(first, job)
-    X, y = data.X(first, job.train, job.train), data.y[job.train]
+    X, y = data.training(first, job)
 
     def fresh(candidate: Candidate) -> Any:
         model = clone(candidate.estimator)
@@ -77,12 +81,21 @@ def fit_family(
         return model
 
     def failure(candidate: Candidate, error: Exception) -> tuple[Candidate, FoldframeError]:
-        rows = f"the training rows of {job.name}"
-        features = data.features[candidate.name]
-        hint = (
-            f" A single name gives it a 1-D column; for a table, pass features={[*features.names]}."
-        ) * features.is_flat
-        failed = FoldframeError(f"{candidate.label} could not be fitted on {rows}: {error}{hint}")
+        features, step = (
+            data.features[candidate.name],
+            "could not be fitted on the training rows of",
+        )
+        cause = str(error)
+        if isinstance(candidate.estimator, Answering):
+            step = "failed on"
+            cause = f"{error}." if isinstance(error, UnsoundAnswer) else f"{error!r}"
+        elif features.kind == "flat":
+            cause += " A single name gives it a 1-D column; for a table, pass "
+            cause += f"features={[*features.names]}."
+        failed = FoldframeError(f"{candidate.label} {step} {job.name}: {cause}")
+        if multiprocessing.parent_process():
+            # A traceback does not survive the way back from a worker.
+            failed.add_note("".join(traceback.format_exception(error)))
         failed.__cause__ = error
         return candidate, failed
 
@@ -95,6 +108,8 @@ def fit_family(
             own = {name: value for name, value in own.items() if not name.startswith(done)}
         started = time.perf_counter()
         result = rest.fit(stage.train, y.copy(), **own)
+        if isinstance(rest, Answering) and len(job.valid):
+            rest.answer(stage.valid())
         seconds = stage.seconds + time.perf_counter() - started
         if stage.steps:
             model.steps = [*stage.steps, *rest.steps]
@@ -133,7 +148,7 @@ def fit_family(
             else:
                 yield from descend(branch, reached)
 
-    return descend(family, _Stage([], X, lambda: data.X(first, job.valid, job.train), 0))
+    return descend(family, _Stage([], X, lambda: data.X(first, job), 0))
 
 
 def _branches(members: Sequence[Candidate], depth: int) -> list[list[Candidate]]:

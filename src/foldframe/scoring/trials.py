@@ -109,7 +109,7 @@ class Runner:
                     for block in blocks(len(family), -(-len(family) // pieces))
                 ]
                 for index, name in enumerate(jobs.splits.names):
-                    job = jobs.of_split(index, name)
+                    job = self._data.prepared(jobs.of_split(index, name))
                     for batch in batches:
                         family = [entries[place][index] for place in batch]
                         yield delayed(fit_and_predict)(family, self._data, job, own)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,11 +18,13 @@ from foldframe.scoring.estimate import Estimate, NoInterval
 from foldframe.scoring.results import Results
 from foldframe.splits.positions import is_resampled
 lazy from foldframe.scoring.jackknife import Jackknife
+lazy from foldframe.scoring.selection_bias import Reselection
 
 if TYPE_CHECKING:
     from foldframe.scoring.trials import Trial
 
 LEAST_UNITS = 5
+_LEAST_WINDOWS = 3
 _MOST_SPLIT_BLOCKS = 60
 _PAIRS_TRIED = 9
 # Leaving units out shows how the rows vary, not how the fits do. A ranking or a ratio, such as
@@ -29,6 +32,10 @@ _PAIRS_TRIED = 9
 _RATIO_WIDENING = 1.25
 # The variance that R² divides by rests on the largest targets, which a test set often lacks.
 _RELATIVE_WIDENING = 1.5
+
+
+class TimeWindows(NoInterval):
+    """Their scores have no interval, but the differences between two models' scores have."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +89,30 @@ class Uncertainty:
                 estimates.append(_by_units(jackknife, units, widening))
         return estimates
 
+    def paired(self, trial: Trial) -> list[Estimate]:
+        """Of the first metric, to be subtracted from another trial's."""
+        try:
+            return self.estimates(trial, 0)
+        except TimeWindows:
+            scores = trial.scores[0]
+            rows = np.concatenate([np.unique(fit.valid_rows) for fit in trial.fits])
+            if np.bincount(rows).max() > 1 or len(trial.fits) < _LEAST_WINDOWS:
+                raise NoInterval(
+                    f"To compare models over time takes {_LEAST_WINDOWS} windows or more, in which "
+                    "no row validates twice. Let step= be at least horizon=."
+                ) from None
+            if scores.spread is None:
+                raise NoInterval("To compare models over time, leave pooled= out.") from None
+            n = len(trial.fits)
+            return [Estimate(scores.mean, np.array(scores.by_split), 1 / n, n, False, False)]
+
+    @cached_property
+    def reselection(self) -> Reselection:
+        rows = each(len(self.results.cache.data.y))
+        return Reselection(
+            self.results, self.units.coded if self.units else self.kept_whole or rows
+        )
+
     @cached_property
     def _share_validating(self) -> float:
         """The validation rows for each training row, once the splits are known to be alike."""
@@ -99,7 +130,7 @@ class Uncertainty:
             are_crossed = np.isin(valid, other_train).any() and np.isin(other_valid, train).any()
             mutual.append(are_crossed or np.array_equal(valid, other_valid))
         if 2 * sum(mutual) < len(mutual):
-            raise NoInterval(
+            raise TimeWindows(
                 "These splits run forward in time, or share no rows. Their scores drift and are "
                 "not independent, so no interval would hold. See each window's score in `table`."
             )
@@ -132,15 +163,22 @@ def _by_splits(jackknife: Jackknife, share: float) -> Estimate:
 
 def _by_units(jackknife: Jackknife, units: Units, widening: float) -> Estimate:
     codes = [units.coded.codes[fit.valid_rows] for fit in jackknife.trial.fits]
+    return by_blocks(jackknife, codes, units.argument, widening, units.are_rows)
+
+
+def by_blocks(
+    jackknife: Jackknife, codes: Sequence[Array], named: str, widening: float, are_rows: bool
+) -> Estimate:
+    """`codes` has the unit of each split's every row."""
     sizes = np.bincount(np.concatenate(codes)).astype(float)
     scored = np.flatnonzero(sizes)
     if len(scored) < LEAST_UNITS:
         raise NoInterval(
-            f"{units.argument} has only {counted(len(scored), 'unit')} to score, and an interval "
+            f"{named} has only {counted(len(scored), 'unit')} to score, and an interval "
             f"needs {LEAST_UNITS}. Hold out more, or name a finer unit."
         )
     # Units are merged at random. Those of one split would share whatever sets that split apart.
-    n, block_of = jackknife.most_blocks(len(scored)), np.zeros(units.coded.size, np.int16)
+    n, block_of = jackknife.most_blocks(len(scored)), np.zeros(len(sizes), np.int16)
     block_of[scored] = Stream(0, "blocks").permutation(len(scored)) % n
     replicates = jackknife.replicates([block_of[own] for own in codes], n)
     # Kish's effective number: units of very unequal size count as fewer.
@@ -149,5 +187,5 @@ def _by_units(jackknife: Jackknife, units: Units, widening: float) -> Estimate:
     widening *= min(2, math.sqrt(len(scored) / effective))
     factor, metric = (n - 1) ** 2 / n * widening, jackknife.metric
     # A share of rows has no outliers, and Wilson's interval allows for its skew.
-    has_outliers = not (units.are_rows and metric.is_mean and metric.bounds == (0, 1))
+    has_outliers = not (are_rows and metric.is_mean and metric.bounds == (0, 1))
     return Estimate(jackknife.score, replicates, factor, effective, True, has_outliers)
