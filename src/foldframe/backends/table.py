@@ -332,7 +332,7 @@ class Table(ABC):
         if zone is None:
             return
         try:
-            calendar = zone if isinstance(zone, ZoneInfo) else ZoneInfo(zone)
+            calendar = zone if isinstance(zone, ZoneInfo) else ZoneInfo(str(zone))
         except KeyError, ValueError, TypeError, OSError:
             raise FoldframeError(
                 f"{keyword('zone', brief(zone))} is not a time zone, such as 'Europe/Paris' or "

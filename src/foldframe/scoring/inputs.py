@@ -20,7 +20,7 @@ from foldframe.scoring.features import Features
 from foldframe.scoring.layout import Layout
 from foldframe.scoring.preparing import Preparation
 from foldframe.scoring.targets import Targets
-from foldframe.scoring.user_models import Answering, ColumnModel, FunctionModel
+from foldframe.scoring.user_models import Answering, ColumnModel, FunctionModel, require_two_frames
 
 
 def read_data(
@@ -89,10 +89,13 @@ def _features(
         names += [weight] if table.is_column(weight) and weight not in names else []
         return Features.for_code(table, names, targets.values)
 
-    if not (prepare is None or callable(prepare)):
+    try:
+        if prepare is not None:
+            require_two_frames(prepare, {})
+    except TypeError:
         raise FoldframeError(
             f"prepare={brief(prepare)} must be a function from (train, valid) to two frames."
-        )
+        ) from None
     source, features = None if prepare is None else for_code(None), {}
     for name, model in models.items():
         if isinstance(model, ColumnModel):

@@ -3,7 +3,7 @@
 import copy
 import inspect
 from annotationlib import Format
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
@@ -96,9 +96,7 @@ class FunctionModel(Answering):
     """`source(train, valid, **settings)` runs when there is something to predict."""
 
     def set_params(self, **settings: Any) -> Self:
-        with suppress(ValueError):
-            signature = inspect.signature(self.source, annotation_format=Format.STRING)
-            signature.bind(None, None, **self.settings | settings)
+        require_two_frames(self.source, self.settings | settings)
         return super().set_params(**settings)
 
     def fit(self, train: Callable[[], Any], y: Array, **_: Any) -> Self:
@@ -127,6 +125,13 @@ class ColumnModel(Answering):
 
     def _values(self, X: Any) -> Array:
         return np.asarray(X.to_numpy())
+
+
+def require_two_frames(function: Any, settings: Mapping[str, Any]) -> None:
+    """Raises the `TypeError` that calling it with `train`, `valid` and these would."""
+    # Some built-in functions have no signature to read.
+    with suppress(ValueError):
+        inspect.signature(function, annotation_format=Format.STRING).bind(None, None, **settings)
 
 
 def _copied(X: Any) -> Any:
