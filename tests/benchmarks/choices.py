@@ -100,8 +100,8 @@ def costs():
     for metric in ("accuracy", "roc_auc", "neg_log_loss", "neg_root_mean_squared_error", "r2"):
         is_numeric = metric in ("r2", "neg_root_mean_squared_error")
         frame = sample(rng, 2_000, 2_000, not is_numeric)
-        model, setting = (Ridge(), "alpha") if is_numeric else (LogisticRegression(), "C")
-        task = {"features": FEATURES, "scoring": metric, "grid": {setting: np.logspace(-2, 2, 20)}}
+        model = Ridge() if is_numeric else LogisticRegression()
+        task = {"features": FEATURES, "scoring": metric, "grid": {"alpha": np.logspace(-2, 2, 20)}}
         made = []
         plain = seconds(lambda: made.append(frame.cv.kfold().cv.evaluate(model, "y", **task)))  # noqa: B023
         nested = seconds(lambda: frame.cv.nested(5, 4).cv.evaluate(model, "y", **task))  # noqa: B023

@@ -20,6 +20,8 @@ class UnsoundAnswer(FoldframeError):
 def places_of(wanted: Array, table: MemoryTable) -> Array:
     """Where each of these positions is in a frame's `row`, which must have each just once."""
     rows = pd.Index(table.series(ROW).to_numpy())
+    if np.array_equal(rows, wanted):
+        return np.arange(len(wanted))
     if lost := np.count_nonzero(~np.isin(wanted, rows)):
         raise UnsoundAnswer(
             f"it dropped {lost:,} of the {counted(len(wanted), 'validation row')}, which would "

@@ -53,13 +53,13 @@ class Data:
 
     def training(self, candidate: Candidate, job: Job) -> tuple[Any, Array]:
         """What `fit` gets. For a function, the first gives the frame when it is called."""
-        features, rows, y = self.features[candidate.name], job.train, self.y[job.train]
         if job.prepared and candidate.name in job.prepared.train:
             features, y = job.prepared.train[candidate.name], job.prepared.y
-            rows = np.arange(len(y))
+            return features.take if features.kind == "rows" else features.take(), y
+        features, y = self.features[candidate.name], self.y[job.train]
         if features.kind == "rows":
-            return partial(take_rows, features.labelled, rows), y
-        return self._taken(candidate, features, rows, job.train), y
+            return partial(take_rows, features.labelled, job.train), y
+        return self._taken(candidate, features, job.train, job.train), y
 
     def X(self, candidate: Candidate, job: Job) -> Any:
         """The rows that validate."""

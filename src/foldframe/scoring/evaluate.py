@@ -112,6 +112,8 @@ class EvaluateMethod[Frame](FrameMethods[Frame]):
         given = {"target": target, "features": features, "weight": weight, "fit_params": fit_params}
         if prepare is not None:
             arguments.refuse("with prepare=", train_scores=train_scores or None)
+            if any(candidate.is_pairwise for candidate in candidates):
+                raise FoldframeError("prepare= cannot be used with a precomputed kernel.")
         data = read_data(table, catalog, layout, candidates, given | {"prepare": prepare})
         with rewound_on_error():
             results = run(table, layout, data, candidates, metrics, settings)

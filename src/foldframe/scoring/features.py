@@ -63,10 +63,15 @@ class Features:
             return Features.for_code(table, names, {})
         return Features.of(table, self.names[0] if self.kind == "flat" else list(self.names))
 
-    def take(self, rows: Array) -> Any:
-        """A new copy of some rows."""
-        taken: Any = take_rows(self.frame, rows)
+    def take(self, rows: Array | None = None) -> Any:
+        """A new copy of some rows, or of all."""
+        taken = copied(self.frame) if rows is None else take_rows(self.frame, rows)
         return taken[taken.columns[0]] if self.kind in ("flat", "guess") else taken
+
+
+def copied(rows: Any) -> Any:
+    """A frame or a Series that a model may change."""
+    return rows.copy() if hasattr(rows, "iloc") else rows.clone()
 
 
 def _detached(table: MemoryTable, names: Sequence[Hashable]) -> Any:

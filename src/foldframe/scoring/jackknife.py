@@ -84,10 +84,11 @@ class Jackknife:
         scores, shares = [], []
         for part in self._parts:
             own = np.hstack([weights_by_split[place] for place in part.places])
-            some, score = own.any(axis=1), np.full(len(own), np.nan)
-            score[some] = part.score(own[some].astype(float if part.is_vectorised else bool))
+            sizes, score = own.sum(axis=1), np.full(len(own), np.nan)
+            some = sizes > 0
+            score[some] = part.score(own[some] if part.is_vectorised else own[some] > 0)
             scores.append(np.nan_to_num(score, nan=0))
-            shares.append(np.isfinite(score) * own.mean(axis=1))
+            shares.append(np.isfinite(score) * sizes / own.shape[1])
         total = np.sum(shares, axis=0)
         means: Array = np.sum(np.multiply(scores, shares), axis=0) / np.where(total, total, np.nan)
         return means

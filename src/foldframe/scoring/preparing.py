@@ -31,6 +31,8 @@ class Prepared:
     valid_rows: Array
 
     def of_rows(self, name: str, rows: Array) -> Any:
+        if np.array_equal(rows, self.valid_rows):
+            return self.valid[name].take()
         order = np.argsort(self.valid_rows)
         return self.valid[name].take(order[np.searchsorted(self.valid_rows[order], rows)])
 
@@ -75,14 +77,14 @@ class Preparation:
             valid = open_memory_table(valid.take(places_of(valid_rows, valid)))
         train_rows = _positions_in(train, len(y))
         return Prepared(
-            self._features(train, True),
+            self._features(train),
             self._targets(train, y, train_rows),
             train_rows,
-            self._features(valid, False) if len(valid_rows) else {},
+            self._features(valid) if len(valid_rows) else {},
             valid_rows,
         )
 
-    def _features(self, table: MemoryTable, is_training: bool) -> dict[str, Features]:
+    def _features(self, table: MemoryTable) -> dict[str, Features]:
         features = {}
         for model, given in self.features.items():
             if model not in self.functions:
@@ -92,8 +94,7 @@ class Preparation:
                 continue
             names = table.names if given is None else table.require_all("features", given)
             kept = [n for n in (*self.targets, ROW) if n not in names and table.is_column(n)]
-            frame = table.select([*names, *kept]).native
-            features[model] = Features(frame, names, "rows", frame if is_training else None)
+            features[model] = Features(table.select([*names, *kept]).native, names, "rows")
         return features
 
     def _targets(self, train: MemoryTable, y: Array, rows: Array | None) -> Array:

@@ -27,14 +27,15 @@ class Reselection:
     results: Results
     units: Coded
 
-    def _scorers(self, index: int) -> list[Jackknife]:
-        results = self.results
-        return [Jackknife(results.cache, t, results.metrics[index], index) for t in results.ranked]
+    @cached_property
+    def _scorers(self) -> list[list[Jackknife]]:
+        cache, trials, metrics = self.results.cache, self.results.ranked, self.results.metrics
+        return [[Jackknife(cache, t, m, index) for t in trials] for index, m in enumerate(metrics)]
 
     @cached_property
     def _draws(self) -> Array:
         """Draws × units: how often each is drawn."""
-        scorers, fits = self._scorers(0), self.results.ranked[0].fits
+        scorers, fits = self._scorers[0], self.results.ranked[0].fits
         rows = np.concatenate([fit.valid_rows for fit in fits])
         count = max(_LEAST_DRAWS, _MOST_CELLS // (len(rows) * len(scorers)))
         if not all(scorer.is_vectorised for scorer in scorers):
@@ -55,13 +56,13 @@ class Reselection:
 
     @cached_property
     def _winners(self) -> Array:
-        scores = np.array([self._scores(scorer, self._draws) for scorer in self._scorers(0)])
+        scores = np.array([self._scores(scorer, self._draws) for scorer in self._scorers[0]])
         winners: Array = np.nan_to_num(scores, nan=-np.inf).argmax(axis=0)
         return winners
 
     def scores(self, index: int) -> Array:
         """For each draw, its winner's score by one metric, on the units that were not drawn."""
-        scorers, left_out = self._scorers(index), self._draws == 0
+        scorers, left_out = self._scorers[index], self._draws == 0
         scores = np.concatenate(
             [
                 self._scores(scorers[w], left_out[self._winners == w])

@@ -17,6 +17,7 @@ from foldframe.arrays import Array
 from foldframe.backends.computed import describe
 from foldframe.errors import FoldframeError, brief
 from foldframe.scoring.answers import by_method, in_order
+from foldframe.scoring.features import copied
 from foldframe.scoring.predictions import RESPONSES
 
 
@@ -77,7 +78,7 @@ class Answering(UserModel):
     def answer(self, X: Any) -> dict[str, Array]:
         if self._answer is None or not (type(X) is type(self._asked) and X.equals(self._asked)):
             self._answer = by_method(self._values(X), len(X), self.classes_, self._seen)
-            self._asked = _copied(X)
+            self._asked = copied(X)
         return self._answer
 
     def __getattr__(self, method: str) -> Callable[[Any], Array]:
@@ -105,7 +106,7 @@ class FunctionModel(Answering):
         return self
 
     def _values(self, X: Any) -> Array:
-        return in_order(self.source(self._train(), _copied(X), **self.settings), X, self.classes_)
+        return in_order(self.source(self._train(), copied(X), **self.settings), X, self.classes_)
 
 
 class ColumnModel(Answering):
@@ -132,10 +133,6 @@ def require_two_frames(function: Any, settings: Mapping[str, Any]) -> None:
     # Some built-in functions have no signature to read.
     with suppress(ValueError):
         inspect.signature(function, annotation_format=Format.STRING).bind(None, None, **settings)
-
-
-def _copied(X: Any) -> Any:
-    return X.copy() if hasattr(X, "iloc") else X.clone()
 
 
 def as_estimator(model: Any) -> Any:
