@@ -131,5 +131,5 @@ def costs():
 
 def run(runs=100):
     winners(runs)
-    windows(4 * runs)
+    windows(2 * runs)
     costs()

@@ -239,6 +239,8 @@ def test_a_target_may_be_computed_or_structured(make):
     scorer = make_scorer(lambda truth, guesses: r2_score(truth["y"], guesses))
     scores = frame.cv.evaluate(ridge, records, features=X, scoring=scorer)
     assert scores.mean == pytest.approx(plain)
+    stored = pickle.loads(pickle.dumps(frame.cv.evaluate(Ridge(), y, features=X)))
+    assert len(stored.interval(group=np.arange(120))) == 1
     assert list(scores.to_frame().columns)[3:5] == ["truth_event", "truth_y"]
     with pytest.raises(ff.FoldframeError, match="give it away"):
         frame.cv.evaluate(ridge, lambda f: f["y"] * 2, scoring="r2")

@@ -308,6 +308,7 @@ class Scores:
         """Of the frame, only the columns that the models use are stored."""
         results = self._results
         table = open_memory_table(self._frame)
-        kept = [name for name in results.cache.data.targets if table.is_readable(name)]
-        targets = table.select(kept or table.names[:1]).native
+        kept = table.select([name for name in results.cache.data.targets if table.is_column(name)])
+        # Without a column, a frame would lose its height.
+        targets = kept.with_columns({} if kept.names else {"row": pl.Series(range(table.height))})
         return {**self.__dict__, "_frame": targets, "_kept_whole": self._kept_whole}
