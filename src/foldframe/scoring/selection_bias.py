@@ -1,7 +1,7 @@
 """The winner's score without the luck that made it win.
 
-This is the bootstrap bias correction of Tsamardinos, Greasidou and Borboudakis (2018): draw units
-again, choose the winner on those drawn, and score it on the others. No model is fitted again.
+This is bootstrap bias correction, or BBC-CV: draw units again, choose the winner on those drawn,
+and score it on the others. No model is fitted again.
 """
 
 from dataclasses import dataclass
