@@ -116,7 +116,9 @@ class Data:
             raise FoldframeError(
                 f"fit_params= gave no dict for the training frame of {job.name}: {error!r}"
             ) from error
-        train = open_memory_table(take_rows(self.frame, job.fitted))
+        whole = open_memory_table(self.frame)
+        # Only the index matters here.
+        train = open_memory_table(whole.select(whole.unique_names()[:1]).take(job.fitted))
         for name, value in params.items():
             # One with an index of its own, as a merge leaves it, can only be meant by position.
             if train.has_rows_reordered(value):

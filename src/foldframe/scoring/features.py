@@ -1,5 +1,6 @@
 """The columns that one model is given, in the caller's type of frame."""
 
+import copy
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -70,8 +71,8 @@ class Features:
 
 
 def copied(rows: Any) -> Any:
-    """A frame or a Series that a model may change."""
-    return rows.copy() if hasattr(rows, "iloc") else rows.clone()
+    """A frame, a Series or an array that a model may change."""
+    return rows.copy() if hasattr(rows, "copy") else copy.copy(rows)
 
 
 def _detached(table: MemoryTable, names: Sequence[Hashable]) -> Any:

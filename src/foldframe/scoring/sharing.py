@@ -1,6 +1,5 @@
 """Fits the settings of one model on one split. The steps of a pipeline that they share fit once."""
 
-import copy
 import multiprocessing
 import time
 import traceback
@@ -19,6 +18,7 @@ from foldframe.errors import FoldframeError
 from foldframe.scoring.answers import UnsoundAnswer
 from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.data import Data
+from foldframe.scoring.features import copied
 from foldframe.scoring.inner import Job
 from foldframe.scoring.random_state import seeds_for
 from foldframe.scoring.user_models import Answering
@@ -127,7 +127,7 @@ def fit_family(
         valid = cache(
             lambda: stage.valid() if is_idle else alone.steps[0][1].transform(stage.valid())
         )
-        return _Stage([*stage.steps, *alone.steps], train, lambda: _copied(valid()), seconds)
+        return _Stage([*stage.steps, *alone.steps], train, lambda: copied(valid()), seconds)
 
     def descend(
         members: Sequence[Candidate], stage: _Stage
@@ -137,7 +137,7 @@ def fit_family(
             # Each draws what it would draw alone, and a step may change its input in place.
             if place > 1:
                 np.random.set_state(state)
-            own = stage if place == len(branches) else replace(stage, train=_copied(stage.train))
+            own = stage if place == len(branches) else replace(stage, train=copied(stage.train))
             try:
                 reached = (finish if len(branch) == 1 else advance)(branch[0], own)
             except Exception as error:
@@ -164,7 +164,3 @@ def _branches(members: Sequence[Candidate], depth: int) -> list[list[Candidate]]
         )
         branches.setdefault(frozenset(own), []).append(member)
     return list(branches.values())
-
-
-def _copied(X: Any) -> Any:
-    return X.copy() if hasattr(X, "copy") else copy.copy(X)
