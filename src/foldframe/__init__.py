@@ -15,7 +15,9 @@ from foldframe.errors import (
     MissingExtraError,
 )
 from foldframe.files.read import read
+from foldframe.keys.distances import Distances, distances
 from foldframe.keys.key import Key, bins, combined, either, exact, extract
+from foldframe.keys.linked import linked
 from foldframe.keys.nearness import near, similar
 from foldframe.keys.tiles import tiles
 from foldframe.scoring.final import final_score
@@ -29,6 +31,7 @@ __version__ = "0.2.0"
 __all__ = [
     "CV",
     "BalanceWarning",
+    "Distances",
     "Finding",
     "Fix",
     "FoldframeError",
@@ -49,11 +52,13 @@ __all__ = [
     "bins",
     "combined",
     "cv",
+    "distances",
     "either",
     "exact",
     "extract",
     "final_score",
     "inner",
+    "linked",
     "near",
     "read",
     "rows",

@@ -18,6 +18,7 @@ from foldframe.schemes.forward import ForwardSchemes
 from foldframe.schemes.hashed import HashedScheme
 from foldframe.schemes.holdout import HoldoutScheme
 from foldframe.schemes.leave_out import LeaveOutSchemes
+from foldframe.schemes.matched import MatchedScheme
 from foldframe.schemes.rebalance import RebalanceScheme
 from foldframe.schemes.resampling import ResamplingSchemes
 from foldframe.scoring.evaluate import EvaluateMethod
@@ -34,6 +35,7 @@ class CV[Frame](
     ResamplingSchemes[Frame],
     RebalanceScheme[Frame],
     CrossedScheme[Frame],
+    MatchedScheme[Frame],
     HashedScheme[Frame],
     ForwardSchemes[Frame],
     BlockSchemes[Frame],

@@ -38,7 +38,8 @@ def with_hints[Class: type](cls: Class) -> Class:
 
 
 def _checked(method: Callable[..., Any]) -> Callable[..., Any]:
-    names = list(inspect.signature(method).parameters)[1:]
+    parameters = list(inspect.signature(method).parameters.values())[1:]
+    names = [each.name for each in parameters if each.kind != each.VAR_POSITIONAL]
     known = frozenset(names)
 
     @wraps(method)

@@ -1,7 +1,9 @@
 """Nearness beside its peers: speed, memory, fold sizes, and the rows that a buffer takes."""
 
 import functools
+import itertools
 import re
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -9,10 +11,10 @@ import pandas as pd
 import polars as pl
 from scipy.spatial import KDTree
 from sklearn.model_selection import GroupKFold
-from sklearn.neighbors import NearestNeighbors
 
 import foldframe as ff
-from tests.benchmarks.speed import best_times, figure, ms, peak_bytes
+from tests.benchmarks import corpora
+from tests.benchmarks.speed import PeakMemory, best_times, figure, ms
 from tests.support import dataset, quietly
 
 RADIUS = 6371.0088
@@ -30,40 +32,6 @@ def towns(n):
     return {"lon": points[:, 0].copy(), "lat": points[:, 1].copy()}
 
 
-def texts(n):
-    """18 words from 30,000 by Zipf's law. A tenth of the texts copy another but for one word."""
-    rng = np.random.default_rng(0)
-    letters, shares = list("etaoinshrdlcumwfgypbvkjxqz"), 1 / np.arange(3, 29)
-    lengths = 2 + rng.poisson(0.45 * np.log(np.arange(2, 30_002)))
-    words = np.array(["".join(rng.choice(letters, k, p=shares / shares.sum())) for k in lengths])
-    weights = 1 / np.arange(1, len(words) + 1)
-    picks = rng.choice(len(words), (n, 18), p=weights / weights.sum())
-    copies = np.arange(n // 10)
-    picks[copies] = picks[rng.integers(n // 10, n, len(copies))]
-    picks[copies, rng.integers(0, 18, len(copies))] = rng.integers(0, len(words), len(copies))
-    return {"text": list(map(" ".join, words[picks].tolist()))}
-
-
-def embeddings(n):
-    """384 numbers whose variance falls off. A tenth of the rows are another with noise."""
-    rng = np.random.default_rng(0)
-    turn = np.linalg.qr(rng.normal(size=(384, 384)))[0] / np.arange(1, 385)[:, None] ** 0.3
-    vectors = rng.standard_normal((n, 384), np.float32) @ turn.astype(np.float32)
-    vectors[: n // 10] = 0.4 * vectors[: n // 10] + vectors[rng.integers(n // 10, n, n // 10)]
-    return {"vector": vectors}
-
-
-def fingerprints(n):
-    """About 50 of 2,048 bits, some far commoner than others, in series of ten analogues."""
-    rng = np.random.default_rng(0)
-    weights = 1 / np.arange(5, 2053) ** 0.8
-    draw = partial(rng.choice, 2048, p=weights / weights.sum())
-    on = np.hstack((draw((n // 10, 46)).repeat(10, axis=0), draw((n, 9))))
-    bits = np.zeros((n, 2048), np.uint8)
-    np.put_along_axis(bits, on, 1, axis=1)
-    return {"bits": rng.permutation(bits)}
-
-
 def tree_for_each_fold(frame):
     lon, lat = (np.radians(frame[name].to_numpy()) for name in PLACE)
     points = RADIUS * np.column_stack(
@@ -78,21 +46,34 @@ def tree_for_each_fold(frame):
     return columns
 
 
-def min_hashing(frame):
-    from datasketch import MinHash, MinHashLSH
+def rensa(frame):
+    """MinHash in Rust, on the same 5-grams. It estimates, so it misses some pairs."""
+    from rensa import RMinHash, RMinHashLSH
 
-    index, pairs = MinHashLSH(0.7, 128), []
-    plain = (re.sub(r"\W+", " ", text.lower()).strip().encode() for text in frame["text"])
-    grams = ({text[i : i + 5] for i in range(len(text) - 4)} for text in plain)
-    for row, digest in enumerate(MinHash.generator(grams, num_perm=128)):
-        pairs += index.query(digest)
-        index.insert(row, digest)
-    return pairs
+    plain = (re.sub(r"[\W_]+", " ", text.lower()).strip() for text in frame["text"])
+    grams = ([text[i : i + 5] for i in range(max(1, len(text) - 4))] for text in plain)
+    digests, index = [], RMinHashLSH(0.7, 128, 16)
+    for batch in itertools.batched(grams, 256, strict=False):
+        digests += RMinHash.from_token_sets(batch, num_perm=128, seed=0)
+    index.insert_many(digests)
+    return [
+        (row, other)
+        for row, others in enumerate(index.query_all(digests))
+        for other in others
+        if other < row and digests[row].jaccard(digests[other]) >= 0.7
+    ]
 
 
-def radius_neighbours(frame):
-    vectors = np.stack(frame["vector"].to_numpy())
-    return NearestNeighbors(radius=0.1, metric="cosine").fit(vectors).radius_neighbors(vectors)
+def blocked_products(threshold):
+    def numpy_in_blocks(frame):
+        vectors = frame["vector"].to_numpy()
+        units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return [
+            np.flatnonzero(units[start : start + 512] @ units[start:].T >= threshold)
+            for start in range(0, len(units), 512)
+        ]
+
+    return numpy_in_blocks
 
 
 def bulk_tanimoto(frame):
@@ -116,25 +97,28 @@ def grouped_by(*arguments, **options):
     return lambda frame: frame.cv.grouped(ff.similar(*arguments, **options))
 
 
-# The job, its table and size, our call, the peer, and the goal.
+def apart_at(threshold):
+    return lambda frame: frame.cv.kfold(apart=ff.similar("vector", threshold, metric="cosine"))
+
+
+TEXTS = (corpora.tweets, corpora.titles, corpora.docstrings, corpora.source_files)
+# The job, its table, our call, the peer, and the goal.
 JOBS = [
-    ("tiles, a 10 km buffer", towns, 100_000, buffered_tiles, tree_for_each_fold, 2),
-    ("texts of 18 words", texts, 100_000, grouped_by("text"), min_hashing, 5),
-    (
-        "cosine ≥ 0.9, 384 numbers",
-        embeddings,
-        20_000,
-        grouped_by("vector", 0.9, metric="cosine"),
-        radius_neighbours,
-        5,
+    ("tiles, a 10 km buffer", partial(towns, 100_000), buffered_tiles, tree_for_each_fold, 2),
+    *(
+        (f"near copies in {t.__name__.replace('_', ' ')}", t, grouped_by("text"), rensa, 2)
+        for t in TEXTS
+    ),
+    *(
+        (f"apart, cosine ≥ {t}", corpora.embedded_tweets, apart_at(t), blocked_products(t), goal)
+        for t, goal in ((0.95, 2), (0.9, 1.5), (0.8, 1))
     ),
     (
         "Tanimoto ≥ 0.7, 2,048 bits",
-        fingerprints,
-        10_000,
+        corpora.molecules,
         grouped_by("bits", 0.7, metric="tanimoto"),
         bulk_tanimoto,
-        10,
+        2,
     ),
 ]
 
@@ -144,22 +128,31 @@ def frames(data):
     yield pd.DataFrame({n: list(c) if getattr(c, "ndim", 1) > 1 else c for n, c in data.items()})
 
 
-def speed(only, scales):
-    print("\n| job | rows | peer | peer's time | Polars | pandas | goal | peak memory |")
-    print("|---|--:|---|--:|--:|--:|--:|--:|")
-    for name, make, n, ours, peer, goal in (job for job in JOBS if re.search(only, job[0])):
-        for scale in scales:
-            tables = list(frames(make(int(n * scale))))
-            memory = peak_bytes(ours, tables[0])
-            calls = [partial(ours, table) for table in tables]
-            if scale > 1:
-                cells = ["", "", *map(ms, best_times(calls, 0.2)), ""]
-            else:
-                theirs, *times = best_times([partial(peer, tables[0]), *calls], 2)
-                ratios = (f"{ms(own)}, {figure(theirs / own)}×" for own in times)
-                cells = [peer.__name__.replace("_", " "), ms(theirs), *ratios, f"{goal}×"]
-            row = [name, f"{int(n * scale):,}", *cells, f"{memory / 1e6:,.0f} MB"]
-            print(f"| {' | '.join(row)} |", flush=True)
+def added_memory(job, whose):
+    """In a fresh process, since freed pages are reused and Rust's are not traced."""
+    _, make, *calls, _ = JOBS[job]
+    frame = pl.DataFrame(make())
+    with quietly():
+        calls[whose](frame.sample(min(300, len(frame) // 4), seed=0))
+        with PeakMemory() as memory:
+            calls[whose](frame)
+    return f"{(memory.peak - memory.before) / 1e6:,.0f} MB"
+
+
+def speed(only):
+    print("\n| job | rows | peer | its time | Polars | pandas | goal | our memory | its memory |")
+    print("|---|--:|---|--:|--:|--:|--:|--:|--:|")
+    for job, (name, make, ours, peer, goal) in enumerate(JOBS):
+        if not re.search(only, name):
+            continue
+        tables = list(frames(make()))
+        calls = [partial(ours, table) for table in tables]
+        theirs, *times = best_times([partial(peer, tables[0]), *calls], 2)
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+            memory = list(pool.map(added_memory, [job] * 2, (0, 1)))
+        ratios = (f"{ms(own)}, {figure(theirs / own)}×" for own in times)
+        row = [name, f"{len(tables[0]):,}", peer.__name__.replace("_", " "), ms(theirs), *ratios]
+        print(f"| {' | '.join([*row, f'{goal}×', *memory])} |", flush=True)
 
 
 @functools.cache
@@ -225,7 +218,8 @@ def size_error(splits):
     return np.abs(sizes / sizes.mean() - 1).max()
 
 
-def run(only="", scales=(1, 10)):
-    speed(only, scales)
-    with quietly():
-        quality()
+def run(only=""):
+    speed(only)
+    if not only:
+        with quietly():
+            quality()

@@ -8,7 +8,8 @@ from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.audit.calls import Call
 from foldframe.backends.computed import Columns
-from foldframe.keys.key import Key, Keys
+from foldframe.keys.distances import Distances
+from foldframe.keys.key import Keys
 from foldframe.time.lengths import LengthLike
 
 # A name, an expression or values, as the caller gave it. In a request, it is resolved to a name.
@@ -26,7 +27,8 @@ class Arguments:
     group: Keys = None
     against: Any = None
     stratify: Keys = None
-    apart: Key | None = None
+    apart: Keys = None
+    matched: Distances | None = None
     weight: Column = None
     train_only: Column = None
     time: Column = None

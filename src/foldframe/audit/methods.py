@@ -15,7 +15,8 @@ from foldframe.audit.running import findings_of, run_checks
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import LeakageError, LimitError
-from foldframe.keys.key import Key, Keys
+from foldframe.keys.distances import Distances
+from foldframe.keys.key import Keys
 from foldframe.spelling import keyword
 from foldframe.time.lengths import LengthLike
 
@@ -32,7 +33,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         group: Keys = None,
         against: Any = None,
         stratify: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
+        matched: Distances | None = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         time: ColumnLike = None,
@@ -57,7 +59,10 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             against: An earlier release of the table, or a list of them. No key of `group` that it
                 held out may now train.
             stratify: Every side must have its share of every class.
-            apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
+            apart: No row may be near one on another side, by `ff.near`, `ff.similar` or
+                `ff.linked`; or share this key with one.
+            matched: `ff.distances(…)`. Validation rows must be at least half as far from training
+                as the model will predict.
             weight: Class shares are sums of this column, not counts of rows.
             train_only: No row where this is true may validate. They do not count towards balance.
             time: Each side must end before the next begins.
@@ -65,7 +70,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             label_end: The column with the time at which a row's label is known.
             embargo: With `order="purged"`, no training row may start this soon after validation.
             order: `"purged"` allows later training rows, as long as they do not overlap.
-            by: Judge the order in each series apart.
+            by: Judge the order in each series apart. With `ff.either` and no `time`, every ID of
+                a held-out row must also train.
             zone: The time zone whose days and months count. By default, the column's own.
             duplicates: No row may have its equal on another side: on these columns, or with
                 True on all that could not hide a copy.
@@ -118,7 +124,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         group: Keys = None,
         against: Any = None,
         stratify: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
+        matched: Distances | None = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         time: ColumnLike = None,
@@ -149,7 +156,10 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             against: An earlier release of the table, or a list of them. No key of `group` that it
                 held out may now train.
             stratify: Every side must have its share of every class.
-            apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
+            apart: No row may be near one on another side, by `ff.near`, `ff.similar` or
+                `ff.linked`; or share this key with one.
+            matched: `ff.distances(…)`. Validation rows must be at least half as far from training
+                as the model will predict.
             weight: Class shares are sums of this column, not counts of rows.
             train_only: No row where this is true may validate. They do not count towards balance.
             time: Each side must end before the next begins.
@@ -157,7 +167,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             label_end: The column with the time at which a row's label is known.
             embargo: With `order="purged"`, no training row may start this soon after validation.
             order: `"purged"` allows later training rows, as long as they do not overlap.
-            by: Judge the order in each series apart.
+            by: Judge the order in each series apart. With `ff.either` and no `time`, every ID of
+                a held-out row must also train.
             zone: The time zone whose days and months count. By default, the column's own.
             duplicates: No row may have its equal on another side: on these columns, or with
                 True on all that could not hide a copy.
@@ -201,7 +212,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
         group: Keys = None,
         against: Any = None,
         stratify: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
+        matched: Distances | None = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         time: ColumnLike = None,
@@ -227,7 +239,10 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             against: An earlier release of the table, or a list of them. No key of `group` that it
                 held out may now train.
             stratify: Every side must have its share of every class.
-            apart: `ff.near(…)` or `ff.similar(…)`. No row may be near one on another side.
+            apart: No row may be near one on another side, by `ff.near`, `ff.similar` or
+                `ff.linked`; or share this key with one.
+            matched: `ff.distances(…)`. Validation rows must be at least half as far from training
+                as the model will predict.
             weight: Class shares are sums of this column, not counts of rows.
             train_only: No row where this is true may validate. They do not count towards balance.
             time: Each side must end before the next begins.
@@ -235,7 +250,8 @@ class CheckMethods[Frame](FrameMethods[Frame]):
             label_end: The column with the time at which a row's label is known.
             embargo: With `order="purged"`, no training row may start this soon after validation.
             order: `"purged"` allows later training rows, as long as they do not overlap.
-            by: Judge the order in each series apart.
+            by: Judge the order in each series apart. With `ff.either` and no `time`, every ID of
+                a held-out row must also train.
             zone: The time zone whose days and months count. By default, the column's own.
             duplicates: No row may have its equal on another side: on these columns, or with
                 True on all that could not hide a copy.

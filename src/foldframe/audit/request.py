@@ -21,6 +21,8 @@ from foldframe.backends.dispatch import open_table
 from foldframe.backends.table import Table
 from foldframe.backends.tallies import MOST_TALLIED_ROWS
 from foldframe.errors import FoldframeError
+from foldframe.keys.apart import Apart
+from foldframe.keys.distances import parse_matched
 from foldframe.keys.key import (
     Key,
     KeyPart,
@@ -30,7 +32,6 @@ from foldframe.keys.key import (
     parse_series,
     resolve_keys,
 )
-from foldframe.keys.nearness import Neighbourhood, parse_apart
 from foldframe.spelling import keyword
 
 MOST_SEARCHED_COLUMNS = 2_000
@@ -62,7 +63,7 @@ class Request:
     assignments: Sequence[Assignment]
     groups: Sequence[Key]
     stratify: Sequence[Key]
-    apart: Neighbourhood | None
+    apart: Apart
     duplicates: DataColumns
     drift: DataColumns
     # The request whose table this one's is a new split of.
@@ -75,13 +76,14 @@ class Request:
         table = open_table(frame)
         groups = parse_keys(table, "group", given.group)
         stratify = parse_keys(table, "stratify", given.stratify)
+        apart = Apart.parse(table, given.apart)
         resolved: dict[str, Any] = {
             name: table.resolve_any(name, getattr(given, name))
             for name in ("time", "label_end", "target", "weight", "train_only")
         }
         table.set_zone(given.zone, resolved["time"], resolved["label_end"])
         resolved["zone"] = getattr(given.zone, "key", given.zone)
-        resolved["by"] = parse_series(table, given.by)
+        resolved["by"] = parse_series(table, given.by, may_link=given.time is None)
         table.refuse_nested([] if resolved["target"] is None else [resolved["target"]])
         named = given.folds, given.within
         # On a frame that we made ourselves, `roles=` may have lost its use.
@@ -90,7 +92,7 @@ class Request:
             if origin is None
             else Catalog(table, given.roles, given.ignore, named)
         )
-        catalog.tally([key.columns for key in [*groups, *stratify]] or [[]])
+        catalog.tally([key.columns for key in [*groups, *apart.keys, *stratify]] or [[]])
         has_split = given.method == "check" or given.folds is not None or catalog.all()
         assignments = catalog.every(given.folds) if has_split else []
         listed = {
@@ -100,13 +102,13 @@ class Request:
         resolved |= {n: c.chosen or as_argument(c.keys) or False for n, c in listed.items()}
         accepted = [] if given.accept is None else table.select_each("accept", given.accept)
         accepted = [table.require("accept", name) for name in accepted]
-        apart = parse_apart(table, given.apart)
         arguments = replace(
             given,
             group=as_argument(groups),
             against=Earlier.of(given.against, groups, given.roles),
             stratify=as_argument(stratify),
-            apart=apart.key if apart else None,
+            apart=apart.argument,
+            matched=parse_matched(table, given.matched),
             ignore=sorted(catalog.ignored, key=str) or None,
             accept=accepted or None,
             **resolved,
@@ -133,7 +135,7 @@ class Request:
     @cached_property
     def excerpt(self) -> Excerpt:
         table, given = self.table, self.arguments
-        keys = [*self.groups, *self.stratify, *self.duplicates.keys, *self.drift.keys]
+        keys = [*self.parted, *self.stratify, *self.duplicates.keys, *self.drift.keys]
         named = [*columns_of(keys, [given.by] if isinstance(given.by, Key) else []), given.target]
         named += [
             given.time,
@@ -172,6 +174,17 @@ class Request:
     def target(self) -> Hashable:
         target: Hashable = self.arguments.target
         return target
+
+    @property
+    def parted(self) -> list[Key]:
+        """The keys that may not be on two sides."""
+        return [*self.groups, *self.apart.keys]
+
+    @property
+    def linking(self) -> Key | None:
+        """`by=`, if it is an `ff.either` whose IDs must all train."""
+        by = self.arguments.by
+        return by if isinstance(by, Key) and by.is_either else None
 
     @property
     def classes(self) -> Sequence[Key]:

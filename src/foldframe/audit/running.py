@@ -45,7 +45,7 @@ def findings_of(request: Request, outcomes: Mapping[str, Outcome]) -> list[Findi
         findings.append(Finding("columns", "note", statement))
     findings += _not_searched(request)
     for check in CHECKS:
-        if not check.asked_by or not (check.options or request.is_audit):
+        if not (check.asked_by and check.is_offered and (check.options or request.is_audit)):
             continue
         if check.name not in outcomes:
             fixes = [Fix(Words("Pass ", check.asked_by))]

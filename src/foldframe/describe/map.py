@@ -30,13 +30,7 @@ def coordinates_in(apart: Neighbourhood | None, groups: Sequence[Key]) -> Coordi
     """The first two axes that these keys are worked out from, if any is."""
     sources = [apart, *(c.source for c in columns_of(groups) if isinstance(c, Computed))]
     found = (getattr(getattr(source, "rule", source), "coordinates", None) for source in sources)
-    coordinates = next((each for each in found if each and len(each.columns) == 2), None)
-    if apart and not coordinates:
-        raise FoldframeError(
-            f"apart={apart!r} cannot be drawn: a map needs ff.near with two coordinates. To mark "
-            "the rows that it links, pass it as group=."
-        )
-    return coordinates
+    return next((each for each in found if each and len(each.columns) == 2), None)
 
 
 def lay_map(

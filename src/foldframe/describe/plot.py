@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,21 +25,26 @@ from foldframe.arrays import (
 )
 from foldframe.assignments.catalog import Assignment, Catalog, Folds
 from foldframe.assignments.columns import TEST, TRAIN, VALID, SplitColumn
+from foldframe.assignments.halves import halves, known_parts
 from foldframe.assignments.roles import Roles
 from foldframe.assignments.sides import spread_of
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import FrameMethods, open_table
 from foldframe.backends.key_reader import Groups
 from foldframe.backends.rows import RowSummary
+from foldframe.describe.distances import lay_distances
 from foldframe.describe.map import coordinates_in, lay_map
 from foldframe.display.chart import Band, Chart, Strip
 from foldframe.errors import FoldframeError, counted, require_extra, shortened
+from foldframe.keys.apart import Apart
 from foldframe.keys.classes import Classes, read_classes
+from foldframe.keys.distances import Distances, parse_matched
 from foldframe.keys.groups import id_names, read_groups, read_ids, shown_key
 from foldframe.keys.key import Key, Keys, columns_of, parse_keys
-from foldframe.keys.nearness import parse_apart
+from foldframe.keys.nearness import Neighbourhood
+from foldframe.planning.nearness import near_rows
 from foldframe.time.times import read_times
-lazy from foldframe.display.plots import draw_map, draw_splits
+lazy from foldframe.display.plots import draw_distances, draw_map, draw_splits
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -58,7 +65,8 @@ class PlotMethod[Frame](FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
+        matched: Distances | None = None,
         time: ColumnLike = None,
         roles: Roles | None = None,
         ignore: Columns = None,
@@ -73,7 +81,9 @@ class PlotMethod[Frame](FrameMethods[Frame]):
             group: Put the rows in order of this key, and add a strip of the groups. Another
                 strip marks the rows whose key is on two sides.
             stratify: Add a strip of the classes. Without `group`, put the rows in their order.
-            apart: Draw a map of this `ff.near(…)`, and mark the rows that are near a training row.
+            apart: Mark the rows that are near another side, or share this key with it.
+            matched: `ff.distances(…)`. Draw how far validation rows are from training, beside the
+                distances at which the model will predict.
             time: Lay the rows along a time axis.
             roles: What an assignment column's values mean, as in `{True: "test", False: "train"}`.
             ignore: Columns that are not to be taken for assignments.
@@ -94,10 +104,14 @@ class PlotMethod[Frame](FrameMethods[Frame]):
         table = open_table(self._frame)
         groups, targets = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
         times = [] if time is None else [table.resolve("time", time)]
-        near = parse_apart(table, apart)
-        if times:
-            arguments.refuse("with time=, since a map has no axis for it", apart=apart)
-        elif coordinates := coordinates_in(near, groups):
+        if rule := parse_matched(table, matched):
+            others = {"group": group, "stratify": stratify, "apart": apart, "time": time}
+            arguments.refuse("with matched=, which draws only distances", **others)
+            catalog = Catalog.open(table, roles, ignore, folds)
+            return draw_distances(lay_distances(catalog, catalog.every(folds), rule))
+        parted = Apart.parse(table, apart)
+        near, groups = parted.near, [*groups, *parted.keys]
+        if not times and (coordinates := coordinates_in(near, groups)):
             arguments.refuse("on a map, whose colours are the sides", stratify=stratify)
             assignments = Catalog.open(table, roles, ignore, folds).every(folds)
             return draw_map(lay_map(table, coordinates, assignments, groups, near))
@@ -127,6 +141,8 @@ class PlotMethod[Frame](FrameMethods[Frame]):
             strips += _leak_strip(
                 rows, line, key, each, [c for _, columns in shown for c in columns]
             )
+        if near:
+            strips += _near_strip(rows, line, near, [c for _, columns in shown for c in columns])
         return draw_splits(Chart(_title(shown, most, rows), bands, strips, line.ends, line.label))
 
 
@@ -266,6 +282,18 @@ def _leak_strip(
     leaking = counted(int(leaks.sum()), "key")
     legend = f"{leaking} of {shortened(key.label)} on two sides, such as {worst}"
     return [Strip("leaks", line.count(rows, Coded(is_leaking.view(np.int8), 2)), [legend], "leaks")]
+
+
+def _near_strip(
+    rows: RowSummary, line: _Line, near: Neighbourhood, columns: Sequence[SplitColumn]
+) -> list[Strip]:
+    """Marks the rows that are near another side of a split, if any is."""
+    questions = (masks for c in columns for masks in halves(c, known_parts(near, c, rows.read(c))))
+    is_near = reduce(or_, near_rows(near.space, near.items, questions), np.zeros(len(rows), bool))
+    if not is_near.any():
+        return []
+    legend = f"{counted(int(is_near.sum()), 'row')} near another side"
+    return [Strip("near", line.count(rows, Coded(is_near.view(np.int8), 2)), [legend], "leaks")]
 
 
 def _title(

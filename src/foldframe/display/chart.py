@@ -80,3 +80,12 @@ class Breakdown:
     metric: str
     labels: Sequence[str]
     models: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class DistanceCurves:
+    """Distances to the nearest training row: in real use, and in each assignment's validation."""
+
+    deployed: Array
+    validating: dict[str, Array]
+    unit: str

@@ -14,7 +14,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from foldframe.arrays import Array
-from foldframe.display.chart import SIDES, Breakdown, Chart, Map, ScoreLine, Strip
+from foldframe.display.chart import SIDES, Breakdown, Chart, DistanceCurves, Map, ScoreLine, Strip
 from foldframe.errors import shortened
 
 # From the Okabe–Ito and Paul Tol palettes, which are safe for colour-blind readers.
@@ -119,6 +119,26 @@ def draw_map(chart: Map) -> Figure:
     names = [*SIDES, "validates, but leaks"]
     used = np.unique(np.concatenate([panel.sides for panel in chart.panels]))
     _add_legend(figure, [[(names[side], colours[side]) for side in used]])
+    return figure
+
+
+def draw_distances(curves: DistanceCurves) -> Figure:
+    """Cumulative distributions, which lie on each other where the folds are matched."""
+    figure = NotebookFigure((7, 3.6), layout="constrained")
+    axes: Axes = figure.add_subplot()
+    axes.ecdf(curves.deployed, color="black", linewidth=2.5)
+    for lengths, colour in zip(curves.validating.values(), _CLASSES, strict=False):
+        axes.ecdf(lengths, color=colour, linewidth=1.8)
+    axes.set(xlabel=f"distance to the nearest training row{curves.unit}", ylabel="rows within it")
+    axes.set_xlim(left=0)
+    axes.yaxis.set_major_formatter("{x:.0%}")
+    axes.grid(color="#eeeeee")
+    axes.spines[["top", "right"]].set_visible(False)
+    validating = (f"validating in {shortened(name)}" for name in curves.validating)
+    names = ["where the model will predict", *validating]
+    legend = axes.legend(axes.lines, names, loc="lower right", frameon=False)
+    for label in legend.get_texts():
+        label.set(**_AS_TEXT)
     return figure
 
 

@@ -75,14 +75,20 @@ def parse_lists(texts: pl.Series, name: str) -> Lists:
     return Lists.of_series(name, texts.str.extract_all(_NUMBER).cast(pl.List(pl.Float64)))
 
 
+def as_matrix(lists: Lists, name: str) -> Array:
+    """A row of floats for each list that is not empty."""
+    values = lists.values
+    if not (values.dtype.is_numeric() or values.dtype == pl.Boolean):
+        raise FoldframeError(f"{name} holds {values.dtype}, and a vector needs numbers.")
+    values = values if values.dtype == pl.Float32 else values.cast(pl.Float64)
+    return values.to_numpy().reshape(-1, _one_length(lists, name))
+
+
 def read_vectors(lists: Lists, name: str, threshold: Fraction) -> Read:
-    is_known, values = lists.lengths > 0, lists.values
+    is_known = lists.lengths > 0
     if not is_known.any():
         return None
-    if not (values.dtype.is_numeric() or values.dtype == pl.Boolean):
-        raise FoldframeError(f"{name} holds {values.dtype}, and a cosine needs numbers.")
-    values = values if values.dtype == pl.Float32 else values.cast(pl.Float64)
-    vectors = values.to_numpy().reshape(-1, _one_length(lists, name))
+    vectors = as_matrix(lists, name)
     largest = np.concatenate(
         [np.abs(vectors[block]).max(axis=1) for block in blocks(len(vectors), 512)]
     )

@@ -100,7 +100,8 @@ def combined(*columns: ColumnLike | Key, ordered: bool = True) -> Key:
 def either(*columns: ColumnLike | Key) -> Key:
     """Columns that hold IDs of one kind, such as the two drugs of a pair.
 
-    A key in any of them is the same key. It is for `group=`, `crossed` and `check`.
+    A key in any of them is the same key. It is for `group=`, `apart=` and `crossed`, and for
+    the `by=` of `holdout`.
 
     Examples:
         >>> pairs = pl.DataFrame({"a": ["p", "q", "x"], "b": ["q", "r", "y"]})
@@ -175,12 +176,8 @@ def parse_keys(table: Table, argument: str, given: Any) -> list[Key]:
 def resolve_keys(table: Table, argument: str, items: Sequence[Any]) -> list[Key]:
     for key in map(_as_key, items):
         is_for_groups = key.is_by_nearness or key.is_either or (key.unordered and argument != "by")
-        if argument != "group" and is_for_groups:
-            uses = (
-                f"{keyword('group')} and {keyword('apart')}"
-                if key.is_by_nearness
-                else f"{keyword('group')}"
-            )
+        if argument not in ("group", "apart") and is_for_groups:
+            uses = f"{keyword('group')} and {keyword('apart')}"
             raise FoldframeError(
                 f"{keyword(argument, repr(key))} cannot be used: it is for {uses}."
             )
@@ -203,8 +200,10 @@ def resolve_keys(table: Table, argument: str, items: Sequence[Any]) -> list[Key]
     return list(dict.fromkeys(keys))
 
 
-def parse_series(table: Table, by: Any) -> Key | None:
-    """`by=`, in which a list makes one key, as in a group-by."""
+def parse_series(table: Table, by: Any, may_link: bool = False) -> Key | None:
+    """`by=`, in which a list makes one key, as in a group-by. With `may_link`, or `ff.either`."""
+    if may_link and isinstance(by, Key) and by.is_either:
+        return replace(resolve_keys(table, "by", [replace(by, is_either=False)])[0], is_either=True)
     keys = parse_keys(table, "by", by)
     return combined(*keys) if keys else None
 

@@ -90,7 +90,8 @@ class Nearness(Derived):
     """A rule for when two rows are near. As a key, it is the groups that near pairs link."""
 
     is_relative = True
-    is_similarity = False
+    # What `measured` gives.
+    measure: Literal["distance", "similarity"] | None = "distance"
 
     @property
     @abstractmethod
@@ -102,8 +103,16 @@ class Nearness(Derived):
         """The rule with its columns resolved, and what they hold."""
 
     @abstractmethod
+    def measured(self, distances: Array) -> Array:
+        """Distances in its space, as a user would measure them."""
+
+    @abstractmethod
     def shown(self, distance: float, digits: int) -> str:
-        """A distance in its space, as a user would measure it."""
+        """One of them, for a message."""
+
+    @property
+    def is_similarity(self) -> bool:
+        return self.measure == "similarity"
 
     @property
     def key(self) -> Key:
@@ -158,9 +167,11 @@ class Near(Nearness):
             return rule, (is_known, *point_space(settled(*axes), chord(length), in_space))
         return rule, (is_known, *point_space(axes, length))
 
+    def measured(self, distances: Array) -> Array:
+        return arcs(distances) if self.coordinates.on_globe else distances
+
     def shown(self, distance: float, digits: int) -> str:
-        length = float(arcs(np.array(distance))) if self.coordinates.on_globe else distance
-        return self.coordinates.shown(length, digits)
+        return self.coordinates.shown(float(self.measured(np.array(distance))), digits)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -171,7 +182,7 @@ class Similar(Nearness):
     threshold: float | None = None
     metric: str = "jaccard"
     ngram: int | None = None
-    is_similarity = True
+    measure = "similarity"
 
     def __repr__(self) -> str:
         given = [as_typed(self.column)]
@@ -230,6 +241,9 @@ class Similar(Nearness):
         read = contents.read_vectors if self.metric == "cosine" else contents.read_sets
         return rule, read(lists, name, threshold)
 
+    def measured(self, distances: Array) -> Array:
+        return 1 - distances
+
     def shown(self, distance: float, digits: int) -> str:
         return f"{1 - distance:.{digits - 1}g}"
 
@@ -280,18 +294,6 @@ class Neighbourhood(Derived):
         codes = rows.pick(self.items.codes)
         has_missing = self.items.has_missing and bool((codes == self.space.size).any())
         return Groups(codes, self.space.size + has_missing, has_missing)
-
-
-def parse_apart(table: Table, given: Any) -> Neighbourhood | None:
-    if given is None:
-        return None
-    rule = given.columns[0] if isinstance(given, Key) and len(given.parts) == 1 else None
-    if not isinstance(rule, Nearness | Neighbourhood):
-        raise FoldframeError(
-            f"{keyword('apart', brief(given))} must be one ff.near(…) or ff.similar(…). To keep "
-            f"the rows that share a key on one side, use {keyword('group')}."
-        )
-    return rule if isinstance(rule, Neighbourhood) else rule.bound(table)
 
 
 def derivation(key: Key) -> Any:

@@ -89,6 +89,7 @@ class Timeline:
         return cuts
 
     def blocks(self, k: int) -> Array:
-        """The k + 1 positions that cut one series into equal numbers of timestamps."""
-        size, spare = divmod(int(self.stops[0]), k)
-        return np.arange(k + 1) * size + np.minimum(np.arange(k + 1), spare)
+        """The k + 1 positions that cut each series into equal numbers of timestamps."""
+        (size, spare), turns = np.divmod(self.stops - self.starts, k), np.arange(k + 1)[:, None]
+        edges: Array = self.starts + turns * size + np.minimum(turns, spare)
+        return edges

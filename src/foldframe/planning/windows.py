@@ -30,6 +30,10 @@ class Ruler:
     def starts_before(self, bounds: Array) -> Array:
         return self._before(self._start, bounds)
 
+    def starts_by(self, bounds: Array) -> Array:
+        by: Array = self._start <= self._of_rows(bounds)
+        return by
+
     def ends_before(self, bounds: Array) -> Array:
         return self._before(self._reach, bounds)
 
@@ -40,9 +44,11 @@ class Ruler:
     def _before(self, times: Array, bounds: Array) -> Array:
         if times is self._start and bounds[0] in self._marks:
             return self._passed <= self._marks.index(bounds[0])
-        is_shared = bounds.min() == bounds.max()
-        before: Array = times < (bounds[0] if is_shared else gather(bounds, self._series.codes))
+        before: Array = times < self._of_rows(bounds)
         return before
+
+    def _of_rows(self, bounds: Array) -> Array:
+        return bounds[0] if bounds.min() == bounds.max() else gather(bounds, self._series.codes)
 
     def occupied(self, side: Array) -> Array:
         """Which series have a row on this side."""

@@ -5,12 +5,13 @@ from itertools import combinations
 import numpy as np
 
 from foldframe import arguments
-from foldframe.arrays import Array
+from foldframe.arrays import Array, Coded, highest
 from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError
+from foldframe.keys.key import Keys
 from foldframe.planning.windows import label_sides
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.latest_rows import cut_back
@@ -30,6 +31,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
         *,
         valid: SizeLike = 0.2,
         gap: LengthLike | None = None,
+        by: Keys = None,
         zone: str | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
@@ -48,6 +50,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
             valid: How much of the end of each stretch validates: a share of its rows,
                 `ff.rows(n)`, a duration, or `ff.steps(n)`.
             gap: Leave out this much time before each validation window.
+            by: Cut each series apart. One that is too short is on no side.
             zone: The time zone whose days and months count. By default, the column's own.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
@@ -75,28 +78,33 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
         k, size = arguments.whole("k", k, 1), parse_size("valid", valid)
         pause = parse_length("gap", gap, may_be_zero=True)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        call = SchemeCall(self._frame, "blocked", "split", options, zone=zone, time=time)
+        call = SchemeCall(self._frame, "blocked", "split", options, zone=zone, by=by, time=time)
         for pool in call.pools():
             names = call.column_names(pool, k, "Use fewer stretches.")
             axis = TimeAxis(call, pool)
             axis.refuse_bare_counts({"valid": valid})
-            edges = _edges(axis, k, least=2)
+            edges, fits = _edges(axis, k, least=2)
             starts, ends = axis.at(edges[:-1]), axis.at(edges[1:])
             horizon = size if isinstance(size, Length) else None
             stops = np.minimum(ends, axis.end_after(axis.at(edges[1:] - 1), horizon))
             stops[-1] = axis.end_after(axis.line.last, horizon)
             cuts = cut_back(axis, starts, ends, stops, size)
             pauses = axis.move(cuts, (pause, -1))
+            short = ~fits
             for index, name in enumerate(names):
                 train = axis.ruler.between(starts[index], pauses[index])
                 validate = axis.ruler.between(cuts[index], ends[index])
-                if not (train.any() and validate.any()):
+                sides, whole = axis.settle([train, validate], fits)
+                if not whole.any():
+                    start = axis.clock.show(starts[index, fits.argmax()])
                     raise FoldframeError(
-                        f"The stretch that starts at {axis.clock.show(starts[index, 0])} is too "
-                        f"short for valid={valid!r}{f' and {pause}' if pause else ''}, and has a "
-                        f"side empty ({axis.describe()}). Use a smaller k, valid or gap."
+                        f"The stretch that starts at {start} is too short for valid={valid!r}"
+                        f"{f' and {pause}' if pause else ''}, and has a side empty "
+                        f"({axis.describe()}). Use a smaller k, valid or gap."
                     )
-                call.write(pool, name, label_sides([train, validate]), TRAIN_AND_VALID)
+                short |= ~whole
+                call.write(pool, name, label_sides(sides), TRAIN_AND_VALID)
+            axis.warn_of_short_series(short)
         return call.finish()
 
     def purged(
@@ -107,6 +115,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
         p: int = 1,
         label_end: ColumnLike = None,
         embargo: LengthLike | None = None,
+        by: Keys = None,
         zone: str | None = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
@@ -127,6 +136,7 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
             label_end: The column with the time at which a row's label is known. Rows whose span
                 overlaps a validation block's are left out.
             embargo: Also leave out rows that start this soon after a block's last label ends.
+            by: Cut each series apart. One that is too short is on no side.
             zone: The time zone whose days and months count. By default, the column's own.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
             overwrite: Replace an assignment of the same name, and drop those made inside it. A
@@ -156,51 +166,65 @@ class BlockSchemes[Frame](FrameMethods[Frame]):
         pause = parse_length("embargo", embargo, may_be_zero=True)
         options = Options(prefix, overwrite, within, missing, roles, ignore)
         call = SchemeCall(
-            self._frame, "purged", "split", options, zone=zone, time=time, label_end=label_end
+            self._frame,
+            "purged",
+            "split",
+            options,
+            zone=zone,
+            by=by,
+            time=time,
+            label_end=label_end,
         )
         way_out = "Use a smaller k or p."
         for pool in call.pools():
             names = call.column_names(pool, count_splits(call, k, p, way_out), way_out)
             axis = TimeAxis(call, pool)
-            inside, banned = _purge(axis, k, pause)
+            edges, fits = _edges(axis, k, least=1)
+            (inside, banned), short = _purge(axis, edges, pause), ~fits
             for name, blocks in zip(names, combinations(range(k), p), strict=True):
                 train = ~np.logical_or.reduce([banned[block] for block in blocks])
-                if not train.any():
+                validate = np.logical_or.reduce([inside[block] for block in blocks])
+                sides, whole = axis.settle([train, validate], fits)
+                if not whole.any():
                     raise FoldframeError(
                         f"Nothing is left to train on in {name}: the labels and the embargo of its "
                         f"blocks cover every other row ({axis.describe()}). Use a larger k, a "
                         "smaller p or a shorter embargo."
                     )
-                validate = np.logical_or.reduce([inside[block] for block in blocks])
-                call.write(pool, name, label_sides([train, validate]), TRAIN_AND_VALID)
+                short |= ~whole
+                call.write(pool, name, label_sides(sides), TRAIN_AND_VALID)
+            axis.warn_of_short_series(short)
         return call.finish()
 
 
-def _edges(axis: TimeAxis, k: int, least: int) -> Array:
-    """The positions between k blocks, as a column of points."""
-    stamps = int(axis.line.stops[0])
-    if stamps < k * least:
+def _edges(axis: TimeAxis, k: int, least: int) -> tuple[Array, Array]:
+    """The positions between k blocks, with a column for each series; and which are long enough."""
+    stamps = axis.line.stops - axis.line.starts
+    if (most := int(stamps.max())) < k * least:
+        there = "the longest series has" if axis.pool.by else "there are"
         raise FoldframeError(
-            f"k={k} blocks need {k * least} distinct timestamps, but there are only {stamps} "
-            f"({axis.describe()}). At most k={stamps // least} would fit."
+            f"k={k} blocks need {k * least} distinct timestamps, but {there} only {most} "
+            f"({axis.describe()}). At most k={most // least} would fit."
         )
-    return axis.line.blocks(k)[:, None]
+    return axis.line.blocks(k), stamps >= k * least
 
 
-def _purge(axis: TimeAxis, k: int, embargo: Length | None) -> tuple[list[Array], list[Array]]:
+def _purge(axis: TimeAxis, edges: Array, embargo: Length | None) -> tuple[list[Array], list[Array]]:
     """For each block, its rows, and the rows that may not train while it validates."""
-    edges, times = _edges(axis, k, least=1), axis.times
+    times, series = axis.times, axis.pool.series
     starts, ends = axis.at(edges[:-1]), axis.at(edges[1:])
     inside = [axis.ruler.between(start, end) for start, end in zip(starts, ends, strict=True)]
-    reaches = axis.at(edges[1:] - 1)[:, 0]
+    reaches = axis.at(edges[1:] - 1)
     if times.reach is not times.start:
-        reaches = np.array([times.reach[np.flatnonzero(rows)].max() for rows in inside])
+        each = map(np.flatnonzero, inside)
+        latest = [highest(times.reach[own], Coded(series.codes[own], series.size)) for own in each]
+        reaches = np.maximum(reaches, latest)
     if embargo and isinstance(embargo.size, Steps):
-        reaches = axis.line.advance(reaches, embargo.size.n, np.zeros(k, np.intp))
+        reaches = axis.line.advance(reaches, embargo.size.n, np.arange(series.size))
     else:
-        reaches = axis.move(reaches[:, None], (embargo, 1))[:, 0]
+        reaches = axis.move(reaches, (embargo, 1))
     banned = [
-        (times.start <= reach) > axis.ruler.ends_before(start)
+        axis.ruler.starts_by(reach) > axis.ruler.ends_before(start)
         for start, reach in zip(starts, reaches, strict=True)
     ]
     return inside, banned

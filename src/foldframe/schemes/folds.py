@@ -14,7 +14,7 @@ from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError
 from foldframe.keys.classes import Spread
-from foldframe.keys.key import Key, Keys
+from foldframe.keys.key import Keys
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.dealers import row_dealer
 from foldframe.schemes.core.earlier_split import EarlierSplit
@@ -22,7 +22,6 @@ from foldframe.schemes.core.group_dealer import GroupDealer
 from foldframe.schemes.core.group_tally import GroupTally, require_groups
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool, read_pool
-from foldframe.schemes.core.train_only import with_train_only
 
 
 class FoldSchemes[Frame](FrameMethods[Frame]):
@@ -34,7 +33,7 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         repeats: int = 1,
@@ -59,7 +58,8 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
             group: Rows that share this key stay in one fold. With a list, no key crosses.
             stratify: Give each fold its share of every class. With a list, each is balanced.
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
-            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+            apart: Rows that share this key with a validation row do not train. With `ff.near`,
+                `ff.similar` or `ff.linked`, it is the rows near one.
                 Without `group`, the rows are cut so that few are lost.
             weight: Sizes and class shares are sums of this column, not counts of rows.
             train_only: Rows where this is true, such as augmented copies, never validate. They
@@ -120,7 +120,7 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
         k: int = 5,
         *,
         stratify: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         repeats: int = 1,
@@ -142,7 +142,8 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
             k: The number of folds.
             stratify: Give each fold its share of every class. With a list, each is balanced.
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
-            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+            apart: Rows that share this key with a validation row do not train. With `ff.near`,
+                `ff.similar` or `ff.linked`, it is the rows near one.
                 Without `group`, the rows are cut so that few are lost.
             weight: Sizes and class shares are sums of this column, not counts of rows.
             train_only: Rows where this is true, such as augmented copies, never validate. They
@@ -185,7 +186,7 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
         k: int = 5,
         *,
         group: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         repeats: int = 1,
@@ -207,7 +208,8 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
             k: The number of folds.
             group: Rows that share this key stay in one fold. With a list, no key crosses.
-            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+            apart: Rows that share this key with a validation row do not train. With `ff.near`,
+                `ff.similar` or `ff.linked`, it is the rows near one.
                 Without `group`, the rows are cut so that few are lost.
             weight: Sizes and class shares are sums of this column, not counts of rows.
             train_only: Rows where this is true, such as augmented copies, never validate. They
@@ -250,6 +252,7 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
         *,
         group: Keys = None,
         stratify: Keys = None,
+        apart: Keys = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         seed: int = 0,
@@ -263,6 +266,7 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
         """Add `fold` to score on, and `inner_0`, `inner_1` … to tune on within each training set.
 
         It gives the same columns as `kfold(outer)` followed by `kfold(inner, within="fold")`.
+        With `apart` or `train_only`, each outer and inner split is a column of its own.
 
         Args:
             outer: The number of folds to score on.
@@ -270,6 +274,9 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
             group: Rows that share this key stay in one fold. With a list, no key crosses.
             stratify: Give each fold its share of every class. With a list, each is balanced.
                 A numeric target is dealt in sorted runs of k, or in quantile bins with `group`.
+            apart: Rows that share this key with a validation row do not train. With `ff.near`,
+                `ff.similar` or `ff.linked`, it is the rows near one.
+                Without `group`, the rows are cut so that few are lost.
             weight: Sizes and class shares are sums of this column, not counts of rows.
             train_only: Rows where this is true, such as augmented copies, never validate. They
                 train where their group does, and are otherwise on no side.
@@ -296,9 +303,10 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
             ['x', 'fold', 'inner_0', 'inner_1', 'inner_2']
         """
         outer, inner = arguments.whole("outer", outer, 2), arguments.whole("inner", inner, 2)
-        keys = {"group": group, "stratify": stratify, "weight": weight, "train_only": train_only}
+        keys: dict[str, Any] = {"group": group, "stratify": stratify, "apart": apart}
+        keys |= {"weight": weight, "train_only": train_only}
         options = Options(prefix, overwrite, within, missing, roles, ignore)
-        stem = stem_of_folds(None, train_only)
+        stem = stem_of_folds(apart, train_only)
         call = SchemeCall(self._frame, "nested", stem, options, seed=seed, adds_inner=True, **keys)
         if call.is_inner:
             raise FoldframeError(
@@ -308,15 +316,15 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
         call.reserve(1 + outer, "Use fewer outer folds.")
         for pool in call.pools():
             (labels,) = _deal(call, pool, outer)
-            _write(call, pool, outer, 1, [labels])
             splits: Iterable[tuple[str, Array]] = (
-                ("", (labels == n).view(np.int8)) for n in range(outer)
+                (f"{pool.name}_{n}", (labels == n).view(np.int8)) for n in range(outer)
             )
-            whole = pool.whole.pool if pool.whole else pool
-            for fold, (_, sides) in enumerate(
-                with_train_only(pool, splits) if pool.whole else splits
-            ):
-                rows = whole.rows.where(sides == 0)
+            if stem == "fold":
+                call.write(pool, pool.name, labels)
+            for fold, (name, sides) in enumerate(call.cleared(pool, splits, TRAIN_AND_VALID)):
+                if stem == "split":
+                    call.write(pool.in_full, name, sides, TRAIN_AND_VALID)
+                rows = pool.in_full.rows.where(sides == 0)
                 part = read_pool(call.inner_name(fold), True, rows, call.named)
                 _write(call, part, inner, 1, _deal(call, part, inner))
         return call.finish()

@@ -8,9 +8,10 @@ from foldframe.assignments.catalog import AUTO, Folds
 from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import FrameMethods
-from foldframe.keys.key import Key, Keys
+from foldframe.keys.key import Keys
 from foldframe.schemes.core.call import SchemeCall
 from foldframe.schemes.core.earlier_split import EarlierSplit
+from foldframe.schemes.core.known_ids import hold_out_known_ids
 from foldframe.schemes.core.latest_rows import Cutoff, hold_out_latest, parse_cutoffs
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.random_rows import hold_out_at_random, hold_out_of_each
@@ -32,7 +33,7 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
         train: SizeLike | None = None,
         group: Keys = None,
         stratify: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         time: ColumnLike = None,
@@ -62,7 +63,8 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
             group: Rows that share this key stay on one side, and every group has the same chance.
                 With `time`, later sides keep only the groups that earlier sides have not seen.
             stratify: Give each side its share of every class. Not with `time`.
-            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+            apart: Rows that share this key with a validation row do not train. With `ff.near`,
+                `ff.similar` or `ff.linked`, it is the rows near one.
                 Without `group`, the rows are cut so that few are lost.
             weight: Sizes and class shares are sums of this column, not counts of rows.
             train_only: Rows where this is true, such as augmented copies, never validate. They
@@ -74,6 +76,7 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
             label_end: The column with the time at which a row's label is known. Rows whose
                 label reaches the next side are left out.
             by: Hold out that much of each series: its latest rows with `time`, else random ones.
+                With `ff.either`, sizes are of the whole table, and every held-out ID also trains.
             keep: An earlier result of this call, or a list of them. Their groups keep their sides.
             seed: The same seed gives the same sides, in every library.
             zone: The time zone whose days and months count. By default, the column's own.
@@ -113,14 +116,20 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
             call = SchemeCall(
                 self._frame, "holdout", "set", options, seed=seed, stratify=stratify, **keys
             )
+            for key in (key for key in call.named.by if key.is_either):
+                reason = f"with by={key!r}, since an ID could then be left without a training row"
+                arguments.refuse(reason, train=train, apart=apart, keep=keep)
+                call.table.require_positions(f"holdout with by={key!r}")
             earlier = None if keep is None else EarlierSplit(call, keep)
             for pool in call.pools():
                 (name,), words = call.column_names(pool), ("train", *held)
                 kept = earlier.parts(pool, name, words) if earlier else None
-                draw = hold_out_of_each if call.named.by else hold_out_at_random
-                call.write_sides(
-                    pool, [(name, draw(call, pool, name, sizes, trained, kept))], words
-                )
+                if pool.linking:
+                    labels = hold_out_known_ids(call, pool, name, sizes)
+                else:
+                    draw = hold_out_of_each if pool.by else hold_out_at_random
+                    labels = draw(call, pool, name, sizes, trained, kept)
+                call.write_sides(pool, [(name, labels)], words)
             return call.finish()
         arguments.refuse(
             "with time=, where the dates alone decide. Leave one of them out",

@@ -14,7 +14,7 @@ from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError
-from foldframe.keys.key import Key, Keys
+from foldframe.keys.key import Keys
 from foldframe.planning.sampling import count_combinations, sample_combinations
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.group_tally import require_groups
@@ -29,7 +29,7 @@ class LeaveOutSchemes[Frame](FrameMethods[Frame]):
         self,
         group: Keys = None,
         *,
-        apart: Key | None = None,
+        apart: Keys = None,
         train_only: ColumnLike = None,
         prefix: str | None = None,
         overwrite: bool | list[str] = False,
@@ -44,7 +44,8 @@ class LeaveOutSchemes[Frame](FrameMethods[Frame]):
 
         Args:
             group: Leave out whole groups. They are numbered in order of their keys.
-            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+            apart: Rows that share this key with a validation row do not train. With `ff.near`,
+                `ff.similar` or `ff.linked`, it is the rows near one.
             train_only: Rows where this is true, such as augmented copies, never validate. They
                 train where their group does, and are otherwise on no side.
             prefix: Put before the new columns' names: `"site"` gives `site_fold`.
@@ -92,7 +93,7 @@ class LeaveOutSchemes[Frame](FrameMethods[Frame]):
         p: int,
         *,
         group: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
         train_only: ColumnLike = None,
         sample: int | None = None,
         seed: int = 0,
@@ -108,7 +109,8 @@ class LeaveOutSchemes[Frame](FrameMethods[Frame]):
         Args:
             p: How many rows or groups validate in each split.
             group: Leave out whole groups.
-            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+            apart: Rows that share this key with a validation row do not train. With `ff.near`,
+                `ff.similar` or `ff.linked`, it is the rows near one.
             train_only: Rows where this is true, such as augmented copies, never validate. They
                 train where their group does, and are otherwise on no side.
             sample: Make only this many of the splits, all different, chosen at random.

@@ -13,7 +13,7 @@ from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import FoldframeError, brief
 from foldframe.keys.classes import Spread, read_classes
-from foldframe.keys.key import Key, Keys
+from foldframe.keys.key import Keys
 from foldframe.planning.sampling import Urn
 from foldframe.schemes.core.call import TRAIN_AND_VALID, SchemeCall
 from foldframe.schemes.core.dealers import side_dealer
@@ -40,7 +40,7 @@ class ResamplingSchemes[Frame](FrameMethods[Frame]):
         valid: float | RowCount | tuple[float | RowCount, float | RowCount] = 0.2,
         group: Keys = None,
         stratify: Keys = None,
-        apart: Key | None = None,
+        apart: Keys = None,
         weight: ColumnLike = None,
         train_only: ColumnLike = None,
         seed: int = 0,
@@ -59,7 +59,8 @@ class ResamplingSchemes[Frame](FrameMethods[Frame]):
             group: Rows that share this key stay on one side. Every group has the same chance, and
                 the splits come in rounds whose validation sides do not overlap.
             stratify: Give each side its share of every class.
-            apart: `ff.near(…)` or `ff.similar(…)`. Rows near a validation row do not train.
+            apart: Rows that share this key with a validation row do not train. With `ff.near`,
+                `ff.similar` or `ff.linked`, it is the rows near one.
                 Without `group`, the rows are cut so that few are lost.
             weight: Sizes and class shares are sums of this column, not counts of rows.
             train_only: Rows where this is true, such as augmented copies, never validate. They

@@ -1,13 +1,15 @@
-"""The apart check: no row is near a row on another side."""
+"""The apart check: no row is near a row on another side, or shares a key with one."""
 
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from functools import partial
 
 from foldframe.assignments.columns import SplitColumn
+from foldframe.assignments.halves import known_parts
 from foldframe.audit.checks.check import Check, Outcome
 from foldframe.audit.checks.shared.leak_impact import of_nearness
-from foldframe.audit.checks.shared.near_rows import NearRowsByColumn, known_parts
+from foldframe.audit.checks.shared.near_rows import NearRows, NearRowsByColumn
+from foldframe.audit.checks.shared.partners import with_partners
+from foldframe.audit.checks.shared.shared_keys import SharedKeys
 from foldframe.audit.checks.shared.wording import (
     in_splits,
     inconclusive,
@@ -30,25 +32,26 @@ NAME = "apart"
 
 def _opened(request: Request) -> tuple[MemoryTable, RowSummary, Neighbourhood]:
     assert isinstance(request.table, MemoryTable)
-    assert request.apart is not None
-    return request.table, RowSummary(request.table), request.apart
+    assert request.apart.near is not None
+    return request.table, RowSummary(request.table), request.apart.near
 
 
 def run(request: Request) -> Outcome:
+    if request.apart.keys:
+        return SharedKeys(request, NAME, request.apart.keys).run()
     table, rows, near = _opened(request)
-    findings, touched = list[Finding](), np.zeros(table.height, bool)
+    findings, leaking = list[Finding](), list[NearRows]()
     for assignment in request.comparable:
         found = NearRowsByColumn.of(near, assignment, [rows.read(c) for c in assignment.columns])
         findings += _judge(request, found)
-        touched |= found.touched
-    return Outcome(
-        findings,
-        (lambda: table.where(touched)) if touched.any() else None,
-        columns=near.rule.columns,
-    )
+        leaking += found.leaking
+    offending = partial(with_partners, table, leaking, near.rule)
+    return Outcome(findings, offending, columns=near.rule.columns)
 
 
 def flag(request: Request, columns: Sequence[SplitColumn], side: int) -> Query:
+    if request.apart.keys:
+        return SharedKeys(request, NAME, request.apart.keys).flag(columns, side)
     table, rows, near = _opened(request)
     each = ((column, known_parts(near, column, rows.read(column))) for column in columns)
     questions = ((p == side, (p != side) & (p != column.nowhere)) for column, p in each)
@@ -100,7 +103,7 @@ def _judge(request: Request, found: NearRowsByColumn) -> Iterator[Finding]:
 CHECK = Check(
     NAME,
     run,
-    is_asked=lambda request: request.apart is not None,
+    is_asked=lambda request: bool(request.apart),
     asked_by=Argument("apart"),
     options=["apart"],
     judges_splits=True,

@@ -43,6 +43,7 @@ class Check:
         run: Gives the outcome for a request. It is called once.
         is_asked: Whether to run. It also refuses those of its options that have no use.
         asked_by: What a user passes to get it.
+        is_offered: Whether a report says so when it was not asked for.
         options: The arguments that are its own.
         tallies: The keys whose rows it will count by side, so that engines can share a scan.
         judges_splits: Whether a new split must pass it too, before it is offered as a remedy.
@@ -57,6 +58,7 @@ class Check:
     _: KW_ONLY
     is_asked: Callable[[Request], bool] = lambda request: request.is_audit
     asked_by: Argument | None = None
+    is_offered: bool = True
     options: Sequence[str] = ()
     tallies: Callable[[Request], Iterable[Sequence[Hashable]]] = lambda request: ()
     judges_splits: bool = False

@@ -19,7 +19,7 @@ def run(request: Request) -> Outcome:
     suspects = NearSuspects(request, NAME)
     for rule in request.detected.near_copy_rules:
         suspects.judge(rule, partial(_judge, suspects, rule))
-    return suspects.outcome(f"No {other(request.apart)}column holds free text or embeddings.")
+    return suspects.outcome(f"No {other(request.apart.near)}column holds free text or embeddings.")
 
 
 def _judge(suspects: NearSuspects, rule: Similar) -> Iterator[Finding]:

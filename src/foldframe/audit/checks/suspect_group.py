@@ -49,13 +49,13 @@ class _Candidate:
 
 
 def _candidates(request: Request) -> Iterator[_Candidate]:
-    series = parse_series(request.table, request.arguments.by)
-    named = {*columns_of(request.groups), *(series.columns if series else [])}
+    series = parse_series(request.table, request.arguments.by, may_link=True)
+    named = {*columns_of(request.parted), *(series.columns if series else [])}
     for unit in request.detected.ids:
         key = key_of(request, unit)
         if not named.issuperset(key.columns) or not request.assignments:
             yield _Candidate(key, sources_of(unit.key), _evidence(unit, key), unit)
-    named_pairs = [set(key.columns) for key in request.groups if key.is_either]
+    named_pairs = [set(key.columns) for key in [*request.parted, series] if key and key.is_either]
     for pair in request.detected.paired_ids:
         if set(pair) not in named_pairs:
             evidence = "{!r} and {!r} hold IDs of one kind.".format(*pair)
@@ -82,7 +82,7 @@ def _nothing(request: Request) -> Finding:
     if request.n_rows < _LEAST_ROWS or len(request.profile.flat) < 2:
         statement = "There are too few rows or columns to tell an ID."
         return Finding(NAME, "skipped", statement, request.first_name)
-    statement = f"No {other(request.groups)}column behaves like an ID.{request.profile.sample.note}"
+    statement = f"No {other(request.parted)}column behaves like an ID.{request.profile.sample.note}"
     return Finding(NAME, "pass", statement, request.first_name)
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from foldframe.audit.checks.check import Check, Outcome
 from foldframe.audit.checks.shared.leak_impact import of_nearness
-from foldframe.audit.checks.shared.near_suspects import NearSuspects
+from foldframe.audit.checks.shared.near_suspects import NearSuspects, offer_of_matched
 from foldframe.audit.checks.shared.wording import other
 from foldframe.audit.detect.coordinates import Place
 from foldframe.audit.finding import Finding, Need
@@ -21,7 +21,9 @@ def run(request: Request) -> Outcome:
     suspects = NearSuspects(request, NAME)
     for place in request.detected.places:
         suspects.judge(place.rule, partial(_judge, suspects, place))
-    return suspects.outcome(f"No {other(request.apart)}columns hold coordinates.")
+    return suspects.outcome(
+        f"No {other(request.apart.near or request.arguments.matched)}columns hold coordinates."
+    )
 
 
 def _judge(suspects: NearSuspects, place: Place) -> Iterator[Finding]:
@@ -49,6 +51,7 @@ def _judge(suspects: NearSuspects, place: Place) -> Iterator[Finding]:
             None,
             subject,
             compared=list(map(str, place.rule.columns)),
+            fixes=[offer_of_matched(place.rule)],
             is_suspect=True,
             need=need,
         ).with_impact(of_nearness(request, suspects.sample.near(place.rule), 1))

@@ -36,8 +36,9 @@ def is_asked(request: Request) -> bool:
     if given.time is None:
         others = {"gap": given.gap, "label_end": given.label_end, "embargo": given.embargo}
         reason = f"without {keyword('time')}"
+        by = None if request.linking else given.by
         arguments.refuse(
-            reason, **others, by=given.by, zone=given.zone, order="purged" if purged else None
+            reason, **others, by=by, zone=given.zone, order="purged" if purged else None
         )
         return False
     order = keyword("order", "'purged'")

@@ -17,7 +17,7 @@ _MOST_LEVELS, _LEAST_ROWS = 200, 10
 
 def _categories(request: Request) -> list[Key]:
     variables = request.profile.sample.variables
-    apart = {*columns_of(request.groups), *request.detected.id_names}
+    apart = {*columns_of(request.parted), *request.detected.id_names}
     has_classes = request.target is not None and not variables[request.target].is_quantity
     keys = [Key((KeyPart(request.target),))] if has_classes else []
     keys += [

@@ -24,13 +24,14 @@ class Aim:
         return list(dict.fromkeys([*self.request.groups, *keys]))
 
     @property
-    def apart(self) -> Key | None:
+    def apart(self) -> Key | list[Key] | None:
         keys = (n.apart for n in self.needs if n.apart and (self.cuts_chains or not n.group))
-        return self.request.arguments.apart or next(keys, None)
+        return self.request.apart.argument or next(keys, None)
 
     @property
     def is_by_nearness(self) -> bool:
-        return self.apart is not None or any(key.is_by_nearness for key in self.groups)
+        is_near = self.apart is not None and not self.request.apart.keys
+        return is_near or any(key.is_by_nearness for key in self.groups)
 
     @property
     def _in_time(self) -> Need | None:
@@ -57,7 +58,7 @@ class Aim:
 
     @property
     def adds_to_the_call(self) -> bool:
-        is_apart = self.apart is not self.request.arguments.apart
+        is_apart = self.apart is not None and not self.request.apart
         return is_apart or bool(self._in_time) or len(self.groups) > len(self.request.groups)
 
     def meets(self, need: Need) -> bool:

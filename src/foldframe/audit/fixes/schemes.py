@@ -9,6 +9,7 @@ from foldframe.assignments.columns import TEST, TRAIN, VALID, Kind
 from foldframe.assignments.names import stem_of_folds
 from foldframe.audit.calls import Call
 from foldframe.audit.fixes.aim import Aim
+from foldframe.keys.distances import Distances
 from foldframe.keys.key import Key, as_argument
 
 _USUAL_K, _USUAL_INNER_K, _USUAL_TEST = 5, 3, 0.2
@@ -65,15 +66,18 @@ def scheme_for(shape: Shape, aim: Aim, style: Style) -> tuple[Call, str]:
     """The call, and the stem of the columns that it adds."""
     given, group = aim.arguments, as_argument(style.groups)
     k = 2 if style.fewest_splits else shape.splits
+    is_hashed = style.is_hashed and given.apart is None
     if style.is_crossed:
         return Call(
             "crossed", [group], {"k": min(max(k, 2), _USUAL_K), "missing": style.missing}
         ), "split"
-    if style.is_hashed and shape.kind == "fold":
+    if is_hashed and shape.kind == "fold":
         return Call("hashed", [group, max(2, k)], {"missing": style.missing}), "fold"
-    if style.is_hashed and shape.kind == "holdout" and len(shape.shares) == 1:
+    if is_hashed and shape.kind == "holdout" and len(shape.shares) == 1:
         return Call("hashed", [group], {"test": shape.shares[0], "missing": style.missing}), "set"
     keys: dict[str, Any] = {"group": group, "missing": style.missing}
+    if aim.request.linking and shape.kind == "holdout":
+        keys["by"] = aim.request.linking
     if aim.time is None:
         keys["stratify"] = as_argument(aim.request.classes) if style.is_stratified else None
     else:
@@ -84,6 +88,8 @@ def scheme_for(shape: Shape, aim: Aim, style: Style) -> tuple[Call, str]:
             "gap": given.gap,
             "zone": given.zone,
         }
+    if given.matched and shape.kind != "holdout" and aim.time is None:
+        return _matched(given.matched, {"k": max(2, k), **keys}), "fold"
     if shape.kind == "holdout" or aim.time is None:
         keys |= {"apart": given.apart, "weight": given.weight}
     keys["train_only"] = given.train_only
@@ -98,7 +104,16 @@ def scheme_for(shape: Shape, aim: Aim, style: Style) -> tuple[Call, str]:
     if not style.is_purged:
         return Call("expanding", [aim.time], {"k": k, **keys}), "split"
     options = {"label_end": given.label_end, "embargo": given.embargo, "missing": style.missing}
-    return Call("purged", [aim.time], {"k": k, **options, "zone": given.zone}), "split"
+    return Call(
+        "purged", [aim.time], {"k": k, **options, "by": given.by, "zone": given.zone}
+    ), "split"
+
+
+def _matched(rule: Distances, options: dict[str, Any]) -> Call:
+    columns, options = rule.coordinates.columns, {"to": rule.to, "scale": rule.scale, **options}
+    if rule.coordinates.on_globe:
+        return Call("matched", [], {"lon": columns[0], "lat": columns[1], **options})
+    return Call("matched", columns, options)
 
 
 def _in_no_order(shape: Shape, style: Style, k: int, keys: dict[str, Any]) -> tuple[Call, str]:

@@ -19,7 +19,7 @@ from foldframe.keys.reader import GroupReader
 
 
 def provenance(request: Request, outcomes: Iterable[Outcome]) -> dict[str, Any]:
-    names = [*columns_of(request.groups, request.classes), *request.counting.columns]
+    names = [*columns_of(request.parted, request.classes), *request.counting.columns]
     names += [name for outcome in outcomes for name in outcome.columns]
     names += request.data_columns if request.is_audit else []
     checked = sorted((name for name in set(names) if not request.table.is_nested(name)), key=str)

@@ -176,6 +176,9 @@ class Report[Frame]:
         those near another side. For `time`, the fewest whose removal mends the order. For
         `balance`, the rows of a class on a side where it is off its share. For `structure`, rows
         used where they are held out. `drift` has none.
+
+        Rows that are near another side, or have a near copy there, come with the position of
+        their nearest `partner` on it, and with its `similarity` or `distance`.
         """
         source = self._require_source()
         arguments.choice("check", check, [each.name for each in CHECKS])

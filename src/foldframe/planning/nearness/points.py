@@ -38,7 +38,7 @@ def tree_of(points: Array) -> Any:
     return KDTree(points, 16, compact_nodes=False, balanced_tree=False)
 
 
-def _query(points: Array, among: Array, reach: float = np.inf) -> tuple[Array, Array]:
+def nearest_point(points: Array, among: Array, reach: float = np.inf) -> tuple[Array, Array]:
     """The distance to the nearest of `among`, infinite from `reach` on, and its place there."""
     workers = -1 if len(points) > _QUERIES_WORTH_THREADS else 1
     found: tuple[Array, Array] = tree_of(among).query(
@@ -58,11 +58,11 @@ class _Cloud(Space):
         rounding = 4 * float(np.spacing(largest[is_rounded].max(initial=0))) + 1e-150
         self._reach = distance * (1 + (1e-12 if is_rounded.any() else 5e-16)) + rounding
 
-    def nearest(self, asking: Array, among: Array) -> tuple[Array, Array]:
+    def nearest(self, asking: Array, among: Array, thorough: bool = False) -> tuple[Array, Array]:
         others = np.flatnonzero(among)
         if not len(others):
             return asking, np.full(len(asking), np.inf)
-        distances, places = _query(self._points[asking], self._points[others])
+        distances, places = nearest_point(self._points[asking], self._points[others])
         return others[places], distances
 
     @property
@@ -130,7 +130,7 @@ class Grid(_Cloud):
         for bit in (np.uint64(1 << n) for n in range(int(unsure.max(initial=0)).bit_length())):
             if len(own := asking[unsure & bit > 0]):
                 others = self._points.take(offering[useful & bit > 0], axis=0)
-                gaps = _query(self._points.take(own, axis=0), others, self._reach)[0]
+                gaps = nearest_point(self._points.take(own, axis=0), others, self._reach)[0]
                 found[own[gaps < np.inf]] |= bit
         return found
 
@@ -158,7 +158,7 @@ class Grid(_Cloud):
             return np.column_stack((self._points[members], heights))
 
         targets = np.unique(right)
-        distances = _query(lifted(left, right), lifted(targets, targets), self._reach)[0]
+        distances = nearest_point(lifted(left, right), lifted(targets, targets), self._reach)[0]
         starts = np.cumsum(self._sizes[left]) - self._sizes[left]
         return np.logical_or.reduceat(distances < np.inf, starts)
 
@@ -199,11 +199,16 @@ def _lexical(axes: Any, coded: Callable[[Array], Coded]) -> Coded:
     return joint
 
 
+def distinct_points(axes: list[Array]) -> Coded:
+    """Equal points share a code, and the codes are in lexical order."""
+    return _lexical(axes, rank)
+
+
 def point_space(
     axes: list[Array], distance: float, placed: Callable[[list[Array]], list[Array]] = list
 ) -> tuple[Coded, Space]:
     """Each point's item, and the space of the distinct ones, once they have been `placed`."""
-    items = _lexical(axes, rank)
+    items = distinct_points(axes)
     firsts = representatives(items)
     axes = placed([axis[firsts] for axis in axes])
     span = max(max(float(np.abs(axis).max()) for axis in axes), 1e-100)

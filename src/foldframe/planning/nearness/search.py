@@ -6,14 +6,14 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-lazy from scipy.sparse import csr_array
 
 from foldframe.arrays import Array, Coded, blocks, each, rank, run_starts
 from foldframe.errors import LimitError
 from foldframe.planning.linking import connect
+from foldframe.planning.nearness.pair_list import PairList, Pairs
 from foldframe.planning.nearness.space import Crowding, Space
 from foldframe.planning.randomness import Stream
 from foldframe.progress import progress_bar
@@ -24,23 +24,12 @@ MOST_STEPS = 2 * 10**12
 _STEPS_WORTH_A_BAR = 10**9
 # Past so many pairs for each item, and the spare ones, the pairs are not kept.
 _KEPT_EACH, _KEPT_SPARE = 32, 100_000
+# Past so many near pairs, an item that has a partner is not searched for a nearer one.
+_MOST_RANKED = 10_000_000
 _VERIFIED_NUMBERS = 1 << 21
 _TILES_AT_ONCE = 8
 
 type Needed = Callable[[Array, Array], Array]
-
-
-class Pairs(NamedTuple):
-    """Near pairs of items, with their distances."""
-
-    left: Array
-    right: Array
-    distances: Array
-
-    @classmethod
-    def of(cls, parts: Iterable[Pairs]) -> Pairs:
-        nothing = cls(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
-        return cls(*map(np.concatenate, zip(nothing, *parts, strict=True)))
 
 
 def _spans(edges: Array, most: int) -> Iterator[slice]:
@@ -125,13 +114,14 @@ class PairSpace(Space):
         return self._keeps_all
 
     @cached_property
-    def _kept(self) -> Pairs:
+    def _kept(self) -> PairList:
         if self._keeps_all:
             tiles = self._tiles(self._order, in_order=True, steps=self._admit(1, np.not_equal))
-            return Pairs.of(self._verified(tiles))
-        leaders = math.ceil(self._kept_share * self.size)
-        steps = self._admit(2 * self._kept_share, np.equal)
-        return Pairs.of(self._verified(self._tiles(self._shuffled, leaders, steps=steps)))
+        else:
+            leaders = math.ceil(self._kept_share * self.size)
+            steps = self._admit(2 * self._kept_share, np.equal)
+            tiles = self._tiles(self._shuffled, leaders, steps=steps)
+        return PairList(self.size, Pairs.of(self._verified(tiles)))
 
     def _admit(self, share: float, needed: Needed) -> float:
         """The steps in a search of this share of all pairs, unless it is past a limit."""
@@ -226,7 +216,7 @@ class PairSpace(Space):
     @cached_property
     def _links(self) -> tuple[Coded, Array]:
         """The components; and each item's first and last partner beyond what kept pairs join."""
-        first = linked = connect(each(self.size), *self._kept[:2])
+        first = linked = self._kept.components()
         partners, waiting = np.tile(np.arange(self.size), (2, 1)), list[Pairs]()
         everyone = np.arange(self.size)
         for pairs in self._others(everyone, first, lambda a, b: first.codes[a] != first.codes[b]):
@@ -242,23 +232,15 @@ class PairSpace(Space):
         return self._links[0]
 
     def outline(self) -> tuple[Coded, Array, Array]:
-        left, right, _ = self._kept
+        left, right, _ = self._kept.pairs
         if not self._keeps_all:
             left = np.concatenate((left, np.tile(np.arange(self.size), 2)))
             right = np.concatenate((right, self._links[1].ravel()))
         return each(self.size), left, right
 
-    @cached_property
-    def _neighbours(self) -> Any:
-        """Items × items, with each item as its own neighbour too."""
-        own, (left, right, _) = np.arange(self.size), self._kept
-        ends = np.concatenate((own, left, right)), np.concatenate((own, right, left))
-        return csr_array((np.ones(len(ends[0]), bool), ends), (self.size, self.size))
-
     def reached(self, sources: Array, wanted: Array) -> Array:
-        matrix = self._neighbours
         found: Array = wanted & np.bitwise_or.reduce(sources)
-        lacking = found & ~np.bitwise_or.reduceat(sources[matrix.indices], matrix.indptr[:-1])
+        lacking = found & ~self._kept.reached(sources, wanted)
         if not self._keeps_all:
 
             def needed(left: Array, right: Array) -> Array:
@@ -274,13 +256,20 @@ class PairSpace(Space):
         found &= ~lacking
         return found
 
-    def nearest(self, asking: Array, among: Array) -> tuple[Array, Array]:
-        kept = self._kept
-        own, other = np.concatenate(kept[:2]), np.concatenate(kept[1::-1])
-        partners, distances = np.arange(self.size), np.where(among, 0, np.inf)
-        useful = np.flatnonzero(among[other] & ~among[own])
-        own, other, gaps = own[useful], other[useful], np.tile(kept.distances, 2)[useful]
-        order = np.lexsort((other, gaps, own))
-        best = order[run_starts(own[order])]
-        partners[own[best]], distances[own[best]] = other[best], gaps[best]
-        return partners[asking], distances[asking]
+    def nearest(self, asking: Array, among: Array, thorough: bool = False) -> tuple[Array, Array]:
+        if self._keeps_all or not thorough:
+            return self._kept.nearest(asking, among)
+        best, is_open = self._kept.pairs.nearest(among), np.zeros(self.size, bool)
+        is_open[asking] = ~among[asking]
+        is_ranked = self._probe[2] * len(self._sampled_pairs.left) <= _MOST_RANKED
+        is_open[best.left] &= is_ranked
+
+        def needed(left: Array, right: Array) -> Array:
+            mask: Array = is_open[left] & among[right] | is_open[right] & among[left]
+            return mask
+
+        items, found = np.flatnonzero(is_open | among), [best]
+        for pairs in self._others(items, rank(among[items]), needed):
+            found.append(pairs.nearest(among))
+            is_open[found[-1].left] = is_ranked
+        return PairList(self.size, Pairs.of(found)).nearest(asking, among)

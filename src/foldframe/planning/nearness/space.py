@@ -19,14 +19,13 @@ class Crowding(NamedTuple):
     least: float
 
 
-class Space(ABC):
-    """`size` distinct items, in an order that depends on their content alone."""
+class Buffering(ABC):
+    """`size` distinct items, in an order that depends on their content alone.
+
+    This much is enough to cut them into sides, and to clear the border between those.
+    """
 
     size: int
-
-    @abstractmethod
-    def components(self) -> Coded:
-        """The sets of items that chains of near pairs join."""
 
     @abstractmethod
     def reached(self, sources: Array, wanted: Array) -> Array:
@@ -36,14 +35,25 @@ class Space(ABC):
         """
 
     @abstractmethod
-    def nearest(self, asking: Array, among: Array) -> tuple[Array, Array]:
-        """For each of some items, the nearest in a mask and its distance; infinite if not known."""
-
-    @abstractmethod
     def outline(self) -> tuple[Coded, Array, Array]:
         """Bunches of items that are all near each other, and the pairs of bunches that touch.
 
         It guides a cut, so it may be rough.
+        """
+
+
+class Space(Buffering):
+    """Items with distances between them."""
+
+    @abstractmethod
+    def components(self) -> Coded:
+        """The sets of items that chains of near pairs join."""
+
+    @abstractmethod
+    def nearest(self, asking: Array, among: Array, thorough: bool = False) -> tuple[Array, Array]:
+        """For each of some items, the nearest in a mask and its distance; infinite if not known.
+
+        With `thorough`, it searches again for those that are not known.
         """
 
     def crowding(self) -> Crowding | None:
@@ -57,7 +67,7 @@ class Space(ABC):
 
 
 def near_rows(
-    space: Space, items: Coded, questions: Iterable[tuple[Array, Array]]
+    space: Buffering, items: Coded, questions: Iterable[tuple[Array, Array]]
 ) -> Iterator[Array]:
     """For each pair of masks over the rows, those of the first that are near one of the second.
 

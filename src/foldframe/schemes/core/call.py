@@ -20,9 +20,9 @@ from foldframe.backends.labels import Condition, Labels
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import MOST_SUMMARY_ROWS, Table
 from foldframe.errors import FoldframeError, FoldframeWarning, LimitError, warn
+from foldframe.keys.apart import Apart
 from foldframe.keys.key import columns_of, parse_keys, parse_series
 from foldframe.keys.letter_case import case_warning
-from foldframe.keys.nearness import parse_apart
 from foldframe.planning.randomness import Stream
 from foldframe.schemes.core.buffer import buffered
 from foldframe.schemes.core.options import Options
@@ -83,11 +83,13 @@ class SchemeCall[Frame]:
         catalog = Catalog.open(table, self.roles, options.ignore, within)
         if table.to_memory and group is not None and time is None and scheme != "hashed":
             keys = parse_keys(table, "group", group), parse_keys(table, "stratify", stratify)
-            catalog.tally([] if overwrite else [columns_of(*keys)], MOST_SUMMARY_ROWS)
+            catalog.tally(
+                [] if overwrite or apart is not None else [columns_of(*keys)], MOST_SUMMARY_ROWS
+            )
         self.is_inner = within is not AUTO and bool(enclosing(catalog, within)[1])
         stems = ["inner"] if self.is_inner else [stem, "inner"] if adds_inner else [stem]
         catalog = self._make_room(catalog, stems, within)
-        self.table = catalog.table
+        self.table, self._catalog = catalog.table, catalog
         self._holdouts, self._outer = enclosing(catalog, within)
         if self.roles or within is not AUTO:
             restated = replacing.restated(self.table, self._holdouts, self.prefix + stem)
@@ -137,14 +139,14 @@ class SchemeCall[Frame]:
             and group is None
             and by is None
             and apart is None
-            and (time is None or missing != "skip")
+            and (missing != "skip" or (time is None and self.scheme != "matched"))
         ):
             raise FoldframeError(
                 f"missing={missing!r} cannot be used here: it is for group keys"
                 f"{' and times' * (missing == 'skip')}, and this call has none. "
                 "A missing class label is a class of its own."
             )
-        series = parse_series(table, by)
+        series = parse_series(table, by, may_link=self.scheme == "holdout" and time is None)
         return NamedColumns(
             parse_keys(table, "group", group),
             parse_keys(table, "stratify", stratify),
@@ -152,7 +154,7 @@ class SchemeCall[Frame]:
             table.resolve_any("time", time),
             table.resolve_any("label_end", label_end),
             missing,
-            parse_apart(table, apart),
+            Apart.parse(table, apart),
         )
 
     @property
@@ -170,6 +172,10 @@ class SchemeCall[Frame]:
 
     def inner_name(self, index: int) -> str:
         return f"{self.prefix}inner_{index}"
+
+    @property
+    def all_holdouts(self) -> list[SplitColumn]:
+        return list(self._catalog.holdouts())
 
     @property
     def around(self) -> list[SplitColumn]:
@@ -223,16 +229,21 @@ class SchemeCall[Frame]:
     ) -> None:
         self._labels[name] = Labels(pool.rows.spread(codes), roles)
 
+    def cleared(
+        self, pool: Pool, splits: Iterable[tuple[str, Array]], roles: tuple[str, ...]
+    ) -> Iterable[tuple[str, Array]]:
+        """The splits with `train_only=` and `apart=` applied, over the rows of `pool.in_full`."""
+        splits = with_train_only(pool, splits) if pool.whole else splits
+        if not self.named.apart:
+            return splits
+        return buffered(self.named.apart, pool.in_full, splits, roles, self.warn)
+
     def write_sides(
         self, pool: Pool, splits: Iterable[tuple[str, Array]], roles: tuple[str, ...]
     ) -> None:
-        """`write` for splits of the rows into sides, with `train_only=` and `apart=` applied."""
-        if pool.whole:
-            splits, pool = with_train_only(pool, splits), pool.whole.pool
-        if self.named.apart:
-            splits = buffered(self.named.apart, pool, splits, roles, self.warn)
-        for name, codes in splits:
-            self.write(pool, name, codes, roles)
+        """`write` for splits of the rows into sides, once they are `cleared`."""
+        for name, codes in self.cleared(pool, splits, roles):
+            self.write(pool.in_full, name, codes, roles)
 
     def warn(self, warning: FoldframeWarning) -> None:
         """Warn once the call has succeeded, and once however many splits are concerned."""
@@ -254,7 +265,7 @@ class SchemeCall[Frame]:
         return result
 
     def warn_of_letter_case(self, rows: RowSummary) -> None:
-        for key in [*self.named.group, *self.named.by]:
+        for key in [*self.named.group, *self.named.by, *self.named.apart.keys]:
             if warning := case_warning(rows, key):
                 warn(warning)
 

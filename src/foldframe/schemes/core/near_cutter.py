@@ -34,17 +34,17 @@ class NearCutter:
     """Has the methods of `RowDealer`. Rows that are all near each other are one node of a graph."""
 
     def __init__(self, call: SchemeCall[Any], pool: Pool, spread: Spread) -> None:
-        assert call.named.apart is not None
+        assert pool.space is not None
         assert pool.items is not None
         self._call, self._pool, self._apart = call, pool, call.named.apart
         # A sample of the values speaks for the rows only if few repeat, and most are in play.
-        is_plain = len(pool.rows) < 1.1 * self._apart.space.size < 2 * len(pool.rows)
-        if is_plain and self._apart.is_crowded(0.9, of_items=0.99):
+        is_plain = len(pool.rows) < 1.1 * pool.space.size < 2 * len(pool.rows)
+        if is_plain and (near := self._apart.near) and near.is_crowded(0.9, of_items=0.99):
             raise FoldframeError(
                 f"apart={self._apart!r} would take all the train rows: nearly every value is near "
-                f"nearly every other. {self._apart.way_out_of_crowding()}"
+                f"nearly every other. {near.way_out_of_crowding()}"
             )
-        bunches, left, right = self._apart.space.outline()
+        bunches, left, right = pool.space.outline()
         alone = np.arange(max(0, pool.items.size - len(bunches.codes))) + bunches.size
         size = bunches.size + len(alone)
         of_row = Coded(gather(np.append(bunches.codes, [alone]), pool.items.codes), size)
@@ -62,8 +62,8 @@ class NearCutter:
         if self._nodes.size < len(sizes):
             raise FoldframeError(
                 f"apart={self._apart!r} leaves only {counted(self._nodes.size, 'set')} of rows "
-                f"that can be parted{self._pool.where}, too few for {len(sizes)} sides. Ask for "
-                "nearer pairs, or for fewer folds."
+                f"that can be parted{self._pool.where}, too few for {len(sizes)} sides. "
+                f"{self._apart.looser}, or use fewer folds."
             )
         if self._cutter is None:
             self._cutter = Cutter(self._graph, sizes.min(), self._call.stream(self._pool.name))
@@ -111,7 +111,7 @@ class NearCutter:
             return
         self._call.warn(
             BalanceWarning(
-                f"Rows that are all near each other stay together, so {name!r} is lopsided: "
-                f"{problem}. Ask for nearer pairs than {self._apart!r}, or for fewer folds."
+                f"Rows that apart={self._apart!r} ties closely stay together, so {name!r} is "
+                f"lopsided: {problem}. {self._apart.looser}, or use fewer folds."
             )
         )

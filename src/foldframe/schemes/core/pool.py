@@ -12,10 +12,11 @@ from foldframe.backends.key_reader import Groups
 from foldframe.backends.rows import RowSummary
 from foldframe.errors import FoldframeError, counted
 from foldframe.keys.amounts import Weights, read_flags, read_weights
+from foldframe.keys.apart import Apart
 from foldframe.keys.groups import read_groups, read_ids
 from foldframe.keys.key import Key, columns_of
-from foldframe.keys.nearness import Neighbourhood
 from foldframe.planning.linking import link, link_ids
+from foldframe.planning.nearness import Buffering, id_space
 from foldframe.time.times import Times, read_times
 
 
@@ -29,7 +30,7 @@ class NamedColumns:
     time: Hashable | None = None
     label_end: Hashable | None = None
     missing: str = "error"
-    apart: Neighbourhood | None = None
+    apart: Apart = field(default_factory=Apart)
     weight: Hashable | None = None
     train_only: Hashable | None = None
 
@@ -41,7 +42,7 @@ class NamedColumns:
     def deciding(self) -> list[Hashable]:
         """The columns on which a row's label depends."""
         flags = [] if self.train_only is None else [self.train_only]
-        return [*columns_of(self.group, self.by), *self.times, *flags]
+        return [*columns_of(self.group, self.by, self.apart.keys), *self.times, *flags]
 
 
 class WholePool(NamedTuple):
@@ -62,8 +63,11 @@ class Pool:
     ids: list[list[Coded]] = field(default_factory=list)
     by: Coded | None = None
     times: Times | None = None
-    # Each row's item in the space of `apart=`.
+    # Each row's item in the `space` of `apart=`.
     items: Coded | None = None
+    space: Buffering | None = None
+    # For `by=ff.either(…)`, its columns of IDs.
+    linking: list[Coded] = field(default_factory=list)
     weights: Weights | None = None
     whole: WholePool | None = None
 
@@ -75,6 +79,11 @@ class Pool:
     def groups(self) -> Coded:
         """Rows that must stay together."""
         return link(self.keys) if self.ids else each(len(self.rows))
+
+    @property
+    def in_full(self) -> Pool:
+        """With the rows of `train_only=`."""
+        return self.whole.pool if self.whole else self
 
     @property
     def amounts(self) -> Array | None:
@@ -123,10 +132,11 @@ def _read(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) -> P
     if not len(rows):
         raise no_rows_error(name)
     keyed = [("group", key) for key in named.group] + [("by", key) for key in named.by]
+    keyed += [("apart", key) for key in named.apart.keys]
     groups = [read_ids(rows, k.parts) if k.is_either else read_groups(rows, k) for _, k in keyed]
-    if named.apart:
-        keyed.append(("apart", named.apart.key))
-        groups.append(named.apart.items_of(rows))
+    if near := named.apart.near:
+        keyed.append(("apart", near.key))
+        groups.append(near.items_of(rows))
     times = None if named.time is None else read_times(rows, named.time, named.label_end)
     lacking = []
     for (argument, key), read in zip(keyed, groups, strict=True):
@@ -142,10 +152,16 @@ def _read(name: str, is_inner: bool, rows: RowSummary, named: NamedColumns) -> P
         known = ~np.logical_or.reduce([mask for _, _, mask in lacking])
         return _read(name, is_inner, rows.where(known), named)
     keys = [_separated(read, rows) if named.missing == "separate" else read for read in groups]
-    items = keys.pop() if named.apart else None
-    by = keys.pop() if named.by else None
-    ids = [[Coded(codes, key.size) for codes in key.codes.reshape(-1, len(rows))] for key in keys]
-    return Pool(name, is_inner, rows, ids, by, times, items)
+    ids: dict[str, list[list[Coded]]] = {"group": [], "by": [], "apart": []}
+    for (argument, _), own in zip(keyed, keys, strict=True):
+        ids[argument].append([Coded(codes, own.size) for codes in own.codes.reshape(-1, len(rows))])
+    pool = Pool(name, is_inner, rows, ids["group"], times=times)
+    for by in ids["by"]:
+        pool = replace(pool, linking=by) if len(by) > 1 else replace(pool, by=by[0])
+    if near:
+        return replace(pool, items=keys[-1], space=near.space)
+    items, space = id_space(ids["apart"]) if ids["apart"] else (None, None)
+    return replace(pool, items=items, space=space)
 
 
 def no_rows_error(name: str) -> FoldframeError:

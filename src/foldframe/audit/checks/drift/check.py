@@ -88,7 +88,7 @@ def _unless_expected(
         where = side_names(assignment, sides.column, sides.empty[name])
         statement = f"{name!r} is missing throughout {where}."
         yield replace(finding, status="note", statement=statement, values=(), fixes=())
-    elif times[assignment.name] or request.apart:
+    elif times[assignment.name] or request.apart.near:
         reason = "in time" if times[assignment.name] else "in place"
         statement = f"{finding.statement} A split {reason} drifts, as real use will."
         yield replace(finding, status="note", statement=statement, fixes=())
@@ -103,7 +103,7 @@ def _compared(request: Request) -> Sequence[Hashable]:
     names = names[:MOST_SEARCHED_COLUMNS] if request.is_audit else names
     left_out = {column.name for column in profile.columns(names) if column.is_row_id}
     # An ID differs from side to side wherever it is rightly kept apart.
-    left_out |= {*columns_of(request.groups)}
+    left_out |= {*columns_of(request.parted)}
     if request.is_audit:
         left_out |= request.detected.id_names
         sides = profile.sides(request.table, request.comparable[0].columns[0], names)

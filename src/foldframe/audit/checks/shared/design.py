@@ -43,7 +43,7 @@ def time_verdicts(request: Request, assignment: Assignment, name: Hashable) -> T
 def whole_units(request: Request, assignment: Assignment) -> list[Key]:
     """The keys, named or found, of which none is on two sides."""
     found = request.detected.ids if request.is_audit and not request.origin else []
-    keys = dict.fromkeys([*request.groups, *(key_of(request, unit) for unit in found)])
+    keys = dict.fromkeys([*request.parted, *(key_of(request, unit) for unit in found)])
     each = ((key, crossings(request, assignment, key)) for key in keys)
     return [key for key, own in each if not own.worst.shared and not own.keyless]
 

@@ -81,13 +81,15 @@ def _equal_rows(request: Request, names: Sequence[Hashable]) -> Coded | None:
 
 
 def _near_copies(request: Request, near: Neighbourhood) -> Coded | None:
-    (name,), sample, table = near.rule.columns, request.profile.sample, request.profile.at_hand
-    if sample.share < 1 and table is request.table:
+    sample, table, names = request.profile.sample, request.profile.at_hand, near.rule.columns
+    if names and sample.share < 1 and table is request.table:
+        (name,) = names
         if name not in sample.variables or not isinstance(name, str):
             return None
         table = open_memory_table(sample.variables[name].values.to_frame(name))
         near = near.rule.bound(table)
-    labels = near.values(table).rank("dense")
+    labels = near.values(table)
+    labels = (labels if names else labels.gather(np.asarray(sample.positions))).rank("dense")
     return Coded(labels.fill_null(len(labels) + 1).to_numpy().astype(np.int64) - 1, len(labels))
 
 

@@ -1,15 +1,16 @@
 """Measures where the sides of a split touch: the rows that are near a row on another side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, count, gather, pair, varies
+from foldframe.arrays import Array, Coded, count, gather, lowest, pair, varies
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import SplitColumn
+from foldframe.assignments.halves import bits_of, halves, known_parts
 from foldframe.audit.checks.shared.wording import Touched
 from foldframe.audit.finding import MOST_EXAMPLES
 from foldframe.audit.words import Row, Words
@@ -75,27 +76,28 @@ class NearRows:
 
     @cached_property
     def _nearest(self) -> tuple[Array, Array]:
-        """For rows that are touched or measured, the nearest item on another side and how far."""
-        codes, space = self.near.items.codes, self.near.space
         wanted = self.touched & self.is_judged
         wanted[self._measured] = True
+        return self.partners(wanted, thorough=False)
+
+    def partners(self, wanted: Array, thorough: bool) -> tuple[Array, Array]:
+        """For each row in a mask, the nearest row on another side and how far it is."""
+        codes, space = self.near.items.codes, self.near.space
         partners, distances = np.zeros(len(codes), np.intp), np.full(len(codes), np.inf)
-        for asking, offering in _halves(self.column, self.parts):
-            rows, among = np.flatnonzero(asking & wanted), np.zeros(space.size, bool)
-            among[codes[offering]] = True
-            found, gaps = space.nearest(codes[rows], among)
+        for asking, offering in halves(self.column, self.parts):
+            rows, offered = np.flatnonzero(asking & wanted), np.flatnonzero(offering)
+            first_rows = lowest(offered, Coded(codes[offered], space.size))
+            found, gaps = space.nearest(codes[rows], first_rows < len(codes), thorough)
             is_nearer = gaps < distances[rows]
-            partners[rows[is_nearer]], distances[rows[is_nearer]] = (
-                found[is_nearer],
-                gaps[is_nearer],
-            )
+            partners[rows[is_nearer]] = first_rows[found[is_nearer]]
+            distances[rows[is_nearer]] = gaps[is_nearer]
         return partners, distances
 
     def spread(self) -> str:
         """A sentence on how near the validating rows come to another side, if that is known."""
         distances = self._nearest[1][self._measured]
         known = distances[distances < np.inf]
-        if not (len(known) and self.near.space.knows_nearest):
+        if not (len(known) and self.near.space.knows_nearest and self.near.rule.measure):
             return ""
         shares = [0.9, 0.5, 0.1] if self.near.rule.is_similarity else [0.1, 0.5, 0.9]
         tenth, half, most = (self.near.rule.shown(d, 3) for d in np.quantile(known, shares))
@@ -114,7 +116,7 @@ class NearRows:
         Similar pairs are spread down to the threshold, so that a reader can judge that.
         """
         (partners, distances), codes = self._nearest, self.near.items.codes
-        rows = np.flatnonzero(self.touched & (distances < np.inf))
+        rows, partners = np.flatnonzero(self.touched & (distances < np.inf)), codes[partners]
         # Sorting all of them would take longer than the search.
         if self.near.rule.is_similarity and len(rows):
             levels = np.unique(distances[rows])
@@ -141,26 +143,10 @@ class NearRows:
                 for r in pairs[-1]
             )
             measure = self.near.rule.shown(distances[row], 5)
-            how = f"similarity {measure}" if self.near.rule.is_similarity else f"{measure} apart"
+            ways = {"similarity": f"similarity {measure}", "distance": f"{measure} apart"}
+            how = ways.get(str(self.near.rule.measure), measure)
             examples.append(Words(one, " and ", other, f" ({how})"))
         return examples, pairs
-
-
-def _halves(column: SplitColumn, parts: Array) -> Iterator[tuple[Array, Array]]:
-    """Pairs of masks. Two parts differ in some bit, so even a fold for each row needs few."""
-    placed = parts != column.nowhere
-    numbers = gather(np.cumsum(column.counts > 0) - 1, parts)
-    for bit in range(_bits(column)):
-        ones = placed & (numbers >> bit & 1 > 0)
-        yield from ((ones, placed ^ ones), (placed ^ ones, ones))
-
-
-def _bits(column: SplitColumn) -> int:
-    return (len(column.sides) - 1).bit_length()
-
-
-def known_parts(near: Neighbourhood, column: SplitColumn, parts: Array) -> Array:
-    return np.where(near.items.missing, column.nowhere, parts) if near.items.has_missing else parts
 
 
 @dataclass(frozen=True)
@@ -177,9 +163,11 @@ class NearRowsByColumn:
         pairs = [
             (c, known_parts(near, c, p)) for c, p in zip(assignment.columns, parts, strict=True)
         ]
-        answers = near_rows(near.space, near.items, (q for both in pairs for q in _halves(*both)))
+        answers = near_rows(near.space, near.items, (q for both in pairs for q in halves(*both)))
         each = [
-            NearRows(near, column, own, np.logical_or.reduce([*islice(answers, 2 * _bits(column))]))
+            NearRows(
+                near, column, own, np.logical_or.reduce([*islice(answers, 2 * bits_of(column))])
+            )
             for column, own in pairs
         ]
         return cls(assignment, each)
@@ -193,9 +181,8 @@ class NearRowsByColumn:
         return [name for own in self.each for name in own.faulty_splits()]
 
     @property
-    def touched(self) -> Array:
-        mask: Array = np.logical_or.reduce([own.touched for own in self.each])
-        return mask
+    def leaking(self) -> list[NearRows]:
+        return [own for own in self.each if own.by_part.any()]
 
     @property
     def without_values(self) -> tuple[SplitColumn, list[int]] | None:

@@ -10,7 +10,8 @@ from foldframe.arrays import Array, count
 from foldframe.assignments.catalog import Assignment
 from foldframe.audit.checks.check import Outcome
 from foldframe.audit.checks.shared.leak_impact import of_nearness
-from foldframe.audit.checks.shared.near_rows import NearRowsByColumn
+from foldframe.audit.checks.shared.near_rows import NearRows, NearRowsByColumn
+from foldframe.audit.checks.shared.partners import with_partners
 from foldframe.audit.checks.shared.wording import in_splits
 from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.profile.nearness import NearnessSample
@@ -20,6 +21,14 @@ from foldframe.errors import FoldframeError, LimitError
 from foldframe.keys.nearness import Near, Nearness
 
 
+def offer_of_matched(rule: Near) -> Fix:
+    """In words, as only the user has the frame that it needs."""
+    return Fix(
+        "If you have a frame of the places where it will predict, validate at their distances: "
+        f"split with matched({rule.coordinates!r}, to=places)."
+    )
+
+
 @dataclass(frozen=True)
 class NearSuspects:
     """Collects one check's findings, and the rows that they touch."""
@@ -27,15 +36,16 @@ class NearSuspects:
     request: Request
     check: str
     findings: list[Finding] = field(default_factory=list)
-    _touched: list[Array] = field(default_factory=list)
+    _leaking: list[NearRows] = field(default_factory=list)
 
     @property
     def sample(self) -> NearnessSample:
         return self.request.detected.nearness
 
     def judge(self, rule: Nearness, judge: Callable[[], Iterable[Finding]]) -> None:
-        apart = self.request.apart
-        if apart and set(apart.rule.columns) == set(rule.columns):
+        apart, matched = self.request.apart.near, self.request.arguments.matched
+        named = [apart and apart.rule.columns, matched and matched.coordinates.columns]
+        if any(columns and set(columns) == set(rule.columns) for columns in named):
             return
         try:
             self.findings.extend(judge())
@@ -70,9 +80,11 @@ class NearSuspects:
         examples, rows = found.worst.closest(sample.table, 3)
         confirming = self.request.check_of(assignment, apart=near.key)
         advice = "If the model must work on rows unlike its own, confirm the leak:"
+        others = []
         if isinstance(near.rule, Near):
             advice = "It is a leak only if the model will predict far from its data. To confirm it:"
-        self._touched.append(found.touched)
+            others = [offer_of_matched(near.rule)]
+        self._leaking.extend(found.leaking)
         return Finding(
             self.check,
             "warn",
@@ -85,7 +97,7 @@ class NearSuspects:
             compared=list(map(str, near.rule.columns)),
             examples=examples if sample.is_whole else list(map(with_rows_as, examples)),
             example_rows=rows if sample.is_whole else (),
-            fixes=[Fix.of(advice, confirming)],
+            fixes=[Fix.of(advice, confirming), *others],
             is_suspect=True,
             need=need,
         ).with_impact(of_nearness(self.request, near, found.touched_rows.share))
@@ -97,7 +109,7 @@ class NearSuspects:
                     f"{self.check} looked at a copy of some rows. For all that it touches, run the "
                     "check that its finding gives, on a frame in memory."
                 )
-            return self.sample.table.where(np.logical_or.reduce(self._touched))
+            return with_partners(self.sample.table, self._leaking, self._leaking[0].near.rule)
 
         skipped = Finding(self.check, "skipped", nothing)
-        return Outcome(self.findings or [skipped], rows if self._touched else None)
+        return Outcome(self.findings or [skipped], rows if self._leaking else None)
