@@ -48,6 +48,7 @@ ON_THE_FRAME = {
     "kfold": {},
     "leave_one_out": {"group": "site"},
     "leave_p_out": {"p": 2, "group": "site"},
+    "matched": {"columns": "price", "to": pl.DataFrame({"price": [3, 50]})},
     "monte_carlo": {"n": 2},
     "nested": {},
     "purged": {"time": "t"},
@@ -91,12 +92,14 @@ KEYS = {
     "either": {"columns": "g"},
     "exact": {"column": "g"},
     "extract": {"column": "g", "pattern": "(p.)"},
+    "linked": {"pairs": [(0, 1)]},
     "near": {"axes": "price", "distance": 1},
     "similar": {"column": "g"},
     "tiles": {"lon": "price", "lat": "item", "size": "900km"},
 }
 FUNCTIONS = {
     "cv": {"frame": None},
+    "distances": {"columns": "price"},
     "final_score": {"valid_scores": [1], "test": 1},
     "inner": {},
     "read": {"files": "data.csv"},

@@ -22,7 +22,7 @@ def parameters(name):
 
 def described(name):
     section = re.search(r"Args:\n(.*?)\n\n", inspect.getdoc(CALLS[name]), re.DOTALL)[1]
-    entries = re.split(r"^ {4}(\w+): ", section, flags=re.MULTILINE)[1:]
+    entries = re.split(r"^ {4}\*?(\w+): ", section, flags=re.MULTILINE)[1:]
     return {
         key: " ".join(text.split()) for key, text in zip(entries[::2], entries[1::2], strict=True)
     }
@@ -30,7 +30,7 @@ def described(name):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_every_argument_is_visible_and_described(name):
-    assert all(p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL) for p in parameters(name).values())
+    assert all(p.kind != p.VAR_KEYWORD for p in parameters(name).values())
     assert list(described(name)) == list(parameters(name))
     assert all(
         f"\n{part}:\n" in inspect.getdoc(CALLS[name]) for part in ("Returns", "Raises", "Examples")
@@ -39,7 +39,7 @@ def test_every_argument_is_visible_and_described(name):
 
 @pytest.mark.parametrize("option", [field.name for field in fields(Options)])
 def test_the_shared_options_are_alike_in_every_scheme(option):
-    assert len(SCHEMES) == 15
+    assert len(SCHEMES) == 16
     assert len({(str(parameters(name)[option]), described(name)[option]) for name in SCHEMES}) == 1
 
 

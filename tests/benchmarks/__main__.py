@@ -17,6 +17,7 @@ from tests.benchmarks import (
     fairness,
     intervals,
     many_splits,
+    matched,
     multilabel,
     nearness,
     populations,
@@ -33,6 +34,7 @@ PARTS = (
     "fairness",
     "multilabel",
     "nearness",
+    "matched",
     "intervals",
     "populations",
     "choices",
@@ -76,6 +78,8 @@ def main():
         multilabel.run()
     if "nearness" in parts:
         nearness.run(options.only)
+    if "matched" in parts:
+        matched.run()
     if "intervals" in parts:
         intervals.run()
     if "choices" in parts:

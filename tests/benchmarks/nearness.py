@@ -53,7 +53,7 @@ def rensa(frame):
     plain = (re.sub(r"[\W_]+", " ", text.lower()).strip() for text in frame["text"])
     grams = ([text[i : i + 5] for i in range(max(1, len(text) - 4))] for text in plain)
     digests, index = [], RMinHashLSH(0.7, 128, 16)
-    for batch in itertools.batched(grams, 256, strict=False):
+    for batch in itertools.batched(grams, 32, strict=False):
         digests += RMinHash.from_token_sets(batch, num_perm=128, seed=0)
     index.insert_many(digests)
     return [

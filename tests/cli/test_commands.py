@@ -53,7 +53,11 @@ def test_the_exit_status_is_the_verdict(line, status):
 @pytest.mark.parametrize("call", ["check", "audit"])
 def test_every_argument_has_its_flag(call):
     flags = {option.name for option in foldframe.commands[call].params}
-    assert set(inspect.signature(getattr(ff.CV, call)).parameters) - flags == {"self", "apart"}
+    assert set(inspect.signature(getattr(ff.CV, call)).parameters) - flags == {
+        "self",
+        "apart",
+        "matched",
+    }
     assert {"similar", "near", "lon", "lat", "distance"} <= flags
     assert f"foldframe {call} train.csv test.csv" in run(f"{call} --help").stdout
 

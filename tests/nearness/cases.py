@@ -6,6 +6,7 @@ import unicodedata
 from fractions import Fraction
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 from sklearn.metrics.pairwise import cosine_similarity, haversine_distances
 
@@ -22,6 +23,11 @@ def grams(text, n=5):
 def jaccard_pairs(sets, threshold):
     least = Fraction(str(threshold))
     return np.array([[len(a & b) >= least * len(a | b) for b in sets] for a in sets])
+
+
+def contained_pairs(sets, threshold):
+    least = Fraction(str(threshold))
+    return np.array([[len(a & b) >= least * min(len(a), len(b)) for b in sets] for a in sets])
 
 
 def globe(rng, n):
@@ -70,6 +76,36 @@ def text(threshold, ngram):
     return case
 
 
+def quotations(rng, n):
+    """Passages, and stretches of them with a word or two changed."""
+    words = ["".join(rng.choice(list("abcdefghé"), rng.integers(3, 8))) for _ in range(400)]
+    pages = [rng.choice(words, rng.integers(5, 60)) for _ in range(n // 3)]
+    texts = []
+    for page in rng.integers(0, len(pages), n):
+        start = rng.integers(0, len(pages[page]) - 2) * (rng.random() < 0.7)
+        quoted = pages[page][start : start + rng.integers(2, 70)]
+        texts.append(" ".join(rng.choice(words) if rng.random() < 0.07 else w for w in quoted))
+    near = contained_pairs(list(map(grams, texts)), 0.8)
+    return {"text": texts}, ff.similar("text", 0.8, metric="containment"), near
+
+
+def subsets(rng, n):
+    bases = rng.integers(0, 60, (n // 4, 20))[rng.integers(0, n // 4, n)]
+    sets = [set(rng.choice(base, rng.integers(9, 30)).tolist()) for base in bases]
+    rule = ff.similar("tags", 0.9, metric="containment")
+    return {"tags": [[f"w{tag}" for tag in own] for own in sets]}, rule, contained_pairs(sets, 0.9)
+
+
+def given_as(form):
+    def case(rng, n):
+        pairs = rng.integers(0, n // 6, (n // 2, 1)) * 6 + rng.integers(0, 6, (n // 2, 2))
+        one_way = np.zeros((n, n), bool)
+        one_way[*pairs.T] = True
+        return {}, ff.linked(form(pairs, one_way)), one_way | one_way.T | np.eye(n, dtype=bool)
+
+    return case
+
+
 def cosine(width):
     def case(rng, n):
         vectors = rng.normal(size=(n // 5, width))[rng.integers(0, n // 5, n)]
@@ -102,6 +138,12 @@ CASES = {
     "equal points": lattice(2, 25, 0),
     "text": text(0.7, 5),
     "trigrams": text(0.75, 3),
+    "long n-grams": text(0.6, 12),
+    "quotations": quotations,
+    "subsets": subsets,
+    "listed pairs": given_as(lambda pairs, _: pairs),
+    "a matrix": given_as(lambda _, matrix: matrix),
+    "a sparse matrix": given_as(lambda _, matrix: csr_array(matrix.astype(float))),
     "cosine": cosine(12),
     "long vectors": cosine(96),
     "sparse bits": tanimoto(600, 0.03),

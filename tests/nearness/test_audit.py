@@ -197,5 +197,3 @@ def test_the_map(make):
     for keys in ({"apart": rule}, {"group": tiles}):
         assert "validates, but leaks" in drawn(frame.cv.kfold(4).cv.plot(**keys))[0]
     assert drawn(frame.cv.grouped(tiles, 4).cv.plot(group=tiles)) == (["train", "valid"], [50] * 4)
-    with pytest.raises(ff.FoldframeError, match="two coordinates"):
-        frame.cv.kfold().cv.plot(apart=ff.near("lon", distance=1))

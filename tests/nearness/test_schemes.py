@@ -18,6 +18,7 @@ CALLS = {
     "repeats": lambda cv, rule: cv.stratified("y", 3, repeats=2, apart=rule),
     "tiles": lambda cv, rule: cv.grouped(TILES, 3, stratify="y", apart=rule),
     "inner": lambda cv, rule: cv.kfold(2, apart=rule).cv.kfold(2, apart=rule, within="split"),
+    "nested": lambda cv, rule: cv.nested(3, 2, stratify="y", apart=rule),
     "monte carlo": lambda cv, rule: cv.monte_carlo(3, valid=(0.1, 0.3), stratify="y", apart=rule),
     "each tile": lambda cv, rule: cv.leave_one_out(TILES, apart=rule),
     "pairs of rows": lambda cv, rule: cv.leave_p_out(2, sample=70, apart=rule),
@@ -98,8 +99,8 @@ def test_a_giant_component_points_to_apart(make):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda cv, rule: cv.kfold(apart="x"), "must be one ff.near"),
-        (lambda cv, rule: cv.kfold(apart=ff.tiles("x", "x", size=1)), "use group="),
+        (lambda cv, rule: cv.kfold(apart=["x", rule]), "joins nearness with another key"),
+        (lambda cv, rule: cv.kfold(apart=ff.combined("x", rule)), "joins nearness"),
         (lambda cv, rule: cv.stratified(rule), "for group= and apart="),
         (lambda cv, rule: cv.hashed(rule), "cannot be hashed"),
         (lambda cv, rule: cv.grouped(rule, keep=cv.grouped(rule)), "new rows could link"),
@@ -136,3 +137,12 @@ def test_a_holdout_with_apart_does_not_depend_on_row_order(make, options):
     first, second = (dict(zip(values(r, "row"), values(r, "set"), strict=True)) for r in results)
     assert first == second
     assert 70 < [*first.values()].count("test") < 90
+
+
+@pytest.mark.parametrize("options", [{}, {"group": TILES}, {"group": TILES, "train_only": "extra"}])
+def test_nested_is_kfold_inside_kfold(make, options):
+    data, rule, _ = case("plane")
+    frame, options = make(data | {"extra": data["row"] % 9 == 0}), options | {"apart": rule}
+    with quietly():
+        stepwise = frame.cv.kfold(3, **options).cv.kfold(2, within="split", **options)
+        assert added(frame, frame.cv.nested(3, 2, **options)) == added(frame, stepwise)

@@ -50,6 +50,9 @@ KEYED = {
     "hashed": lambda cv: cv.hashed("g", k=3),
     "expanding": lambda cv: cv.expanding("t", k=2, horizon="2w", gap="3d", label_end="end"),
     "rolling": lambda cv: cv.rolling("t", k=2, history="3w", by="site"),
+    "sites that share a key": lambda cv: cv.grouped("t", k=2, apart=ff.combined("g", "other")),
+    "blocked series": lambda cv: cv.blocked("t", k=2, by="site"),
+    "purged series": lambda cv: cv.purged("t", k=3, by="site", label_end="end", embargo="2d"),
     "blocked": lambda cv: cv.blocked("t", k=2, gap="1d"),
     "purged": lambda cv: cv.purged("t", k=3, p=2, label_end="end", embargo="2d"),
 }
@@ -66,6 +69,8 @@ SCHEMES = {
     "bootstrap": lambda cv: cv.bootstrap(3, stratify="y"),
     "rebalanced": lambda cv: cv.grouped("g", k=3).cv.rebalance("y"),
     "apart": lambda cv: cv.kfold(3, apart=ff.near("price", "item", distance=3)),
+    "matched": lambda cv: cv.holdout(0.1, group="item").cv.matched("price", "item", k=3),
+    "known IDs": lambda cv: cv.holdout(0.3, by=ff.either("g", "other"), stratify="y"),
     "rows of each series": lambda cv: cv.holdout(0.2, valid=1, by="g", stratify="y"),
     "weighted rows": lambda cv: cv.monte_carlo(2, weight="price"),
     "many labels": lambda cv: cv.stratified(["y", "extra", nw.col("site") > 1], k=3),

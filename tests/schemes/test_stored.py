@@ -53,6 +53,11 @@ GOLDEN = {
     "hashed pairs": "3b79c36879b5",
     "crossed pairs": "d70f5acac8d4",
     "many labels": "0397b7815538",
+    "matched": "5775db8f479f",
+    "known IDs": "817eccaacbfa",
+    "sites that share a key": "bf562af09b92",
+    "blocked series": "720f49ce6c97",
+    "purged series": "d92142282533",
 }
 
 

@@ -3,20 +3,20 @@
 Each function gives the rows that have a value, their items, and the space.
 """
 
+import sys
 from fractions import Fraction
 
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, blocks, count
+from foldframe.arrays import Array, Coded, blocks, count, representatives
 from foldframe.backends.encoding import Encoded, as_whole_numbers, encode, without_nan
 from foldframe.backends.lists import Lists
 from foldframe.errors import FoldframeError, LimitError, brief, from_table
-from foldframe.keys.group_text import INVISIBLE
 from foldframe.keys.groups import rank_keys
 from foldframe.keys.key import KeyPart
-from foldframe.keys.key_text import plain_text
-from foldframe.planning.nearness import Space, set_space, text_space, vector_space
+from foldframe.keys.words import is_ascii, plain_words
+from foldframe.planning.nearness import Sets, Space, ngram_members, set_space, spans, vector_space
 from foldframe.spelling import keyword
 
 type Read = tuple[Array, Coded, Space] | None
@@ -25,32 +25,34 @@ _NUMBER = r"(?i)[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|-?inf"
 _FILLER = "\x00"
 
 
-def plain_words(texts: pl.Series) -> pl.Series:
-    """Text in lower case, with one space for whatever is between its words. Blank is null."""
-    texts = (
-        plain_text(texts).str.normalize("NFKC").str.replace_all(INVISIBLE, "").str.to_lowercase()
-    )
-    # Most gaps are one space already, and leaving those alone is several times faster.
-    gap = r"[^\p{L}\p{N}\p{M}]"
-    words = texts.str.replace_all(rf"{gap}{{2,}}|[{gap}&&[^ ]]", " ").str.strip_chars(" ")
-    if (words == "").any():
-        # Text without a word would be near all other such text, so it stands for itself.
-        words = words.zip_with((words != "").fill_null(True), texts.str.strip_chars())
-    return words.set((words == "").fill_null(False), None)
-
-
-def read_texts(encoded: Encoded, name: str, n: int, threshold: Fraction) -> Read:
+def read_texts(encoded: Encoded, name: str, n: int, threshold: Fraction, kind: type[Sets]) -> Read:
     is_used = pl.Series(count(encoded.codes, len(encoded.values)) > 0)
-    words = plain_words(encoded.values).set(~is_used, None)
-    ranks = (words.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1)[encoded.codes]
+    words = plain_words(encoded.values.set(~is_used, None))
     if words.null_count() == len(words):
         return None
-    texts = words.drop_nulls().unique().sort().str.pad_end(n, _FILLER)
-    lengths = texts.str.len_chars().to_numpy().astype(np.int64)
-    _admit(name, int(lengths.sum()), "characters")
-    letters = np.frombuffer(texts.str.join("").item().encode("utf-32-le"), "<u4")
-    space = text_space(letters, lengths, n, threshold)
-    return ranks >= 0, Coded(ranks[ranks >= 0], space.size), space
+    ranks = words.rank("dense").fill_null(0).to_numpy().astype(np.int64)
+    texts = words.gather(representatives(Coded(ranks, int(ranks.max()) + 1))[1:])
+    sizes = texts.str.len_chars().to_numpy().astype(np.int64)
+    if len(tiny := np.flatnonzero(sizes < n)):
+        texts, sizes = (
+            texts.scatter(tiny, texts.gather(tiny).str.pad_end(n, _FILLER)),
+            sizes.clip(n),
+        )
+    _admit(name, int(sizes.sum()), "characters")
+    is_letter = np.zeros(sys.maxunicode + 1, bool)
+    is_letter[:128] = True
+    others = texts.filter(~is_ascii(texts))
+    for part in spans(others.str.len_bytes().to_numpy()):
+        is_letter[_code_points(others[part])] = True
+    members = ngram_members(
+        lambda part: _code_points(texts[part]), sizes, n, np.flatnonzero(is_letter)
+    )
+    items = ranks[encoded.codes] - 1
+    return items >= 0, Coded(items[items >= 0], len(texts)), kind(members, threshold)
+
+
+def _code_points(texts: pl.Series) -> Array:
+    return np.frombuffer("".join(texts.to_list()).encode("utf-32-le"), "<u4")
 
 
 def _admit(name: str, tokens: int, what: str) -> None:
@@ -113,29 +115,26 @@ def _one_length(lists: Lists, name: str) -> int:
     return int(lengths[0])
 
 
-def read_sets(lists: Lists, name: str, threshold: Fraction) -> Read:
+def read_sets(lists: Lists, name: str, threshold: Fraction, kind: type[Sets]) -> Read:
     values, rows = without_nan(lists.values), len(lists.lengths)
     if values.null_count() == len(values):
         return None
     if (bits := _as_bits(values)) is not None and lists.lengths.max() > 1:
         width = _one_length(lists, name)
         owners, codes = np.divmod(np.flatnonzero(bits), width)
-        owners, tokens = np.flatnonzero(lists.lengths)[owners], Coded(codes, width)
+        owners, tokens = np.flatnonzero(lists.lengths)[owners], codes
     else:
         _refuse_quantities(lists, name)
         encoded = encode(values)
         # Letter case tells tokens apart, as it does atoms.
         ranks = rank_keys(encoded.values, KeyPart(name, exact=True))
         codes = ranks.codes[encoded.codes]
-        owners, tokens = (
-            lists.owners()[codes < ranks.size],
-            Coded(codes[codes < ranks.size], ranks.size),
-        )
+        owners, tokens = (lists.owners()[codes < ranks.size], codes[codes < ranks.size])
     lengths = np.bincount(owners, minlength=rows)
     if not len(owners):
         return None
     _admit(name, len(owners), "members")
-    return lengths > 0, *set_space(tokens, lengths[lengths > 0], threshold)
+    return lengths > 0, *set_space(tokens, lengths[lengths > 0], threshold, kind)
 
 
 def _as_bits(values: pl.Series) -> Array | None:

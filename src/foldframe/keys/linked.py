@@ -95,7 +95,7 @@ class Linked(Nearness):
                 "positions in this very frame, counted from 0, and not IDs or index labels."
             )
         left, right = self.pairs[self.pairs[:, 0] != self.pairs[:, 1]].T
-        space = PairList(rows, Pairs(left, right, np.zeros(len(left))))
+        space = PairList(rows, Pairs(left, right), lambda pairs: np.zeros(len(pairs.left)))
         return self, (np.ones(rows, bool), each(rows), space)
 
     def measured(self, distances: Array) -> Array:

@@ -22,11 +22,12 @@ from foldframe.errors import FoldframeError, brief, counted
 from foldframe.keys import contents
 from foldframe.keys.coordinates import Coordinates, arcs, as_typed, chord, in_space, settled
 from foldframe.keys.key import Key, KeyPart
-from foldframe.planning.nearness import Space, point_space
+from foldframe.planning.nearness import Contained, Sets, Space, point_space
 from foldframe.spelling import keyword
 
 USUAL_THRESHOLD, USUAL_NGRAM = 0.7, 5
-METRICS = ("jaccard", "cosine", "tanimoto")
+_FOR_TEXT = ("jaccard", "containment")
+METRICS = (*_FOR_TEXT, "cosine", "tanimoto")
 
 
 def near(
@@ -54,7 +55,7 @@ def similar(
     column: ColumnLike,
     threshold: float | None = None,
     *,
-    metric: Literal["jaccard", "cosine", "tanimoto"] = "jaccard",
+    metric: Literal["jaccard", "containment", "cosine", "tanimoto"] = "jaccard",
     ngram: int | None = None,
 ) -> Key:
     """Rows that are at least so similar. For `apart=` and `group=`.
@@ -63,7 +64,8 @@ def similar(
         column: Text; or a column of lists or arrays, or a 2-D array with a row for each row.
         threshold: Above 0, and at most 1. For text it is 0.7 by default.
         metric: `"jaccard"` compares the character n-grams of text, whatever its letter case and
-            punctuation. `"cosine"` is for embeddings, and `"tanimoto"` for bit vectors and sets.
+            punctuation. `"containment"` is the share of the shorter text's n-grams that the longer
+            has. `"cosine"` is for embeddings, and `"tanimoto"` for bit vectors and sets.
         ngram: The characters in an n-gram; 5 by default.
 
     Examples:
@@ -71,7 +73,7 @@ def similar(
         >>> asked.cv.leave_one_out(ff.similar("text"))["fold"].to_list()
         [1, 1, 0]
     """
-    if arguments.choice("metric", metric, METRICS) != "jaccard":
+    if arguments.choice("metric", metric, METRICS) not in _FOR_TEXT:
         arguments.refuse(f"with {keyword('metric', repr(metric))}, as it is for text", ngram=ngram)
         if threshold is None:
             raise FoldframeError(
@@ -206,7 +208,7 @@ class Similar(Nearness):
         name = repr(self)
         # The share that was meant: 55/100, not the float nearest to it.
         threshold = Fraction(str(self.threshold or USUAL_THRESHOLD)).limit_denominator(10**9)
-        rule = self
+        rule, kind = self, Contained if self.metric == "containment" else Sets
         if self._is_matrix:
             if len(self.column) != table.height:
                 raise FoldframeError(
@@ -225,21 +227,22 @@ class Similar(Nearness):
                 raise FoldframeError(
                     f"{name} needs text, lists or arrays. For plain numbers, use ff.near."
                 )
-            elif self.metric == "jaccard":
+            elif self.metric in _FOR_TEXT:
                 encoded = RowSummary(table).encode(column)
                 return rule, contents.read_texts(
-                    encoded, name, self.ngram or USUAL_NGRAM, threshold
+                    encoded, name, self.ngram or USUAL_NGRAM, threshold, kind
                 )
             else:
                 lists = contents.parse_lists(table.series(column), name)
-        if self.metric == "jaccard" and (self.threshold is None or self.ngram):
+        if self.metric in _FOR_TEXT and (self.threshold is None or self.ngram):
             raise FoldframeError(
                 f"{name} holds lists, not text. Give a threshold, and "
                 f"{keyword('metric', repr('cosine'))} for embeddings or "
                 f"{keyword('metric', repr('tanimoto'))} for bit vectors and sets."
             )
-        read = contents.read_vectors if self.metric == "cosine" else contents.read_sets
-        return rule, read(lists, name, threshold)
+        if self.metric == "cosine":
+            return rule, contents.read_vectors(lists, name, threshold)
+        return rule, contents.read_sets(lists, name, threshold, kind)
 
     def measured(self, distances: Array) -> Array:
         return 1 - distances

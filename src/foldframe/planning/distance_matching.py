@@ -16,6 +16,8 @@ from foldframe.planning.nearness.points import distinct_points, nearest_point
 from foldframe.planning.randomness import Stream
 
 _CLUSTERINGS = 20
+# So few clusters leave much to chance, so they are made in both ways.
+_FEW = 50
 # Distances are measured from so many points, and Ward's tree is grown on so many.
 _MEASURED, _IN_THE_TREE = 2_000, 1_500
 # Past so many axes, a k-d tree is slower than comparing all pairs.
@@ -85,7 +87,7 @@ def gaps_to_other_folds(points: Array, folds: Coded, sample: Array) -> Array:
 def clusterings(points: Array, fewest: int, stream: Stream) -> Iterator[Coded]:
     """Every point alone, and then ever fewer clusters.
 
-    Many are the cells around random points. Few are cut from Ward's tree of such points.
+    They are cut from Ward's tree of a sample, or are the cells around random points.
     """
     yield each(len(points))
     items = distinct_points(list(points.T))
@@ -93,13 +95,11 @@ def clusterings(points: Array, fewest: int, stream: Stream) -> Iterator[Coded]:
         return
     places = np.empty((items.size, points.shape[1]))
     places[items.codes] = points
-    seeds = places[stream.permutation(items.size)]
-    leaves = seeds[:_IN_THE_TREE]
+    leaves = places[stream.permutation(items.size)[:_IN_THE_TREE]]
     tree, leaf_of = ward(leaves), _nearest(places, leaves)
     sizes = np.unique(np.geomspace(fewest, items.size, _CLUSTERINGS).round().astype(int))
     for size in reversed(sizes[sizes < len(points)].tolist()):
-        if size > len(leaves):
-            labels = _nearest(places, seeds[:size])
-        else:
-            labels = fcluster(tree, size, "maxclust")[leaf_of] - 1
-        yield compact(Coded(labels[items.codes], size))
+        found = [fcluster(tree, size, "maxclust")[leaf_of] - 1] if size <= len(leaves) else []
+        if size <= _FEW or not found:
+            found.append(_nearest(places, places[stream.permutation(items.size)[:size]]))
+        yield from (compact(Coded(labels[items.codes], size)) for labels in found)

@@ -321,9 +321,11 @@ class FoldSchemes[Frame](FrameMethods[Frame]):
             )
             if stem == "fold":
                 call.write(pool, pool.name, labels)
-            for fold, (name, sides) in enumerate(call.cleared(pool, splits, TRAIN_AND_VALID)):
-                if stem == "split":
+            else:
+                splits = list(call.cleared(pool, splits, TRAIN_AND_VALID))
+                for name, sides in splits:
                     call.write(pool.in_full, name, sides, TRAIN_AND_VALID)
+            for fold, (_, sides) in enumerate(splits):
                 rows = pool.in_full.rows.where(sides == 0)
                 part = read_pool(call.inner_name(fold), True, rows, call.named)
                 _write(call, part, inner, 1, _deal(call, part, inner))

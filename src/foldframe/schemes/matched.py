@@ -31,7 +31,7 @@ from foldframe.schemes.core.group_tally import GroupTally, require_groups
 from foldframe.schemes.core.options import Missing, Options
 from foldframe.schemes.core.pool import Pool, read_pool
 
-# Twenty deals are made, and most are thrown away.
+# Most deals are thrown away, so the search may hurry.
 _EFFORT = 0.02
 # How far a class's count in a fold may be off, as `check` allows by default.
 _TOLERANCE = 0.1

@@ -8,7 +8,7 @@ from foldframe.audit.checks.shared.leak_impact import of_nearness
 from foldframe.audit.checks.shared.near_suspects import NearSuspects, offer_of_matched
 from foldframe.audit.checks.shared.wording import other
 from foldframe.audit.detect.coordinates import Place
-from foldframe.audit.finding import Finding, Need
+from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.request import Request
 from foldframe.errors import listed
 
@@ -51,7 +51,7 @@ def _judge(suspects: NearSuspects, place: Place) -> Iterator[Finding]:
             None,
             subject,
             compared=list(map(str, place.rule.columns)),
-            fixes=[offer_of_matched(place.rule)],
+            fixes=[Fix(offer_of_matched(place.rule))],
             is_suspect=True,
             need=need,
         ).with_impact(of_nearness(request, suspects.sample.near(place.rule), 1))

@@ -74,16 +74,17 @@ class _Border:
 
     def improved(self, labels: Array) -> Array:
         labels = self._evened(labels.copy())
+        cut = self._graph.cut(labels)
         for _ in range(_ROUNDS):
-            if not (cut := self._graph.cut(labels)):
+            if not cut:
                 break
             trial = self._evened(self._shortened(labels))
             is_as_even = (
                 self._excess(self._surplus(trial)).sum()
                 <= self._excess(self._surplus(labels)).sum()
             )
-            if is_as_even and self._graph.cut(trial) < cut:
-                labels = trial
+            if is_as_even and (shorter := self._graph.cut(trial)) < cut:
+                labels, cut = trial, shorter
         return labels
 
     def _surplus(self, labels: Array) -> Array:
@@ -100,15 +101,15 @@ class _Border:
     def _shortened(self, labels: Array) -> Array:
         """Half of the small nodes that are more tightly linked to another part go there."""
         graph, n = self._graph, len(labels)
-        own, other = graph.ends
-        on_border = np.zeros(n, bool)
-        on_border[own[labels[own] != labels[other]]] = True
+        on_border = graph.on_border(labels)
         on_border &= (graph.sizes * 4 <= self._targets[:, 0].min()) & (
             self._stream.uniform(n) < 0.5
         )
-        near = np.flatnonzero(on_border[own])
+        nodes = np.flatnonzero(on_border)
+        near = graph.links[nodes]
         ties = csr_array(
-            (graph.links.data[near], (own[near], labels[other[near]])), (n, self._goal.parts)
+            (near.data, (nodes.repeat(np.diff(near.indptr)), labels[near.indices])),
+            (n, self._goal.parts),
         ).tocoo()
         best = best_links(ties.row, 2 * ties.data + (ties.col == labels[ties.row]), n)
         moved = labels.copy()

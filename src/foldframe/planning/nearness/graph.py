@@ -43,9 +43,23 @@ class Graph:
         links = _links(into.size, into.codes[own], into.codes[other], self.links.data)
         return Graph(member @ self.sizes, member @ self.counts, links)
 
-    def cut(self, labels: Array) -> int:
+    @cached_property
+    def _edges(self) -> tuple[Array, Array, Array]:
+        """Each link once."""
         own, other = self.ends
-        return int(self.links.data[labels[own] != labels[other]].sum())
+        once = np.flatnonzero(own < other)
+        return own[once], other[once], self.links.data[once]
+
+    def cut(self, labels: Array) -> int:
+        own, other, weights = self._edges
+        return int(weights.compress(labels.take(own) != labels.take(other)).sum())
+
+    def on_border(self, labels: Array) -> Array:
+        """Which nodes have a link to another part."""
+        (own, other, _), mask = self._edges, np.zeros(len(labels), bool)
+        crossing = np.flatnonzero(labels.take(own) != labels.take(other))
+        mask[own[crossing]] = mask[other[crossing]] = True
+        return mask
 
     def clusters(self, most: float, stream: Stream) -> Coded:
         """Join the most tightly linked nodes first, while a cluster has at most so many rows."""

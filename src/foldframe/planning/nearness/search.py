@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
+from weakref import proxy
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _STEPS_WORTH_A_BAR = 10**9
 _KEPT_EACH, _KEPT_SPARE = 32, 100_000
 # Past so many near pairs, an item that has a partner is not searched for a nearer one.
 _MOST_RANKED = 10_000_000
-_VERIFIED_NUMBERS = 1 << 21
+_VERIFIED_NUMBERS = 1 << 19
 _TILES_AT_ONCE = 8
 
 type Needed = Callable[[Array, Array], Array]
@@ -66,6 +67,21 @@ class PairSpace(Space):
     def _distances(self, left: Array, right: Array) -> Array:
         """Infinite for a pair that is not near. No result may depend on the machine."""
 
+    def _are_near(self, left: Array, right: Array) -> Array:
+        return self._distances(left, right) < np.inf
+
+    def _batches(self, left: Array, right: Array) -> Iterator[Pairs]:
+        for block in blocks(len(left), 1 + int(_VERIFIED_NUMBERS / (8 + self._width))):
+            yield Pairs(left[block], right[block])
+
+    def _measure(self, pairs: Pairs) -> Array:
+        return np.concatenate([[], *(self._distances(*some) for some in self._batches(*pairs))])
+
+    def _listed(self, pairs: Pairs) -> PairList:
+        # A strong reference would be a cycle, and keep the items until the collector ran.
+        space = proxy(self)
+        return PairList(self.size, pairs, lambda own: space._measure(own))
+
     @property
     def _order(self) -> Array:
         return np.arange(self.size)
@@ -82,7 +98,7 @@ class PairSpace(Space):
     def _probe(self) -> tuple[Array, Array, float]:
         """The candidates among a sample, and how many pairs each of them stands for."""
         sample = self._sample
-        left, right, _ = Pairs.of(Pairs(a, b, a[:0]) for a, b in self._tiles(sample))
+        left, right = Pairs.of(self._tiles(sample))
         return left, right, (self.size / max(1, len(sample))) ** 2
 
     @cached_property
@@ -101,9 +117,9 @@ class PairSpace(Space):
     def crowding(self) -> Crowding | None:
         if self._keeps_all:
             return None
-        (left, right, distances), sample = self._sampled_pairs, self._sample
-        partners = np.bincount(np.concatenate((left, right)), minlength=self.size)[sample]
-        return Crowding(partners / (len(sample) - 1), float(distances.min()))
+        pairs, sample = self._sampled_pairs, self._sample
+        partners = np.bincount(np.concatenate(pairs), minlength=self.size)[sample]
+        return Crowding(partners / (len(sample) - 1), float(self._measure(pairs).min()))
 
     @property
     def _keeps_all(self) -> bool:
@@ -121,7 +137,7 @@ class PairSpace(Space):
             leaders = math.ceil(self._kept_share * self.size)
             steps = self._admit(2 * self._kept_share, np.equal)
             tiles = self._tiles(self._shuffled, leaders, steps=steps)
-        return PairList(self.size, Pairs.of(self._verified(tiles)))
+        return self._listed(Pairs.of(self._verified(tiles)))
 
     def _admit(self, share: float, needed: Needed) -> float:
         """The steps in a search of this share of all pairs, unless it is past a limit."""
@@ -192,16 +208,12 @@ class PairSpace(Space):
     def _verified(
         self, tiles: Iterable[tuple[Array, Array]], needed: Needed | None = None
     ) -> Iterator[Pairs]:
-        for tile in tiles:
-            for block in blocks(len(tile[0]), 1 + int(_VERIFIED_NUMBERS / (8 + self._width))):
-                left, right = tile[0][block], tile[1][block]
-                if needed:
-                    wanted = needed(left, right)
-                    left, right = left[wanted], right[wanted]
-                if len(left):
-                    distances = self._distances(left, right)
-                    is_near = distances < np.inf
-                    yield Pairs(left[is_near], right[is_near], distances[is_near])
+        for left, right in (batch for tile in tiles for batch in self._batches(*tile)):
+            wanted = needed(left, right) if needed else slice(None)
+            left, right = left[wanted], right[wanted]
+            if len(left):
+                is_near = self._are_near(left, right)
+                yield Pairs(left[is_near], right[is_near])
 
     def _others(self, items: Array, labels: Coded, needed: Needed) -> Iterator[Pairs]:
         """The `needed` pairs among some items. None that is needed has one label at both ends."""
@@ -220,19 +232,19 @@ class PairSpace(Space):
         partners, waiting = np.tile(np.arange(self.size), (2, 1)), list[Pairs]()
         everyone = np.arange(self.size)
         for pairs in self._others(everyone, first, lambda a, b: first.codes[a] != first.codes[b]):
-            for own, other in (pairs[:2], pairs[1::-1]):
+            for own, other in (pairs, pairs[::-1]):
                 np.minimum.at(partners[0], own, other)
                 np.maximum.at(partners[1], own, other)
             waiting.append(pairs)
             if sum(len(part.left) for part in waiting) > self.size or len(waiting) > 100:
-                linked, waiting = connect(linked, *Pairs.of(waiting)[:2]), []
-        return connect(linked, *Pairs.of(waiting)[:2]) if waiting else linked, partners
+                linked, waiting = connect(linked, *Pairs.of(waiting)), []
+        return connect(linked, *Pairs.of(waiting)) if waiting else linked, partners
 
     def components(self) -> Coded:
         return self._links[0]
 
     def outline(self) -> tuple[Coded, Array, Array]:
-        left, right, _ = self._kept.pairs
+        left, right = self._kept.pairs
         if not self._keeps_all:
             left = np.concatenate((left, np.tile(np.arange(self.size), 2)))
             right = np.concatenate((right, self._links[1].ravel()))
@@ -250,7 +262,7 @@ class PairSpace(Space):
             # An item never lacks a bit that it has, so equal sources have nothing for each other.
             items = np.flatnonzero(lacking | sources)
             kinds = np.where(lacking[items] > 0, rank(sources[items]).codes, -1)
-            for left, right, _ in self._others(items, rank(kinds), needed):
+            for left, right in self._others(items, rank(kinds), needed):
                 np.bitwise_and.at(lacking, left, ~sources[right])
                 np.bitwise_and.at(lacking, right, ~sources[left])
         found &= ~lacking
@@ -259,7 +271,7 @@ class PairSpace(Space):
     def nearest(self, asking: Array, among: Array, thorough: bool = False) -> tuple[Array, Array]:
         if self._keeps_all or not thorough:
             return self._kept.nearest(asking, among)
-        best, is_open = self._kept.pairs.nearest(among), np.zeros(self.size, bool)
+        best, is_open = self._kept.nearest_pairs(among)[0], np.zeros(self.size, bool)
         is_open[asking] = ~among[asking]
         is_ranked = self._probe[2] * len(self._sampled_pairs.left) <= _MOST_RANKED
         is_open[best.left] &= is_ranked
@@ -270,6 +282,6 @@ class PairSpace(Space):
 
         items, found = np.flatnonzero(is_open | among), [best]
         for pairs in self._others(items, rank(among[items]), needed):
-            found.append(pairs.nearest(among))
+            found.append(self._listed(pairs).nearest_pairs(among)[0])
             is_open[found[-1].left] = is_ranked
-        return PairList(self.size, Pairs.of(found)).nearest(asking, among)
+        return self._listed(Pairs.of(found)).nearest(asking, among)

@@ -12,8 +12,8 @@ from foldframe.planning.randomness import Stream
 # A cosine this far under the threshold is rounding, and counts as reaching it.
 _ROUNDING = 1e-12
 _SAMPLED = 1_024
-# In units of one term of a matrix product: a pair's comparison, and a term of an exact product.
-_COMPARISON, _EXACT_TERM = 24, 300
+# In units of one term of a matrix product: a pair's comparison, and a term of one pair's product.
+_COMPARISON, _EXACT_TERM = 24, 100
 _STEPS_A_TERM = 0.02
 _ROWS = 512
 
@@ -34,6 +34,8 @@ class Vectors(PairSpace):
             self._norms[block] = np.sqrt(np.square(vectors[block], dtype=float).sum(axis=1))
         # Well above the worst rounding of a single-precision product this long.
         self._slack = 1e-5 + 1e-6 * self._width
+        # Otherwise such a product could overflow, or vanish.
+        self._is_moderate = (np.abs(np.log10(self._norms)) < 15).all()
         basis = self._basis()
         parts = [self._bounding(self._units(rows), basis) for rows in blocks(self.size, 8 * _ROWS)]
         self._bounds = np.concatenate(parts)
@@ -76,6 +78,17 @@ class Vectors(PairSpace):
         may = self._bounds[rows] @ prepared >= self._threshold - self._slack
         row, column = np.divmod(np.flatnonzero(may), prepared.shape[1])
         return row, column
+
+    def _are_near(self, left: Array, right: Array) -> Array:
+        """Single precision settles all but the pairs within rounding of the threshold."""
+        if not self._is_moderate:
+            return super()._are_near(left, right)
+        products = np.vecdot(self._vectors.take(left, axis=0), self._vectors.take(right, axis=0))
+        excess = products / (self._norms[left] * self._norms[right]) - self._threshold
+        is_near: Array = excess > 0
+        unsure = np.flatnonzero(np.abs(excess) <= self._slack)
+        is_near[unsure] = self._distances(left[unsure], right[unsure]) < np.inf
+        return is_near
 
     def _distances(self, left: Array, right: Array) -> Array:
         products = np.multiply(self._vectors[left], self._vectors[right], dtype=float).sum(axis=1)

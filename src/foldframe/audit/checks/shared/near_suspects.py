@@ -21,11 +21,11 @@ from foldframe.errors import FoldframeError, LimitError
 from foldframe.keys.nearness import Near, Nearness
 
 
-def offer_of_matched(rule: Near) -> Fix:
+def offer_of_matched(rule: Near) -> str:
     """In words, as only the user has the frame that it needs."""
-    return Fix(
-        "If you have a frame of the places where it will predict, validate at their distances: "
-        f"split with matched({rule.coordinates!r}, to=places)."
+    return (
+        "It is a leak only if the model will predict far from its data. Given a frame of those "
+        f"places, matched({rule.coordinates!r}, to=places) validates at their distances."
     )
 
 
@@ -80,10 +80,8 @@ class NearSuspects:
         examples, rows = found.worst.closest(sample.table, 3)
         confirming = self.request.check_of(assignment, apart=near.key)
         advice = "If the model must work on rows unlike its own, confirm the leak:"
-        others = []
         if isinstance(near.rule, Near):
-            advice = "It is a leak only if the model will predict far from its data. To confirm it:"
-            others = [offer_of_matched(near.rule)]
+            advice = f"{offer_of_matched(near.rule)} To confirm the leak:"
         self._leaking.extend(found.leaking)
         return Finding(
             self.check,
@@ -97,7 +95,7 @@ class NearSuspects:
             compared=list(map(str, near.rule.columns)),
             examples=examples if sample.is_whole else list(map(with_rows_as, examples)),
             example_rows=rows if sample.is_whole else (),
-            fixes=[Fix.of(advice, confirming), *others],
+            fixes=[Fix.of(advice, confirming)],
             is_suspect=True,
             need=need,
         ).with_impact(of_nearness(self.request, near, found.touched_rows.share))

@@ -1,0 +1,49 @@
+"""Reduces free text to its words, before texts are compared."""
+
+import string
+
+import numpy as np
+import polars as pl
+
+from foldframe.keys.group_text import INVISIBLE
+from foldframe.keys.key_text import plain_text
+from foldframe.planning.nearness import spans
+
+_GAP = r"[^\p{L}\p{N}\p{M}\x00-\x7f]"
+_KEPT = (string.ascii_letters + string.digits).encode() + bytes(range(128, 256))
+_BYTES = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256)).lower()
+_CONTROLS = bytes([*range(9), *range(14, 32), 127])
+# No UTF-8 text has this byte.
+_BETWEEN = b"\xff"
+
+
+def is_ascii(texts: pl.Series) -> pl.Series:
+    return texts.str.len_bytes() == texts.str.len_chars()
+
+
+def plain_words(texts: pl.Series) -> pl.Series:
+    """Text in lower case, with one space for whatever is between its words. Blank is null."""
+    texts = words = plain_text(texts).fill_null("")
+    if len(others := (~is_ascii(texts)).arg_true()):
+        spaced = _folded(texts.gather(others)).str.replace_all(_GAP, " ")
+        words = texts.clone().scatter(others, spaced)
+    parts = spans(words.str.len_bytes().to_numpy())
+    words = pl.concat([words.clear(), *(_with_ascii_settled(words[part]) for part in parts)])
+    if len(wordless := (words == "").arg_true()):
+        # Text without a word would be near all other such text, so it stands for itself.
+        words = words.scatter(wordless, _folded(texts.gather(wordless)).str.strip_chars())
+    return words.set(words == "", None)
+
+
+def _folded(texts: pl.Series) -> pl.Series:
+    return texts.str.normalize("NFKC").str.replace_all(INVISIBLE, "").str.to_lowercase()
+
+
+def _with_ascii_settled(texts: pl.Series) -> pl.Series:
+    """A table of bytes is ten times as fast as a pattern that matches after every word."""
+    joined = _BETWEEN.join(texts.cast(pl.Binary).to_list()).translate(_BYTES, _CONTROLS)
+    letters = np.frombuffer(joined, np.uint8)
+    is_kept = letters != ord(" ")
+    is_kept[1:] |= is_kept[:-1].copy()
+    settled = letters.compress(is_kept).tobytes().split(_BETWEEN)
+    return pl.Series(texts.name, settled, pl.Binary).cast(pl.String).str.strip_chars(" ")
