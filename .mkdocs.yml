@@ -1,6 +1,8 @@
 site_name: foldframe
 strict: true
-exclude_docs: pictures/draw.py
+exclude_docs: |
+  pictures/draw.py
+  write_reference.py
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -8,22 +10,8 @@ validation:
 theme:
   name: readthedocs
 extra_css: [tables.css]
-plugins:
-  - search
-  - mkdocstrings:
-      handlers:
-        python:
-          paths: [src]
-          options:
-            heading_level: 3
-            inherited_members: true
-            filters: ["!^_"]
-            show_bases: false
-            show_root_heading: true
-            show_root_full_path: false
-            show_source: false
 nav:
-  - Start: [index.md, scikit-learn.md]
+  - Start: [index.md, worked-examples.md, scikit-learn.md, glossary.md]
   - Split: [schemes.md, keys.md, holdout.md, time.md, nearness.md, recipes.md]
   - Audit: [auditing.md, suspects.md, tracing.md, command.md]
   - Score: [scoring.md, own-code.md, modelling.md]

@@ -67,6 +67,13 @@ def test_examples(example, printed, capsys):
     assert re.search(printed, capsys.readouterr().out, re.DOTALL)
 
 
+def test_the_reference_is_what_the_docstrings_say(tmp_path):
+    runpy.run_path(DOCS / "write_reference.py")
+    written = (tmp_path / "reference.md").read_text(encoding="utf-8")
+    assert written == (DOCS / "reference.md").read_text(encoding="utf-8")
+    assert all(re.search(rf"^#+ `(ff\.)?{name}`$", written, re.MULTILINE) for name in ff.__all__)
+
+
 def test_every_picture_is_drawn_by_the_script(tmp_path):
     runpy.run_path(DOCS / "pictures" / "draw.py")
     pages = "".join(page.read_text(encoding="utf-8") for page in manual.PAGES)
