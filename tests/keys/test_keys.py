@@ -186,7 +186,7 @@ def test_numbers_as_text_are_refused_as_times_with_the_cast(make):
 
 def test_many_distinct_texts_are_ordered_as_few_are(make, monkeypatch):
     monkeypatch.setattr("foldframe.keys.groups._MANY_TEXTS", 0)
-    monkeypatch.setattr("foldframe.backends.encoding._STREAMING_ROWS", 0)
+    monkeypatch.setattr("foldframe.backends.encoding._MANY_ROWS", 0)
     ids = [f"{n * 2654435761 % 2**32:08x}é"[: 5 + n % 5] + "k" for n in range(3_000)]
     ids += ["one prefix b", "one prefix a", "a", "ab", *ids[:9]]
     folds = make({"id": ids}).cv.leave_one_out("id")

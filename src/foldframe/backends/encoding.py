@@ -1,5 +1,6 @@
 """Turns a column into codes and distinct values, hashing each row at most once."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import cast
 
@@ -7,11 +8,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array, Coded, code_type, rank, representatives
+from foldframe.arrays import Array, Coded, blocks, code_type, rank, representatives
 
 # The units in which dates and times are stored.
 NANOSECONDS = {"d": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
-_STREAMING_ROWS = 50_000
+_MANY_ROWS = 50_000
+_FEW_LABELS, _THREADS = 3, 4
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ def _encode_numbers(series: pl.Series, dtype: pl.DataType) -> Encoded:
         codes = numbers.astype(code_type(len(values)))
         if low:
             codes -= np.array(low).astype(codes.dtype)
-    elif len(numbers) > _STREAMING_ROWS and mostly_distinct(numbers):
+    elif len(numbers) > _MANY_ROWS and mostly_distinct(numbers):
         # A hash table this large is slower than a sort, and takes more memory.
         ranks = rank(numbers)
         codes, values = ranks.codes, numbers[representatives(ranks)]
@@ -121,25 +123,37 @@ def mostly_distinct(values: Array | pl.Series) -> bool:
     return sample.n_unique() > 0.99 * len(sample)
 
 
-def _encode_rare_text(series: pl.Series) -> Encoded | None:
-    """Sorting digests beats a large hash table. None if texts repeat, or two share a digest."""
-    if not mostly_distinct(series):
+def _encode_digests(series: pl.Series) -> Encoded | None:
+    """Numbers are grouped faster than texts are. None if two texts share a digest."""
+    digests = _encode_numbers(series.hash(), pl.UInt64())
+    values = series.gather(representatives(digests.coded))
+    # Gathered views would point all over the column, and be slow to read.
+    values = values if len(values) > len(series) // 8 else values + ""
+
+    def are_equal(block: slice) -> bool:
+        return values.gather(digests.codes[block]).equals(series[block])
+
+    with ThreadPoolExecutor(_THREADS) as pool:
+        is_sound = all(pool.map(are_equal, blocks(len(series), 1 << 17)))
+    return Encoded(digests.codes, values, digests.all_used) if is_sound else None
+
+
+def _encode_labels(series: pl.Series) -> Encoded | None:
+    """For a few labels, comparing with each is faster than hashing. None if there are more."""
+    labels = series.gather_every(1 + len(series) // 1_024).unique()
+    if len(labels) > _FEW_LABELS:
         return None
-    ranks = rank(series.hash().to_numpy())
-    values = series.gather(representatives(ranks))
-    return Encoded(ranks.codes, values, True) if values.gather(ranks.codes).equals(series) else None
+    codes = np.full(len(series), -1, np.int8)
+    for number, label in enumerate(labels, 1):
+        codes += series.eq_missing(label).to_numpy().view(np.int8) * np.int8(number)
+    return Encoded(codes, labels, all_used=True) if codes.min() >= 0 else None
 
 
 def _encode_text(series: pl.Series) -> Encoded:
-    if len(series) > 10 * _STREAMING_ROWS and (encoded := _encode_rare_text(series)):
-        return encoded
+    if len(series) > _MANY_ROWS and (found := _encode_labels(series) or _encode_digests(series)):
+        return found
     # Private categories give dense codes, and leave the process-wide ones alone.
-    dtype = pl.Categorical(pl.Categories.random())
-    if len(series) < _STREAMING_ROWS:
-        coded = series.cast(dtype)
-    else:
-        query = series.to_frame("text").lazy().select(pl.col("text").cast(dtype))
-        coded = query.collect(engine="streaming").to_series()
+    coded = series.cast(pl.Categorical(pl.Categories.random()))
     physical = coded.to_physical()
     size = cast(int, physical.max()) + 1
     codes = (physical.fill_null(size) if physical.has_nulls() else physical).to_numpy()

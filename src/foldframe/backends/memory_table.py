@@ -1,7 +1,9 @@
 """A frame in memory. Its own rows serve as its summary, and Polars runs its queries."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import narwhals as nw
@@ -29,14 +31,38 @@ from foldframe.backends.table import (
 )
 from foldframe.errors import FoldframeError, brief, counted
 
+_REUSED = ContextVar[tuple[Any, Collection[Hashable]]]("reused", default=(None, ()))
+
+
+@contextmanager
+def reusing(table: Table, names: Collection[Hashable]) -> Iterator[None]:
+    """While every frame of this height has these very columns, they are read only once."""
+    with _REUSED.set((table, frozenset(names))):
+        yield
+
 
 class MemoryTable(Table):
-    """`memory` caches what has been read from its columns during one call."""
+    """It remembers what has been read from its columns during one call."""
 
     def __init__(self, native: Any, names: Sequence[Hashable]) -> None:
         super().__init__(native, names)
         self.height = len(native)
-        self.memory: dict[Hashable, Any] = {}
+        self._memory: dict[Hashable, Any] = {}
+
+    def is_reused(self, name: Hashable) -> bool:
+        """Whether this is a column that `reusing` vouches for."""
+        first, names = _REUSED.get()
+        return name in names and type(first) is type(self) and first.height == self.height
+
+    def remember[T](
+        self, purpose: Hashable, compute: Callable[[], T], column: Hashable = None
+    ) -> T:
+        """Name the `column` if the result depends on that alone."""
+        memory = (_REUSED.get()[0] if self.is_reused(column) else self)._memory
+        if purpose not in memory:
+            memory[purpose] = compute()
+        result: T = memory[purpose]
+        return result
 
     @abstractmethod
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:

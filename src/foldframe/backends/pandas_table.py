@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
+from pandas.api.types import infer_dtype
 
 from foldframe.arrays import Array
 from foldframe.backends import pandas_columns
@@ -75,6 +76,10 @@ class PandasTable(MemoryTable):
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
         column = self._column(name)
+        if column.dtype == object and self.is_reused(name):
+            # Python objects are slow to convert, and the same ones will be asked for again.
+            whole = self.remember(("series", name), lambda: pandas_columns.to_polars(column), name)
+            return whole if positions is None else whole.gather(positions)
         if positions is not None:
             column = pd.Series(
                 column.array.take(positions), dtype=column.dtype, name=name, copy=False
@@ -100,7 +105,7 @@ class PandasTable(MemoryTable):
         if isinstance(column.dtype, pd.ArrowDtype):
             # Only lists, maps and structs have fields.
             return bool(column.dtype.pyarrow_dtype.num_fields)
-        if column.dtype != object:
+        if column.dtype != object or infer_dtype(column.to_numpy()[:1000]) == "string":
             return False
         try:
             pandas_columns.to_encoded(column.iloc[:1000])

@@ -18,11 +18,11 @@ class ColumnSource(Protocol):
     """Columns in memory, as `MemoryTable` describes them."""
 
     height: int
-    memory: dict[Hashable, Any]
     calendars: dict[Hashable, ZoneInfo]
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series: ...
     def encode(self, name: Hashable) -> Encoded: ...
+    def remember[T](self, purpose: Hashable, compute: Callable[[], T], column: Hashable) -> T: ...
     def zone(self, name: Hashable) -> Any: ...
     def period(self, name: Hashable) -> Any: ...
     def holds_floats(self, name: Hashable) -> bool: ...
@@ -80,18 +80,17 @@ class RowSummary:
         spread[self.positions] = labels
         return spread
 
-    def remember[T](self, purpose: Hashable, compute: Callable[[], T]) -> T:
+    def remember[T](
+        self, purpose: Hashable, compute: Callable[[], T], column: Hashable = None
+    ) -> T:
         """Work done on the whole source is shared by all its subsets."""
-        if purpose not in self.source.memory:
-            self.source.memory[purpose] = compute()
-        result: T = self.source.memory[purpose]
-        return result
+        return self.source.remember(purpose, compute, column)
 
     def series(self, name: Hashable) -> pl.Series:
         return self.source.series(name, self.positions)
 
     def encode(self, name: Hashable) -> Encoded:
-        whole = self.remember(("encoded", name), lambda: self.source.encode(name))
+        whole = self.remember(("encoded", name), lambda: self.source.encode(name), name)
         return whole if self.positions is None else Encoded(self.pick(whole.codes), whole.values)
 
     def parts(self, column: PartedColumn) -> Coded:

@@ -98,7 +98,9 @@ def _read_part(rows: RowSummary, part: KeyPart) -> Groups:
 
 def value_ranks(rows: RowSummary, part: KeyPart) -> Coded:
     """`rank_keys` of a column's distinct values."""
-    return rows.remember(("ranks", part), lambda: rank_keys(rows.encode(part.column).values, part))
+    return rows.remember(
+        ("ranks", part), lambda: rank_keys(rows.encode(part.column).values, part), part.column
+    )
 
 
 def _in_use(encoded: Encoded, ranks: Coded) -> Groups:

@@ -17,6 +17,8 @@ from foldframe.backends.table import own_name
 SEPARATOR = "\x1f"
 # Anything but lower-case printable ASCII that could not be a number.
 _MAY_CHANGE = r"[^!-@\[-~]|^[-+.0-9]*$"
+# Printable ASCII with a letter and no padding, which only its case can change.
+_PLAIN_WORDS = r"^([!-~][ -~]*)?[A-Za-z]([ -~]*[!-~])?\z"
 _DIGITS = own_name("digits")
 
 
@@ -59,6 +61,8 @@ def key_text(values: pl.Series, exact: bool = False) -> pl.Series:
 
 
 def settle(texts: pl.Series, exact: bool = False) -> pl.Series:
+    if not exact and texts.str.contains(_PLAIN_WORDS).all():
+        return texts.str.to_lowercase()
     frame = nw.from_native(texts.to_frame("text"), eager_only=True)
     settled: pl.DataFrame = with_key_text(frame, "text", exact).to_native()
     return settled.to_series()

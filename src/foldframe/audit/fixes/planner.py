@@ -4,13 +4,14 @@ No call is offered before it has been run, has passed, and has been found to do 
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import ROLES, TRAIN, VALID
+from foldframe.assignments.names import Name
 from foldframe.audit.calls import Call
 from foldframe.audit.checks import CHECKS
 from foldframe.audit.finding import Finding, Fix
@@ -23,6 +24,7 @@ from foldframe.audit.fixes.resplit import Resplit, resplits
 from foldframe.audit.fixes.trying import MOST_TRIED_ROWS, Accessor, failures, result_of
 from foldframe.audit.request import Request
 from foldframe.audit.words import Words
+from foldframe.backends.memory_table import reusing
 from foldframe.errors import FoldframeError, counted, silenced
 from foldframe.progress import steps_of
 
@@ -90,10 +92,12 @@ class Planner:
 
     def fetch(self) -> None:
         """Take from an engine all that the remedies will need, so that printing scans nothing."""
-        if self.checked.table.to_memory and (
-            self.checked.is_audit or any(map(_wants_remedy, self.findings))
-        ):
+        if self.checked.table.to_memory and self._has_work:
             _ = self._is_possible
+
+    @property
+    def _has_work(self) -> bool:
+        return self.checked.is_audit or any(map(_wants_remedy, self.findings))
 
     @cached_property
     def _is_possible(self) -> bool:
@@ -112,9 +116,20 @@ class Planner:
         """In the whole table."""
         return round(cost.rows / (self.checked.excerpt.share if self._tried_on else 1))
 
+    @contextmanager
+    def _trying(self) -> Iterator[None]:
+        """A try changes only assignment columns, and any that is named like one."""
+        is_fetched = self.checked.table.to_memory and self._has_work and self._is_possible
+        request = self.request if is_fetched else self.checked
+        stored = (
+            n for n in request.data_columns if request.table.is_column(n) and not Name.parse(n)
+        )
+        with silenced(), reusing(request.table, [*stored]):
+            yield
+
     def advised(self) -> list[Finding]:
         """The findings, with remedies for those that a new split could mend."""
-        with silenced():
+        with self._trying():
             return [
                 for_its_engine(self.checked, replace(finding, fixes=[*self._remedies(finding)]))
                 if _wants_remedy(finding)
@@ -271,7 +286,7 @@ class Planner:
             return Recommendation("df", 0)
         if not self._is_possible:
             return Recommendation(None, given_up=_subjects(faults, []))
-        with silenced():
+        with self._trying():
             best = self._mend_most(faults)
         plan, aimed_at, mended = best or _Mending(Plan(), [], [])
         code = code_for(self.checked, plan.calls) if plan.calls else None
