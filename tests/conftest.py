@@ -1,4 +1,5 @@
 import gc
+from collections import defaultdict
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -16,6 +17,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+QUICK_CASES = 4
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """The quick run takes a few cases of each test, spread from its first to its last."""
+    by_test = defaultdict(list)
+    for item in items:
+        by_test[item.function].append(item)
+    for cases in by_test.values():
+        quick = {turn * (len(cases) - 1) // (QUICK_CASES - 1) for turn in range(QUICK_CASES)}
+        for place in set(range(len(cases))) - quick:
+            cases[place].add_marker("thorough")
 
 
 def pytest_collection_finish():

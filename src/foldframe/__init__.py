@@ -27,7 +27,7 @@ from foldframe.splits.positions import Splits
 from foldframe.splits.sides import Frames
 from foldframe.time.lengths import RowCount, Steps, rows, steps
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CV",
     "BalanceWarning",

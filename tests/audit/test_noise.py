@@ -44,6 +44,7 @@ def test_rows_drawn_many_times_are_only_copies(make):
         ("wooldridge/crime1", "narr86", set()),
     ],
 )
+@pytest.mark.thorough
 def test_measurements_and_categories_are_no_suspects(make, name, target, allowed):
     report = real(make, name).cv.audit(target=target)
     assert {subject for _, subject in loud(report)} <= allowed

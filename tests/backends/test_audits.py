@@ -95,6 +95,7 @@ def test_findings_equal_those_in_memory(engine, load, name):
 
 
 @pytest.mark.parametrize("name", [name for name in TABLES if name != "nested"])
+@pytest.mark.thorough
 def test_advice_runs_on_its_own_engine(engine, load, name):
     table = load(TABLES[name]())
     report = ff.cv(table).audit(target="churned")
@@ -114,6 +115,7 @@ def test_a_printed_audit_of_a_small_table_takes_three_queries(engine, load):
 
 
 @pytest.mark.usefixtures("sampled")
+@pytest.mark.thorough
 def test_a_sampled_audit_counts_the_whole_table_and_prints_without_it(engine, load):
     frame = nested(events(10_000, 400, 40)).cv.holdout()
     table, key = load(frame), "user.id"
@@ -134,6 +136,7 @@ def test_a_sampled_audit_counts_the_whole_table_and_prints_without_it(engine, lo
 
 
 @pytest.mark.usefixtures("sampled")
+@pytest.mark.thorough
 def test_counts_hold_where_keys_times_and_copies_are_too_many_to_fetch(engine, load, monkeypatch):
     for module in ("audit.request", "audit.fixes.on_engines", "backends.engine_table"):
         monkeypatch.setattr(f"foldframe.{module}.MOST_TALLIED_ROWS", 100)

@@ -313,6 +313,7 @@ def test_a_lazy_frame_counted_in_many_batches_gives_the_same_answers(monkeypatch
     assert lazy.cv.check(group="item").to_json() == eager.cv.check(group="item").to_json()
 
 
+@pytest.mark.thorough
 def test_disguised_leaks_are_found_as_in_memory(engine, load):
     x = [1 / (n + 3) for n in range(40)]
     train = {"id": [f"José {n}" for n in range(40)], "x": x, "y": [0, 1] * 20, "n": range(40)}
@@ -371,6 +372,7 @@ def test_repaired_folds_equal_those_in_memory(engine, load):
     )
 
 
+@pytest.mark.thorough
 def test_an_outlier_hides_no_drift_in_a_large_table(engine, load):
     frame = pl.DataFrame({"t": [0, *range(10**12, 10**12 + 119_999)]}).with_columns(
         set=pl.when(pl.col("t") < 10**12 + 100_000).then(pl.lit("train")).otherwise(pl.lit("test"))

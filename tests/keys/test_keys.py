@@ -204,3 +204,11 @@ def test_codes_that_differ_only_in_case_are_one_group_with_a_warning(make, pair,
     assert len(set(values(frame.cv.leave_one_out(ff.exact("key")), "fold"))) == 4
     typed = make({"key": ["P17", "p17 ", "Smith", "SMITH", "c1ccccc1", " c1ccccc1"]})
     assert len(set(values(typed.cv.leave_one_out("key"), "fold"))) == 3
+
+
+@pytest.mark.parametrize("rare", [[], ["Z"], [None], [f"k{n}" for n in range(40)]])
+def test_long_columns_of_few_labels_miss_no_rare_one(make, monkeypatch, rare):
+    monkeypatch.setattr("foldframe.backends.encoding._MANY_ROWS", 0)
+    labels = ["yes", *rare, *["no", "no", "yes"] * 2_000]
+    folds = make({"id": labels}).cv.leave_one_out("id", missing="together")
+    assert partition(values(folds, "fold")) == partition(labels)

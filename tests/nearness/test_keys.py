@@ -239,6 +239,7 @@ def test_bad_input(make, rule, columns, message):
         make({"lon": [1.0, 50.0], "lat": [1.0, 50.0]} | columns).cv.leave_one_out(rule())
 
 
+@pytest.mark.thorough
 def test_a_million_rows_at_fifty_stations(make):
     stations = np.arange(1_000_000) % 50
     frame = make({"lon": stations * 0.5, "lat": stations % 7 * 1.0})

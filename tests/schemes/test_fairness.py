@@ -29,6 +29,7 @@ def assert_even(found, chance, draws):
     assert np.abs(found - chance).max() < 4.5 * np.sqrt(chance * (1 - chance) / draws)
 
 
+@pytest.mark.thorough
 def test_large_and_small_neighbourhoods_validate_equally_often(make):
     data = dataset("modeldata/ames", "Neighborhood")
     splits = splits_of(make(data).cv.monte_carlo(1000, group="Neighborhood"))
@@ -51,6 +52,7 @@ def test_patients_with_few_visits_are_held_out_as_often_as_the_others(make):
     st.sampled_from([0.04, 0.1, 0.17, 0.25, 0.3, 1 / 3, 0.45, 0.5, 0.7]),
     st.sampled_from([None, "y"]),
 )
+@pytest.mark.thorough
 def test_any_share_of_any_groups_is_drawn_evenly(make, seed, share, stratify):
     rng = np.random.default_rng(seed)
     sizes = rng.zipf(1.5, 70).clip(max=9 if share < 0.1 else 25)
@@ -66,6 +68,7 @@ def test_any_share_of_any_groups_is_drawn_evenly(make, seed, share, stratify):
         assert found[fits][quarter].mean() == pytest.approx(chance, abs=max(0.012, chance / 10))
 
 
+@pytest.mark.thorough
 def test_three_sides_are_drawn_evenly(make):
     sizes = np.array([1] * 12 + [3] * 8 + [8] * 4 + [12] * 2)
     data = from_counts(sizes[:, None])
@@ -81,6 +84,7 @@ def test_three_sides_are_drawn_evenly(make):
         assert found[sizes == 1].mean() == pytest.approx(share, abs=0.03)
 
 
+@pytest.mark.thorough
 def test_new_groups_beside_kept_ones_are_drawn_evenly(make):
     sizes = np.array([10] * 5 + [1] * 20 + [10] * 8)
     data = from_counts(sizes[:, None])
@@ -92,6 +96,7 @@ def test_new_groups_beside_kept_ones_are_drawn_evenly(make):
     assert [found[5:25].mean(), found[25:].mean()] == pytest.approx([0.2, 0.2], abs=0.035)
 
 
+@pytest.mark.thorough
 def test_rows_with_rare_classes_are_held_out_as_often_as_the_others(make):
     labels = {"common": [0, 1] * 30, "rare": [f"c{min(row // 2, 8)}" for row in range(60)]}
     drawn = make(labels).cv.monte_carlo(200, valid=0.3, stratify=list(labels))

@@ -45,6 +45,7 @@ def test_more_samples_than_combinations_are_refused(make):
         make({"x": range(6)}).cv.leave_p_out(2, sample=16)
 
 
+@pytest.mark.thorough
 def test_leave_one_out_of_many_rows_is_one_column_that_can_be_checked(make):
     rows = np.arange(100_000)
     folds = make({"x": rows, "g": rows // 2, "y": rows % 3}).cv.leave_one_out()

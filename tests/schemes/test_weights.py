@@ -30,6 +30,7 @@ def shares(frame, name, label):
 
 
 @pytest.mark.parametrize("group", [None, "g"])
+@pytest.mark.thorough
 def test_sizes_and_classes_are_sums_of_weights(make, group):
     frame, keys = make(clips()), {"group": group, "stratify": "y", "weight": "seconds"}
     folds = frame.cv.holdout(0.2, **keys).cv.kfold(4, **keys).cv.verify(**keys, tolerance=0.02)

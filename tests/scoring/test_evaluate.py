@@ -92,6 +92,7 @@ def test_final_score_adds_the_penalty_for_a_loss():
             ff.final_score(*arguments)
 
 
+@pytest.mark.thorough
 def test_tuning_equals_a_grid_search_and_is_called_optimistic(frame):
     folds = frame.cv.kfold()
     scores = evaluate(folds, grid=GRID, scoring="neg_log_loss", n_jobs=2)

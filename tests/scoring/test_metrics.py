@@ -205,6 +205,7 @@ class Slow(GaussianNB):
 
 
 @pytest.mark.parametrize("backend", ["multiprocessing", "threading"])
+@pytest.mark.thorough
 def test_other_backends_give_the_same_scores_and_leave_no_warning_filter(make, backend):
     folds = make(DATA).cv.leave_one_out()
     expected = evaluate(folds, GaussianNB(), "y", scoring=["f1", "accuracy"])

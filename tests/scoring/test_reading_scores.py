@@ -88,6 +88,7 @@ def test_models_are_compared_over_time_by_a_paired_t_test(make):
 @pytest.mark.parametrize(
     ("scoring", "models"), [("accuracy", 60), ("roc_auc", 60), ("balanced_accuracy", 25)]
 )
+@pytest.mark.thorough
 def test_the_luckiest_of_many_coins_is_corrected_to_a_coin(make, scoring, models):
     rng = np.random.default_rng(1)
     coins = {f"c{n}": rng.random(200).tolist() for n in range(models)}

@@ -269,3 +269,14 @@ def test_a_slow_function_shows_progress(make, monkeypatch, capsys):
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)
     make(loans()).cv.trace(LEAKY)
     assert "Tracing" in capsys.readouterr().err
+
+
+def test_a_lazy_function_whose_order_changes_now_and_then_is_still_decided():
+    runs = itertools.count()
+
+    def prepare(rows):
+        kept = rows.select("x", twice=pl.col("x") * 2)
+        return kept.reverse() if next(runs) > 4 and next(runs) % 3 else kept
+
+    frame = pl.DataFrame({"x": np.arange(200) * 7 % 201 / 3, "y": np.arange(200) % 2}).cv.holdout()
+    frame.lazy().cv.trace(prepare, target="y").raise_if_failed(strict=True)

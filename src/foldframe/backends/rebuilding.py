@@ -40,6 +40,8 @@ class Rebuilder(ABC):
     table: MemoryTable
     # The ways in which its rows can carry their positions through a function.
     marks: tuple[Mark, ...] = ("column",)
+    # A lazy query may keep its rows in order in most runs, and not in the next.
+    is_lazy = False
 
     @staticmethod
     def of(frame: object) -> Rebuilder:
@@ -77,8 +79,8 @@ class _PolarsRebuilder(Rebuilder):
     """A LazyFrame is collected once, and handed on as a LazyFrame."""
 
     def __init__(self, frame: pl.DataFrame | pl.LazyFrame) -> None:
-        self._is_lazy = isinstance(frame, pl.LazyFrame)
-        self.table = PolarsTable(frame.lazy().collect() if self._is_lazy else frame.clone())  # type: ignore[arg-type]
+        self.is_lazy = isinstance(frame, pl.LazyFrame)
+        self.table = PolarsTable(frame.lazy().collect() if self.is_lazy else frame.clone())  # type: ignore[arg-type]
 
     def build(
         self, rows: Array, picks: Mapping[Hashable, Picks], marks: tuple[Mark, Array] | None
@@ -95,7 +97,7 @@ class _PolarsRebuilder(Rebuilder):
         columns |= pl.select(gathered).to_dict()
         marked = {MARK_COLUMN: pl.Series(FIRST_MARK + marks[1])} if marks else {}
         frame = pl.DataFrame({name: columns[name] for name in source.columns} | marked)
-        return frame.lazy() if self._is_lazy else frame
+        return frame.lazy() if self.is_lazy else frame
 
     def takes_new_values(self, name: Hashable) -> bool:
         dtype = self.table.series(name).dtype

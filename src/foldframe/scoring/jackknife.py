@@ -83,10 +83,12 @@ class Jackknife:
         """The score under each set of weights. A scorer that is called takes a row only once."""
         scores, shares = [], []
         for part in self._parts:
-            own = np.hstack([weights_by_split[place] for place in part.places])
+            each = [weights_by_split[place] for place in part.places]
+            own = np.hstack(each) if len(each) > 1 else each[0]
             sizes, score = own.sum(axis=1), np.full(len(own), np.nan)
             some = sizes > 0
-            score[some] = part.score(own[some] if part.is_vectorised else own[some] > 0)
+            own = own if some.all() else own[some]
+            score[some] = part.score(own if part.is_vectorised else own > 0)
             scores.append(np.nan_to_num(score, nan=0))
             shares.append(np.isfinite(score) * sizes / own.shape[1])
         total = np.sum(shares, axis=0)
@@ -166,7 +168,9 @@ class Jackknife:
             classes = all_classes([fit.predictions for fit in fits], y)
             values = np.concatenate([fit.predictions.over(classes, method) for fit in fits])
             if form := weighted_form(self.metric, y, values, classes):
-                weights = np.ones(len(rows)) if data.weights is None else data.weights[rows]
+                if data.weights is None:
+                    return _Part(places, lambda m: form(np.asarray(m, float)), is_vectorised=True)
+                weights = data.weights[rows]
                 return _Part(places, lambda masks: form(masks * weights), is_vectorised=True)
         return _Part(places, partial(self._by_calls, places))
 

@@ -26,7 +26,7 @@ _OPTIMISTIC = "The mean is optimistic, since the same splits chose the winner."
 
 def printed(uncertainty: Uncertainty, ranking: pl.DataFrame) -> dict[str, Any]:
     results, trial = uncertainty.results, uncertainty.results.reported
-    facts, notes = _validation(uncertainty, trial) if trial else ([], [])
+    facts, notes, is_corrected = _validation(uncertainty, trial) if trial else ([], [], False)
     facts += _rows(results)
     tables = list[tuple[str, Any]]()
     if results.tuning and trial:
@@ -40,20 +40,24 @@ def printed(uncertainty: Uncertainty, ranking: pl.DataFrame) -> dict[str, Any]:
         ranked = [(_score(metric, mean), _number(std), *rest) for mean, std, *rest in top.rows()]
         title = f"Best of {len(results.candidates)}, by {metric.label}"
         tables.append((title, [top.columns, *ranked]))
-        notes += [*_on_the_runner_up(uncertainty), *_on_the_winners_luck(uncertainty)]
+        notes += [*_on_the_runner_up(uncertainty), *_on_the_winners_luck(uncertainty, is_corrected)]
     notes += filter(None, [results.failure])
     over = f", {counted(len(trial.fits), 'split')}" if trial else ""
     title = results.candidates[results.best].label + over
     return {"title": title, "facts": facts, "tables": tables, "notes": list(dict.fromkeys(notes))}
 
 
-def _validation(uncertainty: Uncertainty, trial: Trial) -> tuple[list[tuple[str, str]], list[str]]:
-    results, facts, notes = uncertainty.results, [], []
+def _validation(
+    uncertainty: Uncertainty, trial: Trial
+) -> tuple[list[tuple[str, str]], list[str], bool]:
+    """Facts and notes; and whether the first metric is corrected for the choice of the winner."""
+    results, facts, notes, is_corrected = uncertainty.results, [], [], False
     for index, (metric, scores) in enumerate(zip(results.metrics, trial.scores, strict=True)):
         mean = _score(metric, scores.mean)
         text = f"{mean} pooled" if scores.spread is None else f"{mean} ± {_number(scores.spread)}"
         try:
             found = interval_of(uncertainty, trial, index, LEVEL)
+            is_corrected |= found.is_corrected and not index
             if (pooled := _score(metric, found.score)) != mean:
                 text += f"; {'corrected' if found.is_corrected else 'pooled'} {pooled}"
             ends = (found.high, found.low) if metric.is_loss else (found.low, found.high)
@@ -69,7 +73,7 @@ def _validation(uncertainty: Uncertainty, trial: Trial) -> tuple[list[tuple[str,
                 f"One row cannot give {metric.label}, so it is scored on the pooled predictions of "
                 "all the splits, and has no spread."
             )
-    return facts, notes
+    return facts, notes, is_corrected
 
 
 def _rows(results: Results) -> list[tuple[str, str]]:
@@ -105,12 +109,10 @@ def _on_the_runner_up(uncertainty: Uncertainty) -> list[str]:
     return []
 
 
-def _on_the_winners_luck(uncertainty: Uncertainty) -> list[str]:
-    results, is_corrected = uncertainty.results, False
+def _on_the_winners_luck(uncertainty: Uncertainty, is_corrected: bool) -> list[str]:
+    results = uncertainty.results
     if not (results.has_lucky_winner and results.reported):
         return []
-    with suppress(NoInterval):
-        is_corrected = interval_of(uncertainty, results.reported, 0, LEVEL).is_corrected
     fair = (
         "The test score is not."
         if results.test

@@ -4,6 +4,7 @@ This is bootstrap bias correction, or BBC-CV: draw units again, choose the winne
 and score it on the others. No model is fitted again.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,14 +50,17 @@ class Reselection:
             own[scored] = np.bincount(stream.below(len(scored), len(scored)), minlength=len(scored))
         return draws
 
-    def _scores(self, scorer: Jackknife, draws: Array) -> Array:
-        codes = [self.units.codes[fit.valid_rows] for fit in scorer.trial.fits]
-        each = blocks(len(draws), 1 + _CELLS_AT_ONCE // sum(map(len, codes)))
-        return np.concatenate([scorer.weighted([draws[b][:, own] for own in codes]) for b in each])
+    def _scores(self, scorers: Sequence[Jackknife], draws: Array) -> Array:
+        """Scorers × draws. The trials share their splits, and so the weights of their rows."""
+        codes, scores = [self.units.codes[fit.valid_rows] for fit in scorers[0].trial.fits], []
+        for block in blocks(len(draws), 1 + _CELLS_AT_ONCE // sum(map(len, codes))):
+            weights = [draws[block][:, own].astype(float) for own in codes]
+            scores.append([scorer.weighted(weights) for scorer in scorers])
+        return np.hstack(scores)
 
     @cached_property
     def _winners(self) -> Array:
-        scores = np.array([self._scores(scorer, self._draws) for scorer in self._scorers[0]])
+        scores = self._scores(self._scorers[0], self._draws)
         winners: Array = np.nan_to_num(scores, nan=-np.inf).argmax(axis=0)
         return winners
 
@@ -65,13 +69,13 @@ class Reselection:
         scorers, left_out = self._scorers[index], self._draws == 0
         scores = np.concatenate(
             [
-                self._scores(scorers[w], left_out[self._winners == w])
+                self._scores([scorers[w]], left_out[self._winners == w])[0]
                 for w in np.unique(self._winners)
             ]
         )
         if 2 * np.isfinite(scores).sum() < len(scores):
             raise NoInterval("The units are too few to correct for the choice of the winner.")
         # A third of the units give a ratio such as R² too low, whichever model is scored.
-        shortfall = scorers[0].score - np.nanmean(self._scores(scorers[0], left_out))
+        shortfall = scorers[0].score - np.nanmean(self._scores(scorers[:1], left_out))
         shifted: Array = scores[np.isfinite(scores)] + shortfall
         return shifted.clip(*scorers[0].metric.bounds)

@@ -5,10 +5,11 @@ A call of scikit-learn's for each set would take a hundred times as long.
 
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from foldframe.arrays import Array, run_starts
+from foldframe.arrays import Array
 from foldframe.scoring.metrics import Metric
 
 # From sets × rows of weights, to a score for each set; NaN where that has none.
@@ -61,11 +62,8 @@ def _of_chances(function: str, y: Array, values: Array, classes: Array) -> Weigh
         return partial(_mean, (positive - own.astype(float)) ** 2)
     # scikit-learn takes 1 for the positive class of average precision.
     if function == "roc_auc_score" or (function == "average_precision_score" and classes[1] == 1):
-        order = np.argsort(-own)
-        area = _roc_area if function == "roc_auc_score" else _precision_area
-        return partial(
-            _ranked, area, positive[order], order, np.flatnonzero(run_starts(own[order]))
-        )
+        ranking = _Ranking.of(own.astype(float), positive)
+        return ranking.roc_area if function == "roc_auc_score" else ranking.precision_area
     return None
 
 
@@ -79,35 +77,48 @@ def _mean(values: Array, weights: Array) -> Array:
 
 
 def _r2(squared_errors: Array, y: Array, weights: Array) -> Array:
-    squares = _mean(y * y, weights)
-    variances = squares - _mean(y, weights) ** 2
+    totals, *sums = (weights @ np.column_stack((np.ones_like(y), y, y * y, squared_errors))).T
+    means, squares, errors = (_ratio(own, totals) for own in sums)
+    variances = squares - means**2
     # What rounding leaves of a variance of zero.
     variances[variances < 1e-12 * squares] = 0
-    return 1 - _ratio(_mean(squared_errors, weights), variances)
+    return 1 - _ratio(errors, variances)
 
 
-def _ranked(
-    area: Callable[[Array, Array], Array],
-    positive: Array,
-    order: Array,
-    ties: Array,
-    weights: Array,
-) -> Array:
-    """`area` gets the weight of each class at each distinct value, the highest first."""
-    weights = weights[:, order]
-    hits = weights * positive
-    both = [hits, weights - hits]
-    if len(ties) < len(order):
-        both = [np.add.reduceat(each, ties, axis=1) for each in both]
-    return area(*both)
+class _Ranking(NamedTuple):
+    """The rows of each class, the highest value first; and where each one's ties begin and end."""
+
+    hits: Array
+    misses: Array
+    # For each miss, the hits above it; then those above or level with it.
+    hits_above: tuple[Array, Array]
+    # For each hit, the hits and the misses that are above or level with it.
+    through: tuple[Array, Array]
+
+    @classmethod
+    def of(cls, values: Array, positive: Array) -> _Ranking:
+        order = np.argsort(-values)
+        hits, misses = order[positive[order]], order[~positive[order]]
+        high, low = -values[hits], -values[misses]
+        above = np.searchsorted(high, low, "left"), np.searchsorted(high, low, "right")
+        through = np.searchsorted(high, high, "right"), np.searchsorted(low, high, "right")
+        return cls(hits, misses, above, through)
+
+    def roc_area(self, weights: Array) -> Array:
+        by_row = np.ascontiguousarray(weights.T)
+        found, missed = _running(by_row[self.hits]), by_row[self.misses]
+        ends = self.hits_above[: 1 if np.array_equal(*self.hits_above) else 2]
+        pairs = sum(np.einsum("ij,ij->j", found[own], missed) for own in ends) / len(ends)
+        return _ratio(np.asarray(pairs), found[-1] * missed.sum(axis=0))
+
+    def precision_area(self, weights: Array) -> Array:
+        by_row = np.ascontiguousarray(weights.T)
+        found, missed = _running(by_row[self.hits]), _running(by_row[self.misses])
+        right, wrong = found[self.through[0]], missed[self.through[1]]
+        precisions = right / np.maximum(right + wrong, 1e-300)
+        return _ratio(np.einsum("ij,ij->j", precisions, by_row[self.hits]), found[-1])
 
 
-def _roc_area(hits: Array, misses: Array) -> Array:
-    pairs = np.einsum("ij,ij->i", hits.cumsum(axis=1) - hits / 2, misses)
-    return _ratio(pairs, hits.sum(axis=1) * misses.sum(axis=1))
-
-
-def _precision_area(hits: Array, misses: Array) -> Array:
-    found = hits.cumsum(axis=1)
-    precisions = found / np.maximum(found + misses.cumsum(axis=1), 1e-300)
-    return _ratio(np.einsum("ij,ij->i", precisions, hits), found[:, -1])
+def _running(weights: Array) -> Array:
+    """The sum of the first 0, 1, 2 … rows."""
+    return np.cumulative_sum(weights, axis=0, include_initial=True)

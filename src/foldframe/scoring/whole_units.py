@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 import numpy as np
+import polars as pl
 
 from foldframe.arrays import Array, Coded
 from foldframe.backends.memory_table import MemoryTable, comparable
@@ -33,10 +34,16 @@ def find_whole_units(table: MemoryTable, splits: Splits) -> Coded | None:
 
 def _is_kept_whole(table: MemoryTable, name: Hashable, train: Array, valid: Array) -> bool:
     for most in _SAMPLED_ROWS:
-        trains, validates = (
-            comparable(table.series(name, rows[:: 1 + len(rows) // most])).drop_nulls()
-            for rows in (train, valid)
-        )
+        validates = _sampled(table, name, valid, most)
+        repeats = len(validates) - validates.n_unique()
+        # A measurement has no repeats, and needs no comparing.
+        if len(valid) < most and repeats < _LEAST_REPEATS:
+            return False
+        trains = _sampled(table, name, train, most)
         if trains.dtype != validates.dtype or validates.is_in(trains.implode()).any():
             return False
-    return len(validates) - validates.n_unique() >= _LEAST_REPEATS
+    return repeats >= _LEAST_REPEATS
+
+
+def _sampled(table: MemoryTable, name: Hashable, rows: Array, most: int) -> pl.Series:
+    return comparable(table.series(name, rows[:: 1 + len(rows) // most])).drop_nulls()

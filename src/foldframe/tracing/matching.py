@@ -73,9 +73,10 @@ def find_matcher(
             is_harmless = first.differs_in_any_order(marked) <= set(unsteady)
             if is_harmless and _are_kept(marked):
                 return (matcher := Matcher(runner, mark)), matcher.match(marked)
-    if _keeps_positions(runner, first, unsteady):
+    columns = _unchanged_columns(first, unsteady) if setting.rebuilder.is_lazy else []
+    if not columns and _keeps_positions(runner, first, unsteady):
         return (matcher := Matcher(runner)), matcher.match(first)
-    if columns := _unchanged_columns(first, unsteady):
+    if columns := columns or _unchanged_columns(first, unsteady):
         return (matcher := Matcher(runner, columns=columns)), matcher.match(first)
     return None
 

@@ -116,6 +116,7 @@ def test_coarse_columns_beside_an_id_do_not_fail_by_chance(make):
     assert finding(make(molecules).cv.holdout().cv.check(duplicates=True), "duplicates", "pass")
 
 
+@pytest.mark.thorough
 def test_a_report_stays_short(make):
     labels = {f"y{n}": np.arange(200) >= 150 + n % 20 for n in range(300)}
     frame = make(labels | {"set": ["train"] * 160 + ["test"] * 40})

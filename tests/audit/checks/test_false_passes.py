@@ -281,6 +281,7 @@ TABLES = [
     st.sampled_from([None, "{}", "é{:x}"]),
     st.booleans(),
 )
+@pytest.mark.thorough
 def test_a_planted_leak_never_passes_however_it_is_disguised(
     make, source, seed, changes, ids, saved
 ):
@@ -338,6 +339,7 @@ def sentences(n, words, seed=0):
 
 
 @pytest.mark.parametrize("times", [4, 12])
+@pytest.mark.thorough
 def test_long_texts_that_repeat_are_copies_in_check_and_audit_alike(make, times):
     picks = np.random.default_rng(0).integers(0, 400, 400 * times)
     frame = make(

@@ -83,6 +83,7 @@ def test_a_frame_with_no_split_always_gets_one(make):
     copies=st.sampled_from([0, 5, 200]),
     split=st.sampled_from(["holdout", "kfold", "both", "sound", "unlabelled"]),
 )
+@pytest.mark.thorough
 def test_it_keeps_its_rules(make, visits, times, rare, copies, split):
     data, rng = clinic(360 // visits, visits, times=times), np.random.default_rng(visits)
     data["y"] = (rng.random(360) < rare) * 1
