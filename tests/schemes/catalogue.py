@@ -51,6 +51,7 @@ KEYED = {
     "expanding": lambda cv: cv.expanding("t", k=2, horizon="2w", gap="3d", label_end="end"),
     "rolling": lambda cv: cv.rolling("t", k=2, history="3w", by="site"),
     "sites that share a key": lambda cv: cv.grouped("t", k=2, apart=ff.combined("g", "other")),
+    "known IDs of groups": lambda cv: cv.holdout(0.7, by=ff.either("g", "other"), group="t"),
     "blocked series": lambda cv: cv.blocked("t", k=2, by="site"),
     "purged series": lambda cv: cv.purged("t", k=3, by="site", label_end="end", embargo="2d"),
     "blocked": lambda cv: cv.blocked("t", k=2, gap="1d"),

@@ -130,10 +130,11 @@ def test_places_out_of_reach_warn_and_fail(make):
     assert not folds.cv.check(matched=ff.distances("x0", "x1", to=far)).ok
 
 
-def test_the_plot_draws_both_distributions(make):
+@pytest.mark.parametrize("k", [5, 11])
+def test_the_plot_draws_both_distributions(make, k):
     points, places = sampled(25)
     to = make(columns(places))
-    folds = make(columns(points)).cv.matched("x0", "x1", to=to)
+    folds = make(columns(points)).cv.matched("x0", "x1", to=to, k=k)
     deployed, validating = folds.cv.plot(matched=ff.distances("x0", "x1", to=to)).axes[0].lines
     labels = np.array(values(folds, "fold"))
     across = np.where(labels[:, None] != labels, cdist(points, points), np.inf).min(axis=1)

@@ -56,6 +56,7 @@ GOLDEN = {
     "matched": "5775db8f479f",
     "known IDs": "817eccaacbfa",
     "sites that share a key": "bf562af09b92",
+    "known IDs of groups": "ae44a8eb2eeb",
     "blocked series": "720f49ce6c97",
     "purged series": "d92142282533",
 }

@@ -83,6 +83,13 @@ def id_names(rows: RowSummary, parts: Sequence[KeyPart]) -> pl.Series:
     return texts.values.gather(texts.codes[representatives(read_ids(rows, parts))])
 
 
+def stored_ids(rows: RowSummary, parts: Sequence[KeyPart], codes: Any) -> list[Any]:
+    """A few of the codes that `read_ids` gives, as they are stored."""
+    columns, places = np.divmod(representatives(read_ids(rows, parts))[codes], len(rows))
+    encoded = (rows.encode(parts[column].column) for column in columns)
+    return [own.values[int(own.codes[row])] for own, row in zip(encoded, places, strict=True)]
+
+
 def _linked(ids: Groups, rows: int) -> Groups:
     """The sets of rows that shared IDs link. A row is missing only if all its IDs are."""
     codes = ids.codes.reshape(-1, rows)

@@ -4,7 +4,7 @@ The points are clustered ever more finely, and each clustering is dealt to the f
 folds have validation distances most like those at which the model will predict.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ _FEW = 50
 _MEASURED, _IN_THE_TREE = 2_000, 1_500
 # Past so many axes, a k-d tree is slower than comparing all pairs.
 _MOST_AXES = 8
+_FEW_FOLDS = 6
 _QUANTILES = (np.arange(500) + 0.5) / 500
 # Validation is too near if its distances are under this share of those of real use.
 TOO_NEAR = 0.5
@@ -73,14 +74,17 @@ def gaps(points: Array, among: Array) -> Array:
 
 
 def gaps_to_other_folds(points: Array, folds: Coded, sample: Array) -> Array:
-    """Two folds differ in some bit of their numbers, so even many folds need few trees."""
+    """From each of a sample of the points."""
+    masks: Iterable[Array] = (folds.codes == fold for fold in range(folds.size))
+    if folds.size > _FEW_FOLDS:
+        # Two folds differ in some bit of their numbers, so even thousands need few searches.
+        bits = range((folds.size - 1).bit_length())
+        masks = (folds.codes >> bit & 1 == value for bit in bits for value in (0, 1))
     lengths = np.full(len(sample), np.inf)
-    for bit in range((folds.size - 1).bit_length()):
-        ones = folds.codes >> bit & 1 > 0
-        for half in (ones, ~ones):
-            if len(own := np.flatnonzero(half[sample])):
-                found = gaps(points[sample[own]], points.compress(~half, axis=0))
-                lengths[own] = np.minimum(lengths[own], found)
+    for mask in masks:
+        if len(own := np.flatnonzero(mask[sample])):
+            found = gaps(points[sample[own]], points.compress(~mask, axis=0))
+            lengths[own] = np.minimum(lengths[own], found)
     return lengths
 
 

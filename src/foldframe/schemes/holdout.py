@@ -119,7 +119,6 @@ class HoldoutScheme[Frame](FrameMethods[Frame]):
             for key in (key for key in call.named.by if key.is_either):
                 reason = f"with by={key!r}, since an ID could then be left without a training row"
                 arguments.refuse(reason, train=train, apart=apart, keep=keep)
-                call.table.require_positions(f"holdout with by={key!r}")
             earlier = None if keep is None else EarlierSplit(call, keep)
             for pool in call.pools():
                 (name,), words = call.column_names(pool), ("train", *held)

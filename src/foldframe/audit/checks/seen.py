@@ -14,7 +14,7 @@ from foldframe.audit.request import Request
 from foldframe.audit.words import Argument
 from foldframe.backends.rows import RowSummary
 from foldframe.errors import brief, counted
-from foldframe.keys.groups import id_names, read_ids
+from foldframe.keys.groups import read_ids, stored_ids
 from foldframe.keys.key import Key
 
 NAME = "seen"
@@ -86,7 +86,9 @@ def _judge(ids: _Ids, assignment: Assignment, offending: Array) -> Finding:
         splits=list(dict.fromkeys(splits)),
         counts=counts,
         compared=key.labels,
-        examples=list(map(brief, id_names(ids.rows, key.parts).filter(new).head(MOST_EXAMPLES))),
+        examples=list(
+            map(brief, stored_ids(ids.rows, key.parts, np.flatnonzero(new)[:MOST_EXAMPLES]))
+        ),
         need=Need(otherwise="Too many IDs have only a row or two. Hold out fewer rows."),
     )
 

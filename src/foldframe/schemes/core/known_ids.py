@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, count, gather, representatives, single
+from foldframe.arrays import Array, Coded, combine, count, gather, representatives, single
 from foldframe.errors import FoldframeError, counted
 from foldframe.keys.classes import Spread
 from foldframe.planning.covering import first_of_each, matching_first
@@ -24,16 +24,17 @@ def hold_out_known_ids(
     tally, sides = GroupTally(call, pool, Spread()), drawn[representatives(units)]
     wanted = int(tally.sizes[sides > 0].sum())
     shuffled = stream.permutation(units.size)
-    rows = np.argsort(gather(np.argsort(shuffled), units.codes), kind="stable")
-    rows = rows[np.argsort(drawn[rows] > 0, kind="stable")]
+    # Rows with the same unit and IDs count once, so that their order makes no difference.
+    distinct = representatives(combine([units, *pool.linking]))
+    owners, ids = units.codes[distinct], [Coded(c.codes[distinct], c.size) for c in pool.linking]
 
     def needed(order: Array) -> Array:
-        return count(units.codes[first_of_each(pool.linking, order)], units.size) > 0
+        return count(owners[first_of_each(ids, order)], units.size) > 0
 
-    stays = needed(rows)
+    stays = needed(np.lexsort((np.argsort(shuffled)[owners], sides[owners] > 0)))
     if tally.sizes[~stays].sum() < wanted:
         # Not from the draw, so that the size which the error offers can then be had.
-        stays = needed(matching_first(pool.linking, stream.permutation(len(rows))))
+        stays = needed(matching_first(ids, stream.permutation(len(owners))))
     if (spare := int(tally.sizes[~stays].sum())) < wanted:
         raise _too_many_error(call, pool, held, spare)
 
@@ -67,7 +68,7 @@ def _too_many_error(
     asked = " and ".join(f"{role}={size}" for role, size in held.items())
     most = f"{int(1000 * spare / pool.total) / 10:g}% of the {'weight' if pool.weights else 'rows'}"
     most += "" if pool.weights else f" ({counted(spare, 'row')})"
-    way_out = f"About {most} can be spared: hold out no more" if spare else "No row can be spared"
+    way_out = f"The most that we could spare is {most}" if spare else "No row can be spared"
     return FoldframeError(
         f"{asked} cannot be held out{pool.where} while every ID of by={call.named.by[0]!r} trains, "
         f"since too many IDs have only a row or two. {way_out}. For IDs that are meant to be new, "

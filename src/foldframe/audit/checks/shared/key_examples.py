@@ -4,9 +4,6 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from foldframe.arrays import representatives
 from foldframe.assignments.crossing import Crossing
 from foldframe.audit.finding import MOST_EXAMPLES
 from foldframe.audit.words import Row, Words
@@ -15,7 +12,7 @@ from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.rows import RowSummary
 from foldframe.backends.table import Table
 from foldframe.errors import brief
-from foldframe.keys.groups import read_ids
+from foldframe.keys.groups import stored_ids
 from foldframe.keys.key import Key
 from foldframe.keys.nearness import Neighbourhood, derivation
 from foldframe.keys.reader import GroupReader
@@ -37,9 +34,7 @@ def key_examples(
     if key.is_either:
         ids, table = wanted.to_series().to_list(), crossing.counts.table
         if isinstance(table, MemoryTable):
-            example = representatives(read_ids(RowSummary(table), key.parts))[ids]
-            cells = zip(*np.divmod(example, table.height), strict=True)
-            ids = [table.series(key.columns[column], row[None])[0] for column, row in cells]
+            ids = stored_ids(RowSummary(table), key.parts, ids)
         return KeyExamples([f"{_shown(one)} ({at})" for one, at in zip(ids, places, strict=True)])
     stored, rows = spellings(crossing.counts, GroupReader(table, key), wanted, crossing.column)
     if isinstance(near := derivation(key), Neighbourhood) and isinstance(table, MemoryTable):
