@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tests.audit.fixes.rules import broken_rules
-from tests.benchmarks.audit_tables import CLUSTERED, UNTUNED, disguised, entries, loaded
+from tests.benchmarks.audit_tables import CLUSTERED, FURTHER, UNTUNED, disguised, entries, loaded
 from tests.benchmarks.ordinary_tables import ORDINARY
 
 HALVES = ("tuning", "reporting")
@@ -44,7 +44,7 @@ def ordinary(half, tally):
 
 def names_it(finding, frame, unit):
     """A key that has two names is one finding, under either."""
-    if finding.check != "suspect_group" or not set(finding.compared) <= set(frame):
+    if finding.check != "suspect_group" or not set() < set(finding.compared) <= set(frame):
         return False
     keys = [
         frame.groupby(columns, dropna=False).ngroups for columns in ([unit], [*finding.compared])
@@ -53,7 +53,7 @@ def names_it(finding, frame, unit):
 
 
 def units(half, tally):
-    for place, (name, unit, target) in enumerate(entries((CLUSTERED, UNTUNED)[half])):
+    for place, (name, unit, target) in enumerate(entries((CLUSTERED + FURTHER[1:], UNTUNED)[half])):
         frame = as_published(loaded(name), target, place)
         report = frame.cv.audit(target=target)
         named = [f for f in report.suspects[:3] if names_it(f, frame, unit)]

@@ -7,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
-from tests.benchmarks.audit_tables import CLUSTERED, UNTUNED, entries, loaded
+from tests.benchmarks.audit_tables import CLUSTERED, FURTHER, entries, loaded
 
 MOST_ROWS, TABLES, DRAWS = 2_500, 30, 3
 MODELS = {
@@ -23,7 +23,7 @@ def as_matrix(table):
 
 def grouped_tables(half):
     """Whole units, with a target of numbers or two classes, and no column that is the unit."""
-    for name, unit, target in entries((CLUSTERED, UNTUNED)[half]):
+    for name, unit, target in entries((CLUSTERED, FURTHER)[half]):
         table = loaded(name).dropna(subset=[unit, target])
         if table[target].dtype.kind not in "iuf" and table[target].nunique() > 2:
             continue

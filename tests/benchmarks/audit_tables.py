@@ -1,6 +1,6 @@
 """Public tables whose structure is known from their documentation.
 
-The lists are model-labelled. The rules were frozen on `CLUSTERED` before `UNTUNED` was tried.
+The lists are model-labelled. The rules were frozen before `UNTUNED` was tried.
 """
 
 import contextlib
@@ -34,7 +34,8 @@ HSAUR/respiratory subject status; carData/Blackmore subject exercise; dplyr/stor
 gapminder/gapminder country lifeExp; wooldridge/wagepan nr lwage; wooldridge/jtrain fcode hrsemp
 wooldridge/airfare id fare
 """
-UNTUNED = """
+# The rules for finding units were tuned on these too, but those for impact were not.
+FURTHER = """
 nlme/Cefamandole Subject conc; nlme/ergoStool Subject effort; nlme/Fatigue Path relLength
 nlme/Glucose2 Subject glucose; nlme/Machines Worker score; nlme/Muscle Strip length
 nlme/Ovary Mare follicles; nlme/Phenobarb Subject conc; nlme/Pixel Dog pixel
@@ -51,6 +52,28 @@ Ecdat/Train id choice; Ecdat/Cracker id choice; Ecdat/Ketchup Ketchup.hid Ketchu
 DAAG/science school like
 carData/OBrienKaiserLong id score; carData/Wong id piq; MASS/petrol No Y
 causaldata/castle sid l_homicide; ggplot2/txhousing city sales
+"""
+UNTUNED = """
+nlme/Alfalfa Block Yield; nlme/Assay Block logDens; nlme/Glucose Subject conc; nlme/IGF Lot conc
+nlme/Oats Block yield; nlme/PBG Rabbit deltaBP; nlme/Rail Rail travel; nlme/Relaxin Run cAMP
+nlme/Spruce Tree logSize; nlme/Tetracycline1 Subject conc; nlme/Wafer Wafer current
+nlme/Wheat Tray DryMatter; nlme/Gun Team rounds; datasets/Orange Tree circumference
+datasets/Indometh Subject conc; datasets/DNase Run density; datasets/sleep ID extra
+lme4/cake replicate angle; lme4/Pastes batch strength; lme4/Arabidopsis gen total.fruits
+lme4/Dyestuff Batch Yield; MASS/Rabbit Animal BPchange; MASS/coop Lab Conc; MASS/gehan pair time
+geepack/sitka89 tree size; geepack/respiratory id outcome; HSAUR/Lanza study classification
+survival/mgus1 id status; survival/udca2 id status; survival/rhDNase id fev
+survival/nafld3 id days; AER/Grunfeld firm invest; AER/TravelMode individual choice
+AER/TeachingRatings prof eval; AER/OECDGas country gas; Ecdat/Airline airline cost
+Ecdat/Catsup id choice; Ecdat/Tuna Tuna.hid Tuna.choice; Ecdat/Yogurt id choice
+Ecdat/PatentsRD fi patent; Ecdat/Cigarette state packpc; wooldridge/crime4 county crmrte
+wooldridge/countymurders countyid murdrate; wooldridge/school93_98 schid math4
+carData/Soils Block pH; DAAG/ant111b site harvwt; DAAG/kiwishade plot yield; DAAG/tinting id it
+openintro/evals prof_id score; causaldata/organ_donations State Rate; causaldata/abortion fip lnr
+dslabs/us_contagious_diseases state count; tidyr/us_rent_income NAME estimate; mlmRev/star id math
+medicaldata/theoph Subject conc; Stat2Data/FranticFingers ID Rate
+HistData/GaltonFamilies family childHeight; ratdat/complete plot_id weight
+mosaicData/Galton family height
 """
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tests.audit.planted import PLANTS
-from tests.benchmarks.audit_tables import CLUSTERED, UNTUNED, entries, loaded
+from tests.benchmarks.audit_tables import CLUSTERED, FURTHER, entries, loaded
 from tests.benchmarks.ordinary_tables import ORDINARY
 
 HOSTS = 10
@@ -38,7 +38,7 @@ def run():
                 sum(s in [f.subject for f in t.cv.audit(target=y).suspects] for t, y, s in each)
             )
         print(f"| {plant.__name__} | {counts[0]} of {len(hosts)} | {counts[1]} |", flush=True)
-    named += [(name, target) for name, _, target in (*entries(CLUSTERED), *entries(UNTUNED))]
+    named += [(name, target) for name, _, target in (*entries(CLUSTERED), *entries(FURTHER))]
     flagged = 0
     for name, target in named:
         if found := made_before_the_split(loaded(name).cv.holdout(), target):

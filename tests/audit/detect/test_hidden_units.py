@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tests.audit.reading import loud, suspected
-from tests.support import quietly
+from tests.support import dataset, quietly
 
 both = pytest.mark.parametrize("leaks", [True, False])
 
@@ -81,3 +81,15 @@ def test_sequences_with_a_few_changes(make, leaks):
     report = make(data | {"set": ["train"] * 300 + ["test"] * 100}).cv.audit()
     found = [(f.check, f.counts["contaminated_test_rows"]) for f in report.suspects]
     assert found == [("near_duplicates", 40)] * leaks
+
+
+def test_a_few_named_individuals_are_units_and_a_treatment_is_not(make):
+    scores = dataset("nlme/Machines", "Worker", "Machine", "score")
+    report = make(scores).cv.holdout().cv.audit(target="score")
+    assert [suspect.subject for suspect in report.suspects] == ["Worker"]
+
+
+def test_a_ragged_panel_is_known_by_times_that_never_repeat_within_a_unit(make):
+    columns = dataset("nlme/Ovary", "Mare", "Time", "follicles")
+    frame = make(dict(zip(("v0", "v1", "v2"), columns.values(), strict=True)))
+    assert [s.subject for s in frame.cv.holdout().cv.audit(target="v2").suspects] == ["v0"]

@@ -9,7 +9,7 @@ import polars as pl
 
 from foldframe.arrays import Array, Coded, count, gather, pair, tally
 from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
-from foldframe.audit.profile.names import Hint, hint_of
+from foldframe.audit.profile.names import Hint, hint_of, names_an_individual
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.computed import Extraction
@@ -22,6 +22,8 @@ LEAST_KEYS, _LEAST_PANEL = 12, 5
 _LEAST_REPEATED, _MOST_IN_ONE = 0.1, 0.5
 # A column is alike within a key if this share of it goes with the key, by this many deviations.
 _LEAST_SHARE, _LEAST_Z = 0.2, 4.0
+# A few individuals cannot give that many, and their name is evidence too.
+_LEAST_Z_OF_INDIVIDUALS = 2.0
 # Without a name to go by, a unit has very many keys, or many that a column goes closely with.
 _MANY_KEYS, _VERY_MANY_KEYS, _CLOSE_SHARE = 30, 100, 0.5
 _SHUFFLES, _LEAST_CHANCE = 2_000, 0.02
@@ -111,8 +113,9 @@ class UnitIdFinder:
             return None
         step = self._panel_step(key)
         steps, is_named = step.codes.size if step else 0, hint == "unit"
-        is_panel = step is not None and step.is_ordered
-        is_even = is_named and key.counts.max() <= 2 * key.counts.min()
+        is_panel = step.is_ordered if step else self._is_ragged_panel(key)
+        is_individual = is_named and names_an_individual(key.name)
+        is_even = is_individual or (is_named and key.counts.max() <= 2 * key.counts.min())
         if key.codes.size < (_LEAST_PANEL if is_panel or is_even or is_stem(key) else LEAST_KEYS):
             return None
         if key.kind == "whole" and _is_measurement(key, is_named or is_panel):
@@ -131,7 +134,7 @@ class UnitIdFinder:
         alike = [
             (other.name, float(share))
             for other, share, z in zip(self._evidence, shares, sure, strict=True)
-            if z > _LEAST_Z
+            if z > (_LEAST_Z_OF_INDIVIDUALS if is_individual else _LEAST_Z)
             and share > 0.02
             and other.name not in sources_of(key)
             and not is_same_key(key, other)
@@ -146,7 +149,7 @@ class UnitIdFinder:
             evidence * np.log(key.codes.size) * (key.known / len(self._sample)) * (1 + is_panel / 2)
         )
         # Where one key has much of the table, as a home country does, its name misleads.
-        is_named = is_named and key.counts.max() <= 0.2 * key.known + 1
+        is_named = is_individual or (is_named and key.counts.max() <= 0.2 * key.known + 1)
         is_unit = is_named or (hint is None and (is_panel or self._has_a_units_form(key, alike)))
         return UnitId(key, float(strength), alike, not is_unit, is_panel=is_panel)
 
@@ -167,9 +170,25 @@ class UnitIdFinder:
             return None
         for step in sorted(self._evidence, key=lambda variable: not variable.is_ordered):
             fits = key.counts.max() <= step.codes.size <= key.known / (0.7 * key.codes.size)
-            if fits and tally(pair(_with_missing(key), _with_missing(step)))[1].max() == 1:
+            if fits and _never_repeats(key, step):
                 return step
         return None
+
+    def _is_ragged_panel(self, key: Variable) -> bool:
+        """Whether a column in order never repeats within a key, where chance would often do so."""
+        n, mates = key.known, float(key.counts @ (key.counts - 1)) / 2
+        enough = 4 + 2 * np.log1p(len(self._evidence))
+        for step in (
+            v for v in self._evidence if v.is_ordered and v.counts.max(initial=0) <= key.codes.size
+        ):
+            by_chance = mates * float(step.counts @ (step.counts - 1)) / (n * (n - 1))
+            if by_chance > enough and _never_repeats(key, step):
+                return True
+        return False
+
+
+def _never_repeats(key: Variable, step: Variable) -> bool:
+    return bool(tally(pair(_with_missing(key), _with_missing(step)))[1].max() == 1)
 
 
 def _beyond_steps(features: Array, step: Variable) -> Array:

@@ -7,15 +7,21 @@ from typing import Literal
 type Hint = Literal["unit", "category", "measurement"]
 
 _ID_WORDS = "id ids uid uuid guid key number no nr num serial"
+# A table with such a column has repeated measures, however few the individuals.
+_INDIVIDUALS = """
+    patient subject subj participant person individual respondent child pupil student volunteer
+    infant baby athlete worker employee operator judge rater annotator speaker animal rat mouse dog
+    cow calf pig sheep goat horse mare bird chick hen fish rabbit monkey specimen
+"""
 _UNITS = """
-    patient subject subj participant person individual respondent child pupil student teacher
-    instructor user customer client account member household family couple mother parent player
-    author speaker writer annotator rater doctor physician provider hospital clinic centre center
+    teacher instructor user customer client account member household family couple mother parent
+    player author writer doctor physician provider hospital clinic centre center
     site school classroom firm company employer store shop seller vendor merchant device sensor
-    machine engine unit animal litter herd brood nest plot tree plant ticket order booking session
+    machine engine unit litter herd brood nest plot tree plant ticket order booking session
     encounter case episode recording video clip scan slide document doc article thread
     conversation dialogue dialog match game trip cluster batch lot molecule compound protein item
     product name tailnum village community comm district county state country station plate region
+    farm lab laboratory
 """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job
@@ -35,7 +41,7 @@ _STEPS = {"time", "visit", "wave", "period", "step", "round", "occasion"}
 _WORDS: dict[Hint, frozenset[str]] = {
     "measurement": frozenset(_MEASUREMENTS.split()),
     "category": frozenset(_CATEGORIES.split()),
-    "unit": frozenset([*_ID_WORDS.split(), *_UNITS.split()]),
+    "unit": frozenset([*_ID_WORDS.split(), *_INDIVIDUALS.split(), *_UNITS.split()]),
 }
 
 
@@ -59,7 +65,15 @@ def hint_of(name: Hashable) -> Hint | None:
                 return hint
         if word.endswith("num") or word.removesuffix("id") in _WORDS["unit"]:
             return "unit"
+        if word in ("hid", "hhid", "pid", "sid", "cid", "fid", "tid", "gid"):
+            return "unit"
     return None
+
+
+def names_an_individual(name: Hashable) -> bool:
+    """As `Subject` and `patient_id` do, but not `patient_group`."""
+    words = [word for word in words_of(name) if word not in _ID_WORDS.split()]
+    return len(words) == 1 and words[0].removesuffix("id") in _INDIVIDUALS.split()
 
 
 def is_placeholder(name: Hashable) -> bool:
