@@ -8,7 +8,7 @@ import pytest
 from tests.audit.clinic import clinic
 from tests.audit.reading import loud, noted, suspected
 from tests.benchmarks.audit_tables import loaded
-from tests.support import as_dict
+from tests.support import as_dict, dataset, finding
 
 
 def real(make, name):
@@ -191,3 +191,8 @@ def test_ids_past_a_floats_digits_and_endless_windows_are_read(make):
     data["k"] = [2**63 - 1 - int(who[1:]) for who in data.pop("who")]
     data["start"] = data["end"] = np.r_[np.inf, data["pulse"][1:]]
     assert suspected(make(data).cv.holdout().cv.audit(target="y")) == ["k"]
+
+
+def test_a_measurement_in_whole_numbers_is_not_taken_for_classes(make):
+    frame = make(dataset("openintro/nba_players_19", "height", "position")).cv.holdout()
+    assert finding(frame.cv.audit(target="height"), "balance").status == "skipped"

@@ -66,11 +66,13 @@ def by_hand(files):
 
 
 def compare(files, rows, peer_name, peer):
-    theirs = min(seconds(peer) for _ in range(3))
     for name, opened in OPENERS.items():
         with queries() as sent:
-            ours = min(seconds(lambda opened=opened: printed(opened(files))) for _ in range(2))
-        cells = f"{ours:.1f} s | {sent.call_count // 2} | {peer_name}, {theirs:.1f} s"
+            printed(opened(files))
+        # In turns, so that a slow spell of the machine hits both.
+        calls = peer, lambda opened=opened: printed(opened(files))
+        theirs, ours = np.min([list(map(seconds, calls)) for _ in range(3)], axis=0)
+        cells = f"{ours:.1f} s | {sent.call_count} | {peer_name}, {theirs:.1f} s"
         print(f"| {name} | {rows:,} | {cells} | {ours / theirs:.1f} times its time |", flush=True)
 
 

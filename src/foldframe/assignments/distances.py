@@ -17,7 +17,7 @@ _MOST_COLUMNS = 20
 
 
 class Survey:
-    """A table's `points`, and the `places` where the model will predict."""
+    """A table's `points`, and the places where the model will predict."""
 
     def __init__(self, table: Table, rule: Distances, holdouts: Sequence[SplitColumn]) -> None:
         self._rows = table.summarise([])
@@ -35,10 +35,14 @@ class Survey:
                 "Matching needs to=, a frame of the rows where the model will predict, since this "
                 f"frame has no test rows with {rule.coordinates!r} to stand for them."
             )
-        self.places: Array = to[sample_of(to)]
+        self._places: Array = to[sample_of(to)]
 
     def points_of(self, rows: RowSummary) -> Array:
         return self.points if rows.positions is None else self.points[rows.positions]
+
+    def deployed(self, rows: RowSummary) -> Array:
+        """How far the places are from these rows. A test row is not measured from itself."""
+        return gaps(self._places, self.points_of(rows.where(rows.pick(self._is_usable))))
 
     def judged(self, assignments: Sequence[Assignment]) -> list[Assignment]:
         """Those worth comparing. The test rows cannot be judged by themselves."""
@@ -57,8 +61,7 @@ class Survey:
         if not validating:
             return None
         placed = np.logical_or.reduce([column.is_placed(self._rows.read) for column in columns])
-        deployed = gaps(self.places, self.points[placed & self._is_usable])
-        return Match(np.concatenate(validating), deployed)
+        return Match(np.concatenate(validating), self.deployed(self._rows.where(placed)))
 
     def _validating(self, column: SplitColumn) -> Iterator[Array]:
         used = column.is_placed(self._rows.read) & self._is_usable

@@ -64,6 +64,8 @@ class PolarsLazyTable(EngineTable):
     def aggregate(self, query: Query, keys: Sequence[str], spans: Sequence[str] = ()) -> Query:
         # With many keys, the streaming group-by holds nearly every row, so it is given batches.
         def merged(parts: list[pl.DataFrame]) -> pl.DataFrame:
+            if len(filled := [part for part in parts if len(part)]) == 1:
+                return filled[0]
             lows, highs = pl.col(spans).min(), pl.col([f"{span}_max" for span in spans]).max()
             return pl.concat(parts).group_by(keys).agg(pl.col("rows").sum(), lows, highs)
 

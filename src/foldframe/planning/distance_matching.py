@@ -1,4 +1,4 @@
-"""Nearest-neighbour distance matching (Linnenbrink et al., 2024), in linear memory.
+"""Nearest-neighbour distance matching, in linear memory.
 
 The points are clustered ever more finely, and each clustering is dealt to the folds. The best
 folds have validation distances most like those at which the model will predict.

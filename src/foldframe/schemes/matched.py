@@ -21,7 +21,6 @@ from foldframe.planning.balance import Goal, level, search
 from foldframe.planning.distance_matching import (
     Match,
     clusterings,
-    gaps,
     gaps_to_other_folds,
     sample_of,
 )
@@ -61,7 +60,7 @@ class MatchedScheme[Frame](FrameMethods[Frame]):
         """Add a column `fold` that validates at the distances at which the model will predict.
 
         The distance from a validation row to the nearest training row is then distributed like
-        that from the rows of `to`. No row is lost, and no fold has over half of the rows.
+        that from the rows of `to`. No row is lost, but the folds may differ in size.
 
         Args:
             *columns: The axes of a plane, numeric features, or one column of vectors.
@@ -108,8 +107,8 @@ class MatchedScheme[Frame](FrameMethods[Frame]):
         survey = Survey(call.table, rule, call.all_holdouts)
         for whole in call.pools():
             pool = _located(call, whole, survey, rule)
-            (name,), points = call.column_names(pool), survey.points_of(pool.rows)
-            call.write(pool, name, _best_folds(call, pool, points, survey.places, k, rule))
+            (name,) = call.column_names(pool)
+            call.write(pool, name, _best_folds(call, pool, survey, k, rule))
         return call.finish()
 
 
@@ -124,14 +123,11 @@ def _located(call: SchemeCall[Any], pool: Pool, survey: Survey, rule: Distances)
 
 
 def _best_folds(
-    call: SchemeCall[Any], pool: Pool, points: Array, places: Array, k: int, rule: Distances
+    call: SchemeCall[Any], pool: Pool, survey: Survey, k: int, rule: Distances
 ) -> Array:
     require_groups(call, pool, k, f"k={k} folds")
-    tally, sample, deployed = (
-        GroupTally(call, pool, Spread(k)),
-        sample_of(points),
-        gaps(places, points),
-    )
+    tally, points = GroupTally(call, pool, Spread(k)), survey.points_of(pool.rows)
+    sample, deployed = sample_of(points), survey.deployed(pool.rows)
     tally.refuse_chained(0.5)
     each = (gather(labels, pool.groups.codes) for labels in _deals(tally, points, k))
     matches = (

@@ -369,7 +369,9 @@ class Planner:
 
     def _harmless_repair(self, request: Request, some: Sequence[Assignment]) -> Plan | None:
         """Of these assignments alone."""
-        if not some:
+        if not some or (
+            len(some) == len(request.assignments) and self._at_least(request, Cost()).harm
+        ):
             return None
         if len(some) < len(request.assignments):
             names = [a.columns[0].name if a.is_holdout else a.name for a in some]

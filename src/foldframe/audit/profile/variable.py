@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, Coded, count, gather
+from foldframe.audit.profile.names import hint_of
 from foldframe.audit.profile.text import QUANTITIES, Meaning, read_quantities
 from foldframe.backends.dispatch import open_memory_table
 from foldframe.backends.encoding import as_whole_numbers, is_categorical
@@ -87,7 +88,7 @@ class Variable:
         """Many numbers name classes only where they count up from 0 or 1, as an encoder's do."""
         if self.kind != "whole" or self.codes.size <= _ALWAYS_CLASSES:
             return self.kind in ("fraction", "time") and self.codes.size > 2
-        if self.thins_out:
+        if self.thins_out or hint_of(self.name) == "measurement":
             return True
         least, most = self.values.min(), self.values.max()
         is_encoded = least in (0, 1) and most in (self.codes.size - 1, self.codes.size)

@@ -45,9 +45,7 @@ class SharedKeys:
     check: str
     keys: Sequence[Key]
 
-    def run(
-        self,
-    ) -> Outcome:
+    def run(self) -> Outcome:
         table, findings, guilty = self.request.table, list[Finding](), list[SplitColumn]()
         for assignment in self.request.comparable:
             unplaced = list(with_nulls_as_test(self.request.catalog, assignment))
