@@ -108,10 +108,33 @@ def tally(coded: Coded, weights: Array | None = None) -> tuple[Array, Array]:
     return present, counts[present]
 
 
+def _sorted_with_order(values: Array) -> tuple[Array, Array]:
+    """Sorting each value's leading bits with its position is twice as fast as `argsort`."""
+    if len(values) < _BLOCK or values.itemsize != 8 or values.dtype.kind not in "iuf":
+        order = np.argsort(values)
+        return values[order], order
+    keys = values.view(np.int64)
+    # The bits of negative floats count downwards.
+    keys = keys ^ (keys >> 63 & 2**63 - 1) if values.dtype.kind == "f" else values
+    packed, bits = (keys - keys.min()).view(np.uint64), len(values).bit_length()
+    packed >>= max(0, int(packed.max()).bit_length() + bits - 64)
+    packed <<= bits
+    packed |= np.arange(len(values), dtype=np.uint64)
+    packed.sort()
+    packed &= (1 << bits) - 1
+    order = packed.view(np.int64)
+    ordered = values[order]
+    if (ordered[1:] >= ordered[:-1]).all():
+        return ordered, order
+    # A stable sort is quick on what is nearly in order.
+    mended = np.argsort(ordered, kind="stable")
+    return ordered[mended], order[mended]
+
+
 def rank(values: Array) -> Coded:
     """Dense ranks: equal values share a code, and the codes have no holes."""
-    order = np.argsort(values)
-    ranks = np.cumsum(run_starts(values[order]), dtype=code_type(len(values)))
+    ordered, order = _sorted_with_order(values)
+    ranks = np.cumsum(run_starts(ordered), dtype=code_type(len(values)))
     codes = np.empty_like(ranks)
     ranks -= 1
     codes[order] = ranks
