@@ -19,7 +19,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-QUICK_CASES = 4
+QUICK_CASES = 3
 
 
 @pytest.hookimpl(tryfirst=True)

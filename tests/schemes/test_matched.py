@@ -114,8 +114,10 @@ def test_it_composes_with_groups_classes_a_holdout_and_inner_folds(make):
 def test_test_rows_that_get_folds_too_are_not_measured_from_themselves(make):
     points, _ = sampled(25)
     frame = make(columns(points) | {"set": ["test" if n % 25 < 5 else "train" for n in range(400)]})
-    folds = np.array(values(frame.cv.matched("x0", "x1", within=None), "fold")).reshape(-1, 25)
-    assert (folds == folds[0]).mean() > 0.9
+    folds = np.array(values(frame.cv.matched("x0", "x1", within=None), "fold"))
+    is_test, apart = np.arange(400) % 25 < 5, cdist(points, points)
+    validating = np.where(folds[:, None] != folds, apart, np.inf).min(axis=1)
+    assert np.median(validating) > 0.5 * np.median(apart[is_test][:, ~is_test].min(axis=1))
 
 
 def test_the_remedy_runs_and_too_far_is_only_a_note(make):
