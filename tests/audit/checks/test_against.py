@@ -66,3 +66,11 @@ def test_nothing_to_compare_is_no_pass(make):
         new.cv.check(duplicates=True, against=old)
     with pytest.raises(ff.FoldframeError, match="no hold-out"):
         new.cv.check(group="id", against=make({"id": ["c"]}))
+
+
+def test_an_earlier_release_of_the_same_height_is_read_by_its_own_keys(make):
+    sides = ["test"] * 3 + ["train"] * 17
+    earlier = make({"patient": [*range(20)], "set": sides})
+    release = make({"patient": [*range(19, -1, -1)], "set": sides})
+    report = release.cv.check(group="patient", against=earlier)
+    assert [fix.rows_lost for f in report.findings for fix in f.fixes if fix.code][:1] == [3]

@@ -124,7 +124,8 @@ class Planner:
         stored = (
             n for n in request.data_columns if request.table.is_column(n) and not Name.parse(n)
         )
-        with silenced(), reusing(request.table, [*stored]):
+        # An earlier release has other rows under the same names.
+        with silenced(), reusing(request.table, [] if request.arguments.against else [*stored]):
             yield
 
     def advised(self) -> list[Finding]:
