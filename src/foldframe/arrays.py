@@ -1,6 +1,8 @@
 """Counting, ranking and looking up integer codes, without row-sized temporaries."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +13,8 @@ type Array = NDArray[Any]
 
 # NumPy widens indices to 64 bits. Doing so a block at a time keeps the copy in cache.
 _BLOCK = 1 << 16
+_MOST_THREADS = 4
+_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,23 @@ def code_type(size: int) -> type[np.signedinteger[Any]]:
 
 def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
+
+
+def in_threads[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    """For work in NumPy, Polars or scikit-learn, which let go of the interpreter."""
+    if len(items := list(items)) < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor(min(_MOST_THREADS, os.process_cpu_count() or 1)) as pool:
+        return list(pool.map(work, items))
+
+
+def joint_hash(columns: Iterable[Array]) -> Array:
+    """One hash for each row, from each column's 64-bit hashes."""
+    first, *others = columns
+    for hashes in others:
+        first = first * _ODD_MULTIPLIER
+        first += hashes
+    return first
 
 
 def gather(table: Array, codes: Array) -> Array:

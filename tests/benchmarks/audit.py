@@ -3,7 +3,7 @@
 from collections import Counter
 
 from tests.audit.fixes.rules import broken_rules
-from tests.benchmarks.audit_tables import CLUSTERED, FURTHER, UNTUNED, disguised, entries, loaded
+from tests.benchmarks.audit_tables import TUNED, UNTUNED, disguised, entries, loaded
 from tests.benchmarks.ordinary_tables import ORDINARY
 
 HALVES = ("tuning", "reporting")
@@ -53,7 +53,7 @@ def names_it(finding, frame, unit):
 
 
 def units(half, tally):
-    for place, (name, unit, target) in enumerate(entries((CLUSTERED + FURTHER[1:], UNTUNED)[half])):
+    for place, (name, unit, target) in enumerate(entries((TUNED, UNTUNED)[half])):
         frame = as_published(loaded(name), target, place)
         report = frame.cv.audit(target=target)
         named = [f for f in report.suspects[:3] if names_it(f, frame, unit)]

@@ -41,7 +41,7 @@ def grouped_tables(half):
 
 def impact_of(table, unit, target):
     findings = table.cv.kfold().cv.audit(target=target, group=unit, duplicates=False).findings
-    leaks = [f.subject for f in findings if f.check == "target_leak" and f.is_suspect]
+    leaks = [name for f in findings if f.check == "target_leak" for name in f.compared]
     return next(f.impact for f in findings if f.check == "group"), leaks
 
 
@@ -64,7 +64,7 @@ def run(half=1):
         impact, leaks = impact_of(table, unit, target)
         if impact is None or len(impacts) == TABLES:
             continue
-        own = [true_gap(m, table.drop(columns=leaks), unit, target) for m in MODELS.values()]
+        own = [true_gap(m, table.drop(columns=list({*leaks} - {unit})), unit, target) for m in MODELS.values()]
         if not impact.low <= own[0] <= impact.high or (own[0] > 0.1 and impact.low <= 0):
             print(
                 f"- {name}: {impact.low:.3f} to {impact.high:.3f}; the forest's gap is {own[0]:.3f}"

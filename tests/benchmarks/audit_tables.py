@@ -53,7 +53,8 @@ DAAG/science school like
 carData/OBrienKaiserLong id score; carData/Wong id piq; MASS/petrol No Y
 causaldata/castle sid l_homicide; ggplot2/txhousing city sales
 """
-UNTUNED = """
+# Many of these have a dozen units or fewer.
+SMALL = """
 nlme/Alfalfa Block Yield; nlme/Assay Block logDens; nlme/Glucose Subject conc; nlme/IGF Lot conc
 nlme/Oats Block yield; nlme/PBG Rabbit deltaBP; nlme/Rail Rail travel; nlme/Relaxin Run cAMP
 nlme/Spruce Tree logSize; nlme/Tetracycline1 Subject conc; nlme/Wafer Wafer current
@@ -71,9 +72,37 @@ wooldridge/countymurders countyid murdrate; wooldridge/school93_98 schid math4
 carData/Soils Block pH; DAAG/ant111b site harvwt; DAAG/kiwishade plot yield; DAAG/tinting id it
 openintro/evals prof_id score; causaldata/organ_donations State Rate; causaldata/abortion fip lnr
 dslabs/us_contagious_diseases state count; tidyr/us_rent_income NAME estimate; mlmRev/star id math
-medicaldata/theoph Subject conc; Stat2Data/FranticFingers ID Rate
+medicaldata/theoph Subject conc; Stat2Data/FranticFingers Subj Rate
 HistData/GaltonFamilies family childHeight; ratdat/complete plot_id weight
 mosaicData/Galton family height
+"""
+TUNED = CLUSTERED + FURTHER[1:] + SMALL[1:]
+UNTUNED = """
+boot/cane block r; causaldata/adult_services id lnw; datasets/morley Expt Speed
+Ecdat/PatentsHGH cusip logr; HLMdiag/ahd subject sbvalue; HLMdiag/autism childid vsae
+HLMdiag/radon county log.radon; HLMdiag/wages id lnw; KMsurv/rats litter tumor
+lattice/barley site yield; MASS/nlschools class lang; multgee/housing id y
+pscl/presidentialElections state demVote; sampleSelection/nlswork idcode ln_wage
+sandwich/InstInnovation company cites; sandwich/PetersenCL firm y
+Stat2Data/AudioVisual Subject ResponseTime; Stat2Data/Contraceptives ID EE
+Stat2Data/CrackerFiber Subj Calories; Stat2Data/MusicTime Subject TimeGuess
+Stat2Data/RadioactiveTwins TwinPair Rate; Stat2Data/WordMemory Subject Percent
+Stat2Data/HearingTest Subj Percent; Stat2Data/VisualVerbal Subject Time
+Stat2Data/Wrinkle Participant Time; stevedata/wbd_example country lifeexp
+wooldridge/big9salary id salary; wooldridge/elem94_95 distid math4
+wooldridge/lowbrth state lowbrth; wooldridge/gpa3 id trmgpa; mediation/student SCH_ID score
+asaur/ashkenazi famID brcancer; carData/KosteckiDillon id headache
+causaldata/scorecard unitid earnings_med; causaldata/thornton_hiv villnum got
+DAAG/appletaste panelist aftertaste; drc/vinclozolin exper effect
+gt/countrypops country_name population; heplots/Oslo site Cu; ISLR/OJ StoreID Purchase
+mosaicData/HELPfull ID CES_D; mosaicData/Marriage bookpageID age; mstate/prothr id status
+multgee/arthritis id y; nlme/Meat Block score; nlme/Wheat2 Block yield
+openintro/daycare_fines center late_pickups; openintro/resume job_ad_id received_callback
+ordinal/wine judge response; plyr/baseball id hr; reshape2/french_fries subject potato
+sampleSelection/RandHIE zper meddol; stevedata/coffee_imports country value
+stevedata/Dee04 schoolid register; stevedata/PPGE country govtspendgdp
+stevedata/PRDEG country rgdp; tidyr/cms_patient_care ccn score
+tidyr/cms_patient_experience org_pac_id prf_rate; gt/pizzaplace id price
 """
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Collection, Hashable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,7 +12,7 @@ lazy from sklearn import config_context
 lazy from sklearn.feature_extraction.text import HashingVectorizer
 lazy from sklearn.tree import ExtraTreeRegressor
 
-from foldframe.arrays import Array, Coded
+from foldframe.arrays import Array, Coded, in_threads
 from foldframe.audit.finding import Impact
 from foldframe.audit.profile.table import TableProfile
 from foldframe.audit.profile.variable import Variable
@@ -71,9 +70,7 @@ def measure_impact(
     has_mate = in_fold < np.bincount(drawn.units)[drawn.units]
     if not has_mate.any():
         return "no two labelled rows share it"
-    # Trees grow without the GIL.
-    with ThreadPoolExecutor(2) as pool:
-        errors = pool.map(partial(_squared_errors, x, y), (_whole_folds(drawn.units), shuffled))
+    errors = in_threads(partial(_squared_errors, x, y), (_whole_folds(drawn.units), shuffled))
     honest, leaky = (each / variance for each in errors)
     gap, low, high = _gap(honest[has_mate], leaky[has_mate], drawn.units[has_mate])
     score = float(1 - np.average(honest, weights=drawn.weights))

@@ -1,6 +1,6 @@
 """Turns a column into codes and distinct values, hashing each row at most once."""
 
-from concurrent.futures import ThreadPoolExecutor
+import math
 from dataclasses import dataclass
 from typing import cast
 
@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array, Coded, blocks, code_type, rank, representatives
+from foldframe.arrays import Array, Coded, blocks, code_type, in_threads, rank, representatives
 
 # The units in which dates and times are stored.
 NANOSECONDS = {"d": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _MANY_ROWS = 50_000
-_FEW_LABELS, _THREADS = 3, 4
+_FEW_LABELS = 3
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,16 @@ def with_null(values: pl.Series) -> pl.Series:
 
 
 def without_nan(values: pl.Series) -> pl.Series:
-    return values.fill_nan(None) if values.dtype.is_float() else values
+    # A sum shows any NaN, in far less time than it takes to look for them.
+    may_have_nan = values.dtype.is_float() and math.isnan(values.sum())
+    return values.fill_nan(None) if may_have_nan else values
+
+
+def taken(values: pl.Series, positions: Array | None) -> pl.Series:
+    """`gather` plans a query, which takes twenty times as long on a short column."""
+    return (
+        values if positions is None else values[pl.Series(positions.astype(np.uint32, copy=False))]
+    )
 
 
 def as_whole_numbers(values: pl.Series) -> pl.Series | None:
@@ -133,8 +142,7 @@ def _encode_digests(series: pl.Series) -> Encoded | None:
     def are_equal(block: slice) -> bool:
         return values.gather(digests.codes[block]).equals(series[block])
 
-    with ThreadPoolExecutor(_THREADS) as pool:
-        is_sound = all(pool.map(are_equal, blocks(len(series), 1 << 17)))
+    is_sound = all(in_threads(are_equal, blocks(len(series), 1 << 17)))
     return Encoded(digests.codes, values, digests.all_used) if is_sound else None
 
 

@@ -14,6 +14,7 @@ from foldframe.backends.encoding import (
     Encoded,
     encode,
     mostly_distinct,
+    taken,
     with_null,
     without_extension,
 )
@@ -26,6 +27,16 @@ _MASKED = (pd.arrays.IntegerArray, pd.arrays.FloatingArray, pd.arrays.BooleanArr
 
 def holds_objects(column: pd.Series[Any]) -> bool:
     return column.dtype == object or getattr(column.dtype, "storage", None) == "python"
+
+
+def holds_containers(column: pd.Series[Any]) -> bool:
+    """Whether a column of objects starts with any that cannot be a key."""
+    try:
+        if pd.api.types.infer_dtype(column.to_numpy()[:1000]) != "string":
+            to_encoded(column.iloc[:1000])
+    except TypeError:
+        return True
+    return False
 
 
 def to_polars(column: pd.Series[Any]) -> pl.Series:
@@ -43,7 +54,7 @@ def to_polars(column: pd.Series[Any]) -> pl.Series:
             encoded = to_encoded(column)
         except TypeError:
             return _from_nested(column)
-        return encoded.values.gather(encoded.codes)
+        return taken(encoded.values, encoded.codes)
     if isinstance(dtype, pd.PeriodDtype):
         return to_polars(column.dt.start_time)
     if dtype.kind in "mM":

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import polars as pl
-from pandas.api.types import infer_dtype
 
 from foldframe.arrays import Array
 from foldframe.backends import pandas_columns
 from foldframe.backends.computed import Computed
-from foldframe.backends.encoding import Encoded
+from foldframe.backends.encoding import Encoded, taken
 from foldframe.backends.labels import Labels
 from foldframe.backends.lists import Lists
 from foldframe.backends.memory_table import MemoryTable
@@ -22,6 +21,7 @@ from foldframe.errors import FoldframeError, counted
 _MOST_INSERTED = 3
 # In a frame of more columns, an insertion may make pandas warn that it is fragmented.
 _MOST_UNFRAGMENTED = 100
+_FEW_ROWS = 20_000
 
 
 def _beside(frame: pd.DataFrame, arrays: Mapping[Any, Any]) -> pd.DataFrame:
@@ -52,6 +52,7 @@ class PandasTable(MemoryTable):
             for place, name in enumerate(native.index.names)
         }
         self.levels = [name for name in self._levels if name not in self.names]
+        self._opened: dict[Hashable, pd.Series[Any]] = {}
 
     def is_readable(self, name: object) -> bool:
         return (isinstance(name, str | int) and name in self._levels) or super().is_readable(name)
@@ -67,19 +68,23 @@ class PandasTable(MemoryTable):
         return name if levels == 1 or isinstance(name, tuple) else (name, *[""] * (levels - 1))
 
     def _column(self, name: Hashable) -> pd.Series[Any]:
-        if name in self.computed or self.is_column(name):
-            column: pd.Series[Any] = (
-                self.computed[name] if name in self.computed else self.native[self._label(name)]
-            )
+        if name in self.computed:
+            column: pd.Series[Any] = self.computed[name]
             return column
-        return pd.Series(self.native.index.get_level_values(self._levels[name]), copy=False)
+        if name not in self._opened:
+            self._opened[name] = (
+                self.native[self._label(name)]
+                if self.is_column(name)
+                else pd.Series(self.native.index.get_level_values(self._levels[name]), copy=False)
+            )
+        return self._opened[name]
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
         column = self._column(name)
-        if column.dtype == object and self.is_reused(name):
-            # Python objects are slow to convert, and the same ones will be asked for again.
+        if self.is_reused(name) or (self.height <= _FEW_ROWS and self.is_column(name)):
+            # A conversion costs more than its rows, and the same column will be asked for again.
             whole = self.remember(("series", name), lambda: pandas_columns.to_polars(column), name)
-            return whole if positions is None else whole.gather(positions)
+            return taken(whole, positions)
         if positions is not None:
             column = pd.Series(
                 column.array.take(positions), dtype=column.dtype, name=name, copy=False
@@ -105,13 +110,9 @@ class PandasTable(MemoryTable):
         if isinstance(column.dtype, pd.ArrowDtype):
             # Only lists, maps and structs have fields.
             return bool(column.dtype.pyarrow_dtype.num_fields)
-        if column.dtype != object or infer_dtype(column.to_numpy()[:1000]) == "string":
-            return False
-        try:
-            pandas_columns.to_encoded(column.iloc[:1000])
-        except TypeError:
-            return True
-        return False
+        return column.dtype == object and self.remember(
+            ("nested", name), lambda: pandas_columns.holds_containers(column), name
+        )
 
     def lists(self, name: Hashable) -> Lists:
         column = self._column(name)
@@ -168,7 +169,7 @@ class PandasTable(MemoryTable):
         return {name: self._column(name).array[::step].tolist() for name in texts}
 
     def detach(self) -> None:
-        self.native = self.native.copy(deep=False)
+        self.native, self._opened = self.native.copy(deep=False), {}
 
     def zone(self, name: Hashable) -> Any:
         return getattr(self._column(name).dtype, "tz", None) or super().zone(name)
@@ -194,9 +195,9 @@ class PandasTable(MemoryTable):
         return dtype.freq if isinstance(dtype, pd.PeriodDtype) else None
 
     def take(self, positions: Array) -> pd.DataFrame:
-        taken = self.native.take(positions)
+        rows = self.native.take(positions)
         # Every row in order would share the frame's memory, and NumPy can write into that.
-        return taken.copy() if len(positions) == self.height else taken
+        return rows.copy() if len(positions) == self.height else rows
 
     def _as_lists(self, positions: Array) -> list[list[Any]]:
         rows = self.take(positions)

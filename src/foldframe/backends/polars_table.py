@@ -12,7 +12,7 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.backends.computed import Computed
-from foldframe.backends.encoding import is_text, without_extension
+from foldframe.backends.encoding import is_text, taken, without_extension
 from foldframe.backends.labels import Labels, each_to_polars
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.backends.pandas_columns import to_polars
@@ -41,8 +41,7 @@ class PolarsTable(MemoryTable):
         return self._zones.get(name) or super().zone(name)
 
     def series(self, name: Hashable, positions: Array | None = None) -> pl.Series:
-        series = self._whole(name)[0]
-        return series if positions is None else series.gather(positions)
+        return taken(self._whole(name)[0], positions)
 
     def _stored(self, name: Hashable) -> pl.Series:
         return self.computed[name] if name in self.computed else self._column(str(name))

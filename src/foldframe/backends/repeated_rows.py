@@ -5,13 +5,12 @@ from collections.abc import Callable, Hashable, Sequence
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array
+from foldframe.arrays import Array, joint_hash
 from foldframe.backends.encoding import mostly_distinct
 from foldframe.backends.memory_table import MemoryTable, comparable
 
 type Roughly = Callable[[Hashable, pl.Series], pl.Series]
 _FEW_TEXTS, _FEW_CELLS = 4, 200_000
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 def possible_repeats(table: MemoryTable, names: Sequence[Hashable], roughly: Roughly) -> Array:
@@ -29,8 +28,8 @@ def possible_repeats(table: MemoryTable, names: Sequence[Hashable], roughly: Rou
             # Many short columns of text are compared sooner than they are hashed.
             kept = _repeated(hashes)
             return kept if positions is None else positions[kept]
-        hashes *= _ODD_MULTIPLIER
-        hashes += roughly(name, comparable(table.series(name, positions))).hash().to_numpy()
+        own = roughly(name, comparable(table.series(name, positions))).hash().to_numpy()
+        hashes = joint_hash([hashes, own])
         if index == len(names) or mostly_distinct(hashes):
             kept = _repeated(hashes)
             if len(kept) < len(hashes) or index == len(names):

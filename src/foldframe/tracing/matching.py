@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array
+from foldframe.arrays import Array, joint_hash
 from foldframe.backends.rebuilding import Mark
 from foldframe.errors import FoldframeError, listed
 from foldframe.tracing.outputs import Matched, Output, comparable, differ
@@ -15,7 +15,6 @@ from foldframe.tracing.runner import Runner
 
 # Of the rows, how many a way must account for.
 _MOST_ROWS, _LEAST_DISTINCT = 0.5, 0.3
-_ODD_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Unmatched(Exception):
@@ -107,16 +106,15 @@ def _keeps_positions(runner: Runner, first: Output, unsteady: Collection[Hashabl
 
 def _by_values(output: Output, names: Sequence[Hashable]) -> tuple[Array, Array]:
     """A hash of each input row's values, and of each output row's, that holds from run to run."""
-    hashes = [np.zeros(size, np.uint64) for size in (len(output.variant), len(output))]
+    pairs = []
     for name in names:
         given, returned = output.variant.values(name), output.columns[name]
         if given.dtype.is_numeric() and not (given.abs() > 2**53).any():
             # A null among the altered rows may turn whole numbers into floats.
             given = given.cast(pl.Float64)
-        for total, values in zip(hashes, comparable(given, returned), strict=True):
-            total *= _ODD_MULTIPLIER
-            total += values.hash().to_numpy()
-    return hashes[0].view(np.int64), hashes[1].view(np.int64)
+        pairs.append([values.hash().to_numpy() for values in comparable(given, returned)])
+    inputs, outputs = (joint_hash(side).view(np.int64) for side in zip(*pairs, strict=True))
+    return inputs, outputs
 
 
 def _unchanged_columns(first: Output, unsteady: Collection[Hashable]) -> list[Hashable]:
@@ -128,7 +126,7 @@ def _unchanged_columns(first: Output, unsteady: Collection[Hashable]) -> list[Ha
 
     def is_telling(names: Sequence[Hashable]) -> bool:
         inputs = _by_values(first, names)[0]
-        return bool(names) and len(np.unique(inputs)) >= _LEAST_DISTINCT * len(inputs)
+        return len(np.unique(inputs)) >= _LEAST_DISTINCT * len(inputs)
 
     passed = [name for name in setting.table.unique_names() if name in first.columns]
     passed = [name for name in passed if name not in unsteady and name not in setting.targets]

@@ -93,3 +93,55 @@ def test_a_ragged_panel_is_known_by_times_that_never_repeat_within_a_unit(make):
     columns = dataset("nlme/Ovary", "Mare", "Time", "follicles")
     frame = make(dict(zip(("v0", "v1", "v2"), columns.values(), strict=True)))
     assert [s.subject for s in frame.cv.holdout().cv.audit(target="v2").suspects] == ["v0"]
+
+
+def trial(name, keys, rows_each):
+    """The target is noise, so only the name could say that the key is a unit."""
+    rng, rows = np.random.default_rng(3), len(keys) * rows_each
+    noise = rng.normal(size=(len(keys), rows_each))
+    noise -= noise.mean(axis=1, keepdims=True)
+    return {name: np.repeat(keys, rows_each), "x": rng.normal(size=rows), "y": noise.ravel()}
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "rows_each", "is_suspect"),
+    [
+        ("Block", ["I", "II", "III", "IV"], 12, True),
+        ("Block", ["I", "II", "III"], 16, False),
+        ("batch_id", range(11), 10, True),
+        ("batch_id", range(12), 10, False),
+        ("Subject", range(99), 2, True),
+        ("Subject", range(100), 2, False),
+        ("subject", ["maths", "music", "history", "physics", "sport"], 12, False),
+        ("Variety", ["I", "II", "III", "IV"], 12, False),
+    ],
+)
+def test_a_name_counts_where_units_are_too_few_to_measure(make, name, keys, rows_each, is_suspect):
+    frame = make(trial(name, keys, rows_each)).cv.holdout()
+    report = frame.cv.audit(target="y")
+    assert suspected(report) == [name] * is_suspect
+    assert "are alike, and" not in str(report)
+    assert not mended(frame, report, "y").suspects
+
+
+def test_a_count_of_children_is_no_unit(make):
+    data = trial("child", range(5), 40)
+    data["child"] = np.repeat(range(5), [80, 60, 35, 15, 10])
+    assert not make(data).cv.holdout().cv.audit(target="y").suspects
+
+
+def test_pairs_whose_two_rows_differ_by_a_step_are_not_taken_for_a_counter(make):
+    rng = np.random.default_rng(0)
+    level = rng.normal(size=60).repeat(2) + rng.normal(0, 0.3, 120)
+    data = {"state": [f"s{n // 2}" for n in range(120)], "kind": ["rent", "income"] * 60}
+    frame = make(data | {"y": level + np.tile([0, 50], 60)}).cv.holdout()
+    assert suspected(frame.cv.audit(target="y")) == ["state"]
+
+
+def test_two_keys_that_tie_nearly_the_same_rows_are_one_suspect(make):
+    rng, units = np.random.default_rng(0), np.arange(150).repeat(8)
+    misspelt = [f"p{unit}" for unit in units]
+    misspelt[0] = "q0"
+    data = {"patient": units, "patient_name": misspelt, "x": rng.normal(size=1_200)}
+    frame = make(data | {"y": rng.normal(size=150)[units] + rng.normal(size=1_200)}).cv.holdout()
+    assert len(frame.cv.audit(target="y").suspects) == 1

@@ -24,7 +24,7 @@ from foldframe.errors import counted, listed
 from foldframe.keys.key import Key, columns_of, either, parse_series
 
 NAME = "suspect_group"
-_LEAST_ROWS = 20
+_LEAST_ROWS, _LEAST_ALONE = 20, 5
 # A broad category is a unit after all if keeping it apart surely costs a model this much.
 _CLEAR_IMPACT = 0.1
 _MOST_WEIGHED = 2
@@ -94,8 +94,10 @@ def _evidence(unit: UnitId, key: Key) -> str:
         clues.append(f"have the same {listed(constant, 3)}")
     if close := [name for name, share in unit.alike if share <= 0.995]:
         clues.append(f"are alike in {listed(close, 3)} beyond chance")
-    if not clues:
+    if not clues and isinstance(unit.key.name, Extraction):
         return f"{key!r} is a stem under which the files are numbered, as the parts of one whole."
+    if not clues:
+        return f"{key!r}{also} is named like a unit, with too few keys to show if rows are alike."
     if unit.is_broad:
         return f"Rows that share {key!r}{also} {', and '.join(clues)}."
     return f"{key!r}{also} behaves like an ID: rows that share it {', and '.join(clues)}."
@@ -171,6 +173,7 @@ def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Cr
         note = _note(each, assignment.name, lead)
         return note.with_impact(impact if isinstance(impact, Impact) else None)
     examples = key_examples(request.table, each.key, worst, 3)
+    alike = "are alike, and " if each.unit and each.unit.alike else ""
     confirming = request.check_of(assignment, group=each.key)
     return Finding(
         NAME,
@@ -180,7 +183,7 @@ def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Cr
         f"sides{in_splits(assignment, found.splits)}. "
         f"{touched.sentence}{request.profile.sample.note}",
         *about,
-        summary=f"Rows that share {each.subject!r} are alike, and are on two sides: {touched}.",
+        summary=f"Rows that share {each.subject!r} {alike}are on two sides: {touched}.",
         splits=found.splits,
         counts=worst.totals | touched.counts,
         compared=list(map(str, each.columns)),
@@ -203,6 +206,14 @@ def _restarts(request: Request, assignment: Assignment, unit: UnitId) -> bool:
     both = np.flatnonzero((sizes[0] * sizes[1])[:-1])
     # Under a random split, a unit seldom has as many rows on the smaller side.
     if len(both) < _LEAST_ROWS / 2 or sizes[1][both].mean() < 0.7 * sizes[0][both].mean():
+        return False
+    # Two units under one key would have twice the rows of a key that is on one side only.
+    totals = (sizes[0] + sizes[1])[:-1]
+    alone = np.delete(totals, both)
+    if (
+        np.count_nonzero(alone) >= _LEAST_ALONE
+        and totals[both].mean() < 1.3 * alone[alone > 0].mean()
+    ):
         return False
     correlations = []
     for axis in (axis for name, _ in unit.alike for axis in sample.variables[name].features().T):

@@ -9,7 +9,7 @@ import polars as pl
 
 from foldframe.arrays import Array, Coded, count, gather, pair, tally
 from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
-from foldframe.audit.profile.names import Hint, hint_of, names_an_individual
+from foldframe.audit.profile.names import Hint, hint_of, names_a_sampling_unit
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.computed import Extraction
@@ -18,15 +18,19 @@ from foldframe.planning.intraclass_correlation import GroupMeans, less_means
 from foldframe.planning.randomness import Stream
 
 # A key has at least so many values, unless each is seen once at every step of another column.
-LEAST_KEYS, _LEAST_PANEL = 12, 5
+LEAST_KEYS, _LEAST_PANEL, _LEAST_BLOCKS = 12, 5, 4
 _LEAST_REPEATED, _MOST_IN_ONE = 0.1, 0.5
 # A column is alike within a key if this share of it goes with the key, by this many deviations.
 _LEAST_SHARE, _LEAST_Z = 0.2, 4.0
-# A few individuals cannot give that many, and their name is evidence too.
-_LEAST_Z_OF_INDIVIDUALS = 2.0
+# Where the name says unit and the column is the target, that is one test and not a search.
+_LEAST_Z_IF_EXPECTED = 2.0
 # Without a name to go by, a unit has very many keys, or many that a column goes closely with.
 _MANY_KEYS, _VERY_MANY_KEYS, _CLOSE_SHARE = 30, 100, 0.5
 _SHUFFLES, _LEAST_CHANCE = 2_000, 0.02
+_NEARLY_ALL = 0.99
+# So many pairs of rows that share a key measure their correlation to within 0.1.
+_TELLING_PAIRS = 100
+_CODE = r"^\s*(\S*\d\S*|\w+ \d+|\w{1,2}|(?i:[ivx]+))\s*$"
 
 
 @dataclass(frozen=True)
@@ -72,7 +76,18 @@ class UnitIdFinder:
             return None
         if is_run_of_frames(key):
             return self._by_likeness(key, "unit") or UnitId(key, 1, [])
-        return self._by_likeness(key, hint) or self._by_rare_repeats(key)
+        return self._by_likeness(key, hint) or self._by_name(key) or self._by_rare_repeats(key)
+
+    def _by_name(self, key: Variable) -> UnitId | None:
+        """Numbered subjects or blocks, too few to show whether their rows are alike."""
+        if not names_a_sampling_unit(key.name) or key.is_row_id or not _is_numbered(key):
+            return None
+        if key.codes.size >= LEAST_KEYS and _pairs_within(key.counts) >= _TELLING_PAIRS:
+            return None
+        repeated = _repeated(key, self._sample.is_copy)
+        # A count of children or of runs has such a name too, but its values are not equally common.
+        is_unit = repeated.size >= max(_LEAST_BLOCKS, key.codes.size / 2) and _is_even(key)
+        return UnitId(key, 0, []) if is_unit else None
 
     def _is_the_target(self, key: Variable) -> bool:
         """Under another name or code, or as a finer form of its classes."""
@@ -114,8 +129,8 @@ class UnitIdFinder:
         step = self._panel_step(key)
         steps, is_named = step.codes.size if step else 0, hint == "unit"
         is_panel = step.is_ordered if step else self._is_ragged_panel(key)
-        is_individual = is_named and names_an_individual(key.name)
-        is_even = is_individual or (is_named and key.counts.max() <= 2 * key.counts.min())
+        is_sampled = is_named and names_a_sampling_unit(key.name)
+        is_even = is_sampled or (is_named and _is_even(key))
         if key.codes.size < (_LEAST_PANEL if is_panel or is_even or is_stem(key) else LEAST_KEYS):
             return None
         if key.kind == "whole" and _is_measurement(key, is_named or is_panel):
@@ -131,10 +146,11 @@ class UnitIdFinder:
         sizes = np.bincount(owners)
         shares = np.bincount(owners, np.minimum(correlation.share, 1)) / sizes
         sure = np.bincount(owners, correlation.z) / np.sqrt(sizes)
+        expected = {self._target} if is_named else set()
         alike = [
             (other.name, float(share))
             for other, share, z in zip(self._evidence, shares, sure, strict=True)
-            if z > (_LEAST_Z_OF_INDIVIDUALS if is_individual else _LEAST_Z)
+            if z > (_LEAST_Z_IF_EXPECTED if is_sampled or other.name in expected else _LEAST_Z)
             and share > 0.02
             and other.name not in sources_of(key)
             and not is_same_key(key, other)
@@ -148,8 +164,7 @@ class UnitIdFinder:
         strength = (
             evidence * np.log(key.codes.size) * (key.known / len(self._sample)) * (1 + is_panel / 2)
         )
-        # Where one key has much of the table, as a home country does, its name misleads.
-        is_named = is_individual or (is_named and key.counts.max() <= 0.2 * key.known + 1)
+        is_named = is_sampled or (is_named and not _is_mostly_one(key))
         is_unit = is_named or (hint is None and (is_panel or self._has_a_units_form(key, alike)))
         return UnitId(key, float(strength), alike, not is_unit, is_panel=is_panel)
 
@@ -176,15 +191,35 @@ class UnitIdFinder:
 
     def _is_ragged_panel(self, key: Variable) -> bool:
         """Whether a column in order never repeats within a key, where chance would often do so."""
-        n, mates = key.known, float(key.counts @ (key.counts - 1)) / 2
+        n, mates = key.known, _pairs_within(key.counts)
         enough = 4 + 2 * np.log1p(len(self._evidence))
         for step in (
             v for v in self._evidence if v.is_ordered and v.counts.max(initial=0) <= key.codes.size
         ):
-            by_chance = mates * float(step.counts @ (step.counts - 1)) / (n * (n - 1))
+            by_chance = mates * 2 * _pairs_within(step.counts) / (n * (n - 1))
             if by_chance > enough and _never_repeats(key, step):
                 return True
         return False
+
+
+def _pairs_within(sizes: Array) -> float:
+    return float(sizes @ (sizes - 1)) / 2
+
+
+def _is_even(key: Variable) -> bool:
+    return bool(key.counts.max() <= 2 * key.counts.min())
+
+
+def _is_mostly_one(key: Variable) -> bool:
+    """Where one key has much of the table, as a home country does, its name misleads."""
+    return bool(key.counts.max() > 0.2 * key.known + 1)
+
+
+def _is_numbered(key: Variable) -> bool:
+    """By numbers, letters or codes, where a school's `subject` has words."""
+    if key.kind != "text":
+        return key.kind == "whole"
+    return key.values.drop_nulls().head(200).cast(pl.String).str.contains(_CODE).all()
 
 
 def _never_repeats(key: Variable, step: Variable) -> bool:
@@ -251,13 +286,13 @@ def is_same_key(one: Variable, other: Variable) -> bool:
 
 
 def _adds_little(key: Variable, stronger: Variable) -> bool:
-    """Whether it is mostly missing, and mostly ties rows that the other ties too."""
-    if 2 * key.known > len(key.values):
-        return False
+    """Whether it ties nearly the same rows; or is mostly missing, and ties few others."""
     is_known = key.codes.codes < key.codes.size
     both = (Coded(v.codes.codes[is_known], v.codes.size + 1) for v in (key, stronger))
-    sizes = tally(pair(*both))[1]
-    return bool(sizes @ (sizes - 1) >= 0.6 * key.counts @ (key.counts - 1))
+    shared, own, theirs = map(_pairs_within, (tally(pair(*both))[1], key.counts, stronger.counts))
+    if 2 * key.known <= len(key.values):
+        return shared >= 0.6 * own
+    return shared >= _NEARLY_ALL * max(own, theirs)
 
 
 def merged(ids: Sequence[UnitId]) -> list[UnitId]:

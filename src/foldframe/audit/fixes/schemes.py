@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TEST, TRAIN, VALID, Kind
 from foldframe.assignments.names import stem_of_folds
@@ -45,7 +47,10 @@ class Shape:
         """Of the sides that do not train, the last first."""
         if self.assignment is None or not (counts := self.assignment.columns[0].counts)[TRAIN]:
             return [_USUAL_TEST]
-        shares = counts[[TEST, VALID]] / counts[:-1].sum()
+        shares = counts[[TEST, VALID]] / (rows := counts[:-1].sum())
+        # In a small table, a fifth is not quite a whole number of rows.
+        round_shares = np.round(shares * 20) / 20
+        shares = np.where(np.abs(round_shares - shares) * rows < 0.75, round_shares, shares)
         return [float(f"{share:.2g}") for share in shares if 0 < share < 0.99] or [_USUAL_TEST]
 
 

@@ -9,6 +9,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
+from foldframe.arrays import Array
 from foldframe.audit.profile.heads import Heads
 from foldframe.audit.profile.text import Meaning, meaning_of
 from foldframe.backends.encoding import as_whole_numbers
@@ -38,6 +39,11 @@ class ColumnProfile:
     def head(self) -> pl.Series:
         """The first values of the side that has most."""
         return max(self.sides, key=lambda side: side.count())
+
+    @cached_property
+    def hashes(self) -> Array:
+        """Of the first values of the side that has most rows."""
+        return max(self.sides, key=len).hash().to_numpy()
 
     @cached_property
     def _is_plain(self) -> bool:
@@ -120,12 +126,10 @@ def is_named_like_an_id(name: Hashable) -> bool:
 
 
 def _may_be_ids(sample: pl.Series) -> bool:
-    if sample.dtype == pl.String:
-        if sample.str.strip_chars().str.contains(r"\s").any():
-            return False
-    elif (
-        not (sample.dtype.is_numeric() and (sample[0] or 0) % 1 == 0)
-        or as_whole_numbers(sample) is None
-    ):
+    if not (sample.dtype == pl.String or sample.dtype.is_numeric()):
         return False
-    return sample.drop_nulls().n_unique() >= 0.98 * len(sample)
+    if sample.n_unique() - sample.has_nulls() < 0.98 * len(sample):
+        return False
+    if sample.dtype == pl.String:
+        return not sample.str.strip_chars().str.contains(r"\s").any()
+    return as_whole_numbers(sample) is not None

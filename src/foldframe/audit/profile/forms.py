@@ -72,11 +72,8 @@ def _share_a_form(samples: Sequence[pl.Series]) -> bool:
     """Whether the first side's sample has a form in common with each of the others'."""
 
     def forms(sample: pl.Series) -> set[str]:
-        texts = {
-            text
-            for text in sample.head(_SAMPLED).drop_nulls().to_list()
-            if text.strip().lower() not in NULL_WORDS
-        }
+        firsts = filter(None, sample.head(_SAMPLED).to_list())
+        texts = {text for text in firsts if text.strip().lower() not in NULL_WORDS}
         return {
             next((name for name, p in _FORMS.items() if re.search(p, text)), "") for text in texts
         }

@@ -6,22 +6,23 @@ from typing import Literal
 
 type Hint = Literal["unit", "category", "measurement"]
 
-_ID_WORDS = "id ids uid uuid guid key number no nr num serial"
+_ID_WORDS = {"id", "ids", "uid", "uuid", "guid", "key", "number", "no", "nr", "num", "serial"}
 # A table with such a column has repeated measures, however few the individuals.
 _INDIVIDUALS = """
     patient subject subj participant person individual respondent child pupil student volunteer
     infant baby athlete worker employee operator judge rater annotator speaker animal rat mouse dog
     cow calf pig sheep goat horse mare bird chick hen fish rabbit monkey specimen
 """
+# An experiment is carried out in these, and each has conditions of its own.
+_BLOCKS = "block batch lot run replicate pair litter lab laboratory plate wafer study"
 _UNITS = """
     teacher instructor user customer client account member household family couple mother parent
     player author writer doctor physician provider hospital clinic centre center
     site school classroom firm company employer store shop seller vendor merchant device sensor
-    machine engine unit litter herd brood nest plot tree plant ticket order booking session
+    machine engine unit team herd brood nest plot tree plant ticket order booking session
     encounter case episode recording video clip scan slide document doc article thread
-    conversation dialogue dialog match game trip cluster batch lot molecule compound protein item
-    product name tailnum village community comm district county state country station plate region
-    farm lab laboratory
+    conversation dialogue dialog match game trip cluster molecule compound protein item
+    product name tailnum village community comm district county state country station region farm
 """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job
@@ -38,10 +39,11 @@ _MEASUREMENTS = """
 """
 # They count from each unit's own start.
 _STEPS = {"time", "visit", "wave", "period", "step", "round", "occasion"}
+_SAMPLING_UNITS = frozenset([*_INDIVIDUALS.split(), *_BLOCKS.split()])
 _WORDS: dict[Hint, frozenset[str]] = {
     "measurement": frozenset(_MEASUREMENTS.split()),
     "category": frozenset(_CATEGORIES.split()),
-    "unit": frozenset([*_ID_WORDS.split(), *_INDIVIDUALS.split(), *_UNITS.split()]),
+    "unit": frozenset([*_ID_WORDS, *_SAMPLING_UNITS, *_UNITS.split()]),
 }
 
 
@@ -57,7 +59,7 @@ def hint_of(name: Hashable) -> Hint | None:
         return "measurement"
     if _STEPS.intersection(words) and set(words) <= _STEPS | {"number", "no", "nr", "num"}:
         return "measurement"
-    if len(words) > 1 and words[-1] in _ID_WORDS.split() and words[-2] in _WORDS["category"]:
+    if len(words) > 1 and words[-1] in _ID_WORDS and words[-2] in _WORDS["category"]:
         return "category"
     for word in reversed(words):
         for hint, known in _WORDS.items():
@@ -70,10 +72,10 @@ def hint_of(name: Hashable) -> Hint | None:
     return None
 
 
-def names_an_individual(name: Hashable) -> bool:
-    """As `Subject` and `patient_id` do, but not `patient_group`."""
-    words = [word for word in words_of(name) if word not in _ID_WORDS.split()]
-    return len(words) == 1 and words[0].removesuffix("id") in _INDIVIDUALS.split()
+def names_a_sampling_unit(name: Hashable) -> bool:
+    """An individual or a block: as `Subject` and `batch_id` do, but not `patient_group`."""
+    words = [word for word in words_of(name) if word not in _ID_WORDS]
+    return len(words) == 1 and words[0].removesuffix("id") in _SAMPLING_UNITS
 
 
 def is_placeholder(name: Hashable) -> bool:

@@ -20,7 +20,7 @@ from foldframe.keys.group_text import group_text
 SPELLING_MARKS = r"""[\s_'"]+|[.,;:!]+$|\b-\b"""
 # A side with fewer rows may have one value throughout by chance.
 _LEAST_CONSTANT = 5
-_MOST_LABELS, _MOST_RENAMED = 50, 10
+_GLANCE, _MOST_LABELS, _MOST_RENAMED = 32, 50, 10
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,8 @@ def _is_constant(sample: pl.Series) -> bool:
 
 
 def _with_other_labels(sides: Sequence[pl.Series]) -> tuple[pl.Series, pl.Series] | None:
+    if set.intersection(*(set(side.head(_GLANCE).to_list()) for side in sides)) - {None}:
+        return None
     distinct = [side.drop_nulls().unique() for side in sides]
     if max(map(len, distinct)) > _MOST_LABELS or set.intersection(*map(set, distinct)):
         return None

@@ -1,15 +1,13 @@
 """Builds the matrix of sets × tokens, a block at a time so that the work stays in cache."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 lazy from scipy.sparse import csr_array
 
-from foldframe.arrays import Array, rank, run_starts
+from foldframe.arrays import Array, in_threads, rank, run_starts
 
 # A block has at most so many sets, so that a set's number in it takes these bits.
 SET_BITS = 12
@@ -23,14 +21,6 @@ def spans(lengths: Array, most: int = _TOKENS_AT_ONCE) -> list[slice]:
     is_first[:: 1 << SET_BITS] = True
     edges = [*np.flatnonzero(is_first).tolist(), len(lengths)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
-
-
-def in_threads[T, R](work: Callable[[T], R], each: Sequence[T]) -> list[R]:
-    """NumPy lets go of the interpreter while it sorts and counts."""
-    if len(each) < 2:
-        return list(map(work, each))
-    with ThreadPoolExecutor(min(4, os.process_cpu_count() or 1)) as pool:
-        return list(pool.map(work, each))
 
 
 class _Block(NamedTuple):

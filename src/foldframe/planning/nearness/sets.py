@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 lazy from scipy.sparse import csr_array
 
-from foldframe.arrays import Array, Coded, blocks, gather, ranges
-from foldframe.planning.nearness.members import in_threads, listed_members, spans
+from foldframe.arrays import Array, Coded, blocks, gather, in_threads, ranges
+from foldframe.planning.nearness.members import listed_members, spans
 from foldframe.planning.nearness.search import PairSpace
 from foldframe.planning.nearness.space import Space, by_digest
 from foldframe.planning.randomness import Stream

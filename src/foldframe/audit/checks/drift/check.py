@@ -132,12 +132,14 @@ def _compare(
 ) -> _Drift:
     """`together` is how many rows the split moves as one."""
     is_ordered = levels is None
-    counts, sides = counts.filter(pl.col("part") != column.nowhere), Sides.of(column)
+    counts = counts.filter(counts["part"] != column.nowhere) if column.counts[-1] else counts
+    sides = Sides.of(column)
     # Without training rows, test is compared with valid.
     judged = sides.roles != sides.roles.min()
-    known = counts["bucket"].rank("dense").cast(pl.Int64)
-    ranks = known.fill_null(known.drop_nulls().n_unique() + 1).to_numpy() - 1
-    rows, buckets = counts["rows"].cast(pl.Int64).to_numpy(), Coded(ranks, int(ranks.max()) + 1)
+    # The missing value is NaN, which sorts last.
+    ranks = counts["bucket"].rank("dense").cast(pl.Float64).to_numpy()
+    _, examples, ranks = np.unique(ranks, return_index=True, return_inverse=True)
+    rows, buckets = counts["rows"].cast(pl.Int64).to_numpy(), Coded(ranks, len(examples))
     most = max(_LEAST_QUANTILES, _MOST_CELLS // len(column.counts))
     if buckets.size > most:
         totals = np.bincount(buckets.codes, rows)
@@ -165,7 +167,6 @@ def _compare(
     chosen[judged] = is_real
     worst = int((effects * (is_real if is_real.any() else 1)).argmax())
     side = sides.name(int(np.flatnonzero(judged)[worst]))
-    codes = counts["bucket"].unique().sort(nulls_last=True).to_list() if levels is not None else []
     values = list[str]()
     missing = float(gaps[worst, -1]) if counts["bucket"].has_nulls() else 0
     if abs(missing) > 0.8 * effects[worst]:
@@ -174,7 +175,7 @@ def _compare(
         below = gaps[worst].cumsum()
         direction = f"It is {'higher' if below[np.abs(below).argmax()] > 0 else 'lower'} in {side}."
     else:
-        code = codes[int(gaps[worst].argmin())]
+        code = counts["bucket"][int(examples[gaps[worst].argmin()])]
         if code is None:
             direction = f"It is more often missing in {side}."
         elif code < len(levels):

@@ -5,8 +5,8 @@ from collections.abc import Hashable, Sequence
 
 import narwhals as nw
 import numpy as np
-import polars as pl
 
+from foldframe.arrays import Array, joint_hash
 from foldframe.assignments.crossing import Crossing
 from foldframe.audit.profile.table import TableProfile
 
@@ -23,22 +23,17 @@ def tell_rows_apart(profile: TableProfile, names: Sequence[Hashable]) -> bool:
 
 def chance_of_equal_rows(profile: TableProfile, names: Sequence[Hashable]) -> float:
     """How often two different rows would agree on these columns, were those independent."""
-    if not names:
-        return 1.0
-    profile.fetch(names)
-    columns = [profile[name] for name in names]
-    side = int(np.argmax([len(head) for head in columns[0].sides]))
-    rows = pl.DataFrame({str(i): column.sides[side].hash() for i, column in enumerate(columns)})
-    # Rows that really are copies must not make their values look common. A lone column has
-    # nothing to tell a copy by.
-    rows, chance = rows.unique() if len(names) > 1 else rows, 1.0
-    for column, hashes in zip(columns, rows, strict=True):
-        repeats = np.unique(hashes.to_numpy(), return_counts=True)[1].astype(float)
-        pairs = (repeats * (repeats - 1)).sum()
-        # Where no value repeats, nothing says how seldom one would, but its kind.
-        is_fine = not pairs if column.head.dtype.is_float() else column.is_fingerprint
-        chance *= min(1, (1e-6 if is_fine else pairs or 1) / max(1, len(rows) * (len(rows) - 1)))
-    return chance
+
+    def chance() -> float:
+        hashes, product = _hashes(profile, names), 1.0
+        for column, own in zip(map(profile.__getitem__, names), hashes, strict=True):
+            pairs = _equal_pairs(own)
+            # Where no value repeats, nothing says how seldom one would, but its kind.
+            is_fine = not pairs if column.head.dtype.is_float() else column.is_fingerprint
+            product *= min(1, (1e-6 if is_fine else pairs or 1) / max(1, len(own) * (len(own) - 1)))
+        return product
+
+    return profile.once(("chance of equal rows", *names), chance) if names else 1.0
 
 
 def chance_among_neighbours(profile: TableProfile, names: Sequence[Hashable]) -> float:
@@ -48,19 +43,28 @@ def chance_among_neighbours(profile: TableProfile, names: Sequence[Hashable]) ->
     """
     if len(names) < 3 or any(profile[name].is_fingerprint for name in names):
         return 0.0
-    side = int(np.argmax([len(head) for head in profile[names[0]].sides]))
-    hashes = {str(place): profile[name].sides[side].hash() for place, name in enumerate(names)}
-    rows = pl.DataFrame(hashes).unique()
-    varied = max(rows.columns, key=lambda name: rows[name].n_unique())
-
-    def pairs(*columns: str) -> float:
-        sizes = rows.group_by(*columns).len()["len"].cast(pl.Float64)
-        return float((sizes * (sizes - 1)).sum())
-
-    if (mates := pairs(varied)) < _LEAST_PAIRS:
+    columns = list(_hashes(profile, names))
+    varied = columns.pop(int(np.argmax([len(np.unique(own)) for own in columns])))
+    if (mates := _equal_pairs(varied)) < _LEAST_PAIRS:
         return 0.0
-    others = (pairs(varied, name) / mates for name in rows.columns if name != varied)
-    return mates / (len(rows) * (len(rows) - 1)) * math.prod(others)
+    others = (_equal_pairs(joint_hash([varied, own])) / mates for own in columns)
+    return mates / (len(varied) * (len(varied) - 1)) * math.prod(others)
+
+
+def _hashes(profile: TableProfile, names: Sequence[Hashable]) -> Array:
+    """Columns × the first rows of the largest side."""
+    profile.fetch(names)
+    hashes = np.array([profile[name].hashes for name in names])
+    # Rows that really are copies must not make their values look common. A lone column has
+    # nothing to tell a copy by.
+    return (
+        hashes[:, np.unique(joint_hash(hashes), return_index=True)[1]] if len(names) > 1 else hashes
+    )
+
+
+def _equal_pairs(hashes: Array) -> float:
+    repeats = np.unique(hashes, return_counts=True)[1].astype(float)
+    return float(repeats @ (repeats - 1))
 
 
 def share_by_chance(crossing: Crossing, chance: float, allowance: float) -> float | None:

@@ -98,12 +98,15 @@ def _is_a_lag(column: Variable, target: Variable, times: Sequence[EventTime]) ->
         return False
     if not _LAG_WORDS.isdisjoint(words_of(column.name)):
         return True
+    # Values that often repeat would match an earlier target by chance.
+    if target.codes.size <= target.known / 4 or column.codes.size <= column.known / 8:
+        return False
     rows = pl.DataFrame({"x": column.values, "y": target.values}).cast(pl.Float64)
     rows = rows.with_columns(time=times[0].start.codes.codes).filter(pl.col("x").is_not_null())
     firsts = rows.group_by(x="y").agg(first=pl.col("time").min())
     is_earlier = (pl.col("first") < pl.col("time")).fill_null(False) & (pl.col("x") != pl.col("y"))
     share = rows.join(firsts, on="x", how="left").select(is_earlier.mean()).item()
-    return target.codes.size > target.known / 4 and (share or 0) > 0.6
+    return (share or 0) > 0.6
 
 
 def _sums(key: Coded, features: Array) -> Array:
