@@ -110,6 +110,12 @@ def run_starts(ordered: Array) -> Array:
     return starts
 
 
+def sorted_set(values: Array) -> Array:
+    """`np.unique`, which hashes, takes many times as long where most values differ."""
+    ordered = np.sort(values)
+    return ordered.compress(run_starts(ordered))
+
+
 def distinct(values: Array, weights: Array | None = None) -> tuple[Array, Array]:
     """The sorted distinct values, and the weight of each."""
     if weights is None:

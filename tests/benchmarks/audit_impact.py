@@ -7,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
-from tests.benchmarks.audit_tables import CLUSTERED, FURTHER, entries, loaded
+from tests.benchmarks.audit_tables import CLUSTERED, FURTHER, SMALL, entries, loaded
 
 MOST_ROWS, TABLES, DRAWS = 2_500, 30, 3
 MODELS = {
@@ -23,7 +23,7 @@ def as_matrix(table):
 
 def grouped_tables(half):
     """Whole units, with a target of numbers or two classes, and no column that is the unit."""
-    for name, unit, target in entries((CLUSTERED, FURTHER)[half]):
+    for name, unit, target in entries((CLUSTERED + SMALL[1:], FURTHER)[half]):
         table = loaded(name).dropna(subset=[unit, target])
         if table[target].dtype.kind not in "iuf" and table[target].nunique() > 2:
             continue
@@ -64,7 +64,10 @@ def run(half=1):
         impact, leaks = impact_of(table, unit, target)
         if impact is None or len(impacts) == TABLES:
             continue
-        own = [true_gap(m, table.drop(columns=list({*leaks} - {unit})), unit, target) for m in MODELS.values()]
+        own = [
+            true_gap(m, table.drop(columns=list({*leaks} - {unit})), unit, target)
+            for m in MODELS.values()
+        ]
         if not impact.low <= own[0] <= impact.high or (own[0] > 0.1 and impact.low <= 0):
             print(
                 f"- {name}: {impact.low:.3f} to {impact.high:.3f}; the forest's gap is {own[0]:.3f}"

@@ -1,7 +1,7 @@
 """Measures what a leak adds to a score: the same rows and model, in random and in grouped folds."""
 
 import math
-from collections.abc import Collection, Hashable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,7 +21,7 @@ from foldframe.planning.randomness import Stream
 _ROWS, _LEAST_ROWS, _LEAST_UNITS = 2_400, 30, 3
 # Large units are thinned, so that the sample has about so many.
 _WANTED_UNITS = 40
-_FOLDS, _TREES, _LEAF = 5, 8, 2
+_FOLDS, _TREES, _BOOSTED_LEAF, _LEARNING_RATE = 5, 5, 10, 0.5
 _MOST_FEATURES, _MOST_CLASSES, _WORD_BUCKETS = 40, 12, 48
 # Rows share their trees, so their errors vary more than independent ones would.
 _WIDENING = 1.3
@@ -162,18 +162,31 @@ def _features(profile: TableProfile, rows: Array, left_out: Collection[Hashable]
 
 
 def _squared_errors(x: Array, y: Array, folds: Array) -> Array:
-    """Each row's, out of fold, by a few extremely randomised trees."""
+    """Each row's, out of fold."""
     guesses, luck = np.zeros_like(y), np.random.RandomState(0)
-    tree = ExtraTreeRegressor(
-        max_features=max(min(3, x.shape[1]), x.shape[1] // 3), min_samples_leaf=_LEAF
-    )
     with config_context(skip_parameter_validation=True):
         for fold in np.unique(folds):
             is_valid = folds == fold
-            train, targets, valid = np.asfortranarray(x[~is_valid]), y[~is_valid], x[is_valid]
-            for _ in range(_TREES):
-                tree.random_state = luck
-                guess = tree.fit(train, targets, check_input=False).predict(valid, False)
-                guesses[is_valid] += guess.reshape(len(valid), -1) / _TREES
+            guesses[is_valid] = _predicted(x[~is_valid], y[~is_valid], x[is_valid], luck)
     errors: Array = ((y - guesses) ** 2).sum(axis=1)
     return errors
+
+
+def _predicted(train: Array, y: Array, valid: Array, luck: np.random.RandomState) -> Array:
+    """The mean of a small forest and of a few rounds of boosting, which use a leak differently."""
+    by_column, width = np.asfortranarray(train), train.shape[1]
+
+    def grown(targets: Array, leaf: int) -> Callable[[Array], Array]:
+        tree = ExtraTreeRegressor(
+            max_features=max(min(3, width), width // 3), min_samples_leaf=leaf, random_state=luck
+        ).fit(by_column, targets, check_input=False)
+        return lambda rows: tree.predict(rows, check_input=False).reshape(len(rows), -1)
+
+    forest = np.mean([grown(y, 1)(valid) for _ in range(_TREES)], axis=0)
+    boosted, residuals = y.mean(axis=0), y - y.mean(axis=0)
+    for _ in range(_TREES):
+        step = grown(residuals, _BOOSTED_LEAF)
+        boosted = boosted + _LEARNING_RATE * step(valid)
+        residuals = residuals - _LEARNING_RATE * step(train)
+    mean: Array = (forest + boosted) / 2
+    return mean

@@ -1,8 +1,8 @@
 """Builds altered copies of a frame, in its own library and with every column's type as it was."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Mapping
-from concurrent.futures import ThreadPoolExecutor
+from collections import Counter
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array
+from foldframe.arrays import Array, in_threads
 from foldframe.backends import pandas_columns
 from foldframe.backends.dispatch import fetch_columns, open_table
 from foldframe.backends.memory_table import MemoryTable
@@ -21,7 +21,7 @@ from foldframe.errors import FoldframeError
 # A row's position is marked from here up, where no reset index or row number reaches.
 FIRST_MARK, MARK_COLUMN = 7 * 10**8, "foldframe_row"
 
-_THREADS = 4
+_ROWS_WORTH_THREADS = 20_000
 
 type Mark = Literal["index", "column"]
 
@@ -68,6 +68,21 @@ class Rebuilder(ABC):
         """What `build` would put in a column."""
         return self._pool(name, picks).gather(picks.indices)
 
+    def read(self, result: object) -> tuple[dict[Hashable, pl.Series], pl.Series | None] | None:
+        """A function's frame as Polars columns, and an index that may hold marks; or None."""
+        if isinstance(result, pd.DataFrame):
+            return _read_pandas(result, self._converted)
+        try:
+            table = open_table(result.collect() if isinstance(result, pl.LazyFrame) else result)
+        except FoldframeError:
+            return None
+        if not isinstance(table, MemoryTable):
+            table = fetch_columns(table, table.query(table.names, []), table.names)
+        return {name: table.series(name) for name in table.unique_names()}, None
+
+    def _converted(self, column: pd.Series[Any]) -> pl.Series:
+        return pandas_columns.to_polars(column)
+
     def _pool(self, name: Hashable, picks: Picks) -> pl.Series:
         own = self.table.series(name)
         if picks.extra is None:
@@ -87,7 +102,7 @@ class _PolarsRebuilder(Rebuilder):
     ) -> Any:
         source: pl.DataFrame = self.table.native
         kept = PolarsTable(source).without(list(picks)).native
-        is_same = len(rows) == len(source) and (np.diff(rows) == 1).all()
+        is_same = _are_all(rows, len(source))
         columns = (kept if is_same or not kept.width else PolarsTable(kept).take(rows)).to_dict()
         # As one query, the columns are gathered side by side.
         gathered = (
@@ -112,6 +127,14 @@ class _PandasRebuilder(Rebuilder):
         self.table = PandasTable(frame.reset_index() if self._levels else frame.copy(deep=False))
         if frame.index.name is None and frame.index.dtype.kind in "iu":
             self.marks = ("index", "column")
+        # Arrow data cannot be changed, so a copy shares it. Its text is slow to convert.
+        shared = (_arrow_of(column) for _, column in self.table.native.items())
+        self._shared = {id(arrow): arrow for arrow in shared if arrow is not None}
+
+    def _converted(self, column: pd.Series[Any]) -> pl.Series:
+        if (key := id(_arrow_of(column))) not in self._shared:
+            return super()._converted(column)
+        return self.table.remember(("arrow", key), lambda: pandas_columns.to_polars(column))
 
     def build(
         self, rows: Array, picks: Mapping[Hashable, Picks], marks: tuple[Mark, Array] | None
@@ -119,10 +142,10 @@ class _PandasRebuilder(Rebuilder):
         source: pd.DataFrame = self.table.native
         index = self._index(rows, marks)
         columns = [column for _, column in source.items()]
-        own = [picks.get(name) or Picks(rows) for name in self.table.names]
-        # NumPy and Arrow copy without the GIL.
-        with ThreadPoolExecutor(_THREADS if len(rows) > 20_000 else 1) as pool:
-            arrays = pool.map(self._picked, columns, own)
+        unaltered = None if _are_all(rows, len(source)) else Picks(rows.astype(np.intp))
+        own = zip(columns, (picks.get(name, unaltered) for name in self.table.names), strict=True)
+        run: Any = in_threads if len(rows) > _ROWS_WORTH_THREADS else map
+        arrays = run(lambda both: self._picked(*both), own)
         built = {
             place: pd.Series(array, index, dtype=column.dtype, copy=False)
             for place, (array, column) in enumerate(zip(arrays, columns, strict=True))
@@ -149,7 +172,9 @@ class _PandasRebuilder(Rebuilder):
             return pd.RangeIndex(len(rows))
         return index.take(rows)
 
-    def _picked(self, column: pd.Series[Any], picks: Picks) -> Any:
+    def _picked(self, column: pd.Series[Any], picks: Picks | None) -> Any:
+        if picks is None:
+            return column.array.copy()
         if picks.extra is not None:
             new = pandas_columns.from_polars(picks.extra, getattr(column.dtype, "tz", None))
             column = pd.concat([column, pd.Series(new).astype(column.dtype)])
@@ -163,30 +188,31 @@ class _PandasRebuilder(Rebuilder):
         return column.dtype.kind in "iufM" or pd.api.types.infer_dtype(column) == "string"
 
 
+def _are_all(rows: Array, height: int) -> bool:
+    return len(rows) == height and bool((np.diff(rows) == 1).all())
+
+
 def _named_levels(frame: pd.DataFrame) -> list[Any]:
     names = list(frame.index.names)
     return names if None not in names and set(names).isdisjoint(frame.columns) else []
 
 
-def read_result(result: object) -> tuple[dict[Hashable, pl.Series], pl.Series | None] | None:
-    """A function's frame as Polars columns, and an index that may hold marks; None if no frame."""
+def _arrow_of(column: pd.Series[Any]) -> Any:
+    array = column.array
+    return array.__arrow_array__() if isinstance(array, pd.arrays.ArrowExtensionArray) else None
+
+
+def _read_pandas(
+    frame: pd.DataFrame, convert: Callable[[pd.Series[Any]], pl.Series]
+) -> tuple[dict[Hashable, pl.Series], pl.Series | None]:
     index = None
-    if isinstance(result, pd.DataFrame):
-        if _named_levels(result):
-            result = result.reset_index()
-        elif result.index.dtype.kind in "iuf":
-            index = pl.Series(result.index.to_numpy())
+    if _named_levels(frame):
+        frame = frame.reset_index()
+    elif frame.index.dtype.kind in "iuf":
+        index = pl.Series(frame.index.to_numpy())
+    seen, columns = Counter[Hashable](), dict[Hashable, pl.Series]()
+    for name, column in frame.items():
         # A repeated name is told apart as `read_csv` would.
-        again = pd.Series(0, result.columns.to_flat_index()).groupby(level=0, sort=False).cumcount()
-        names = [name if not n else f"{name}.{n}" for name, n in again.items()]
-        columns = (pandas_columns.to_polars(column) for _, column in result.items())
-        return dict(zip(names, columns, strict=True)), index
-    if isinstance(result, pl.LazyFrame):
-        result = result.collect()
-    try:
-        table = open_table(result)
-    except FoldframeError:
-        return None
-    if not isinstance(table, MemoryTable):
-        table = fetch_columns(table, table.query(table.names, []), table.names)
-    return {name: table.series(name) for name in table.unique_names()}, None
+        columns[f"{name}.{seen[name]}" if seen[name] else name] = convert(column)
+        seen[name] += 1
+    return columns, index

@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, pair, run_starts, tally
-from foldframe.backends.encoding import as_whole_numbers, is_text, without_nan
+from foldframe.arrays import Array, Coded, compact, pair, run_starts, tally
+from foldframe.backends.encoding import as_whole_numbers, encode, is_text, without_nan
 from foldframe.tracing.setting import Setting
 
 # A `free` column takes any value. A `key` is only ever renamed, one for one. One that is `rising`
@@ -134,11 +134,15 @@ class Feature:
             return "rising" if self.is_number else "fixed"
         if setting.series or self.stored.dtype.is_float() or (np.diff(timing.steps) >= 0).all():
             return None
-        codes = Coded(self.codes.codes, self.codes.size + 1)
+        codes = compact(encode(self.values).coded)
+        levels = codes.size - self.values.has_nulls()
+        if not 1 < levels < len(in_order) / 2:
+            return None
         steps = Coded(timing.steps + 1, int(timing.steps.max()) + 2)
-        is_in_blocks = run_starts(codes.codes).sum() <= codes.size
-        is_series = is_in_blocks or tally(pair(codes, steps))[1].max() == 1
-        return "fixed" if is_series and 1 < self.codes.size < len(in_order) / 2 else None
+        is_in_blocks = run_starts(codes.codes).sum() <= levels + 1
+        has_room = codes.size * steps.size >= len(codes.codes)
+        is_series = is_in_blocks or (has_room and tally(pair(codes, steps))[1].max() == 1)
+        return "fixed" if is_series else None
 
     def _is_of_the_calendar(self) -> bool:
         assert self.setting.timing is not None

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array
-from foldframe.backends.encoding import is_categorical, without_nan
+from foldframe.arrays import Array, sorted_set
+from foldframe.backends.encoding import is_categorical, taken, without_nan
 from foldframe.tracing.variant import Variant
 
 ROWS, COLUMNS = "(rows)", "(columns)"
@@ -30,25 +30,26 @@ class Output:
     sizes: tuple[int, ...]
     names: tuple[frozenset[Hashable], ...]
     marks: Array | None = None
-    _taken: list[Any] = field(default_factory=list)
     _tolerances: dict[Hashable, float] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return sum(self.sizes)
 
-    def taken(self, names: Sequence[Hashable], rows: Array) -> list[pl.Series]:
-        """Some rows of these columns. The last are kept, as many runs are compared with one."""
-        if not (self._taken and self._taken[0] == names and np.array_equal(self._taken[1], rows)):
-            frame = pl.DataFrame([self.columns[name].alias(str(i)) for i, name in enumerate(names)])
-            is_head = not len(rows) or (rows[-1] == len(rows) - 1 and (np.diff(rows) > 0).all())
-            own = (
-                frame.head(len(rows))
-                if is_head or not names
-                else frame[pl.Series(rows.astype(np.uint32))]
-            )
-            self._taken[:] = names, rows, own.get_columns()
-        columns: list[pl.Series] = self._taken[2]
-        return columns
+    def may_differ(self, other: Output, names: Sequence[Hashable], rows: Array) -> list[Hashable]:
+        """Those of these columns that are not plainly equal in both, at these same rows."""
+        if not len(rows):
+            return []
+        is_wanted = np.zeros(int(rows.max()) + 1, bool)
+        is_wanted[rows] = True
+        mask = pl.Series(is_wanted)
+
+        def is_same(name: Hashable) -> bool:
+            one, two = (output.columns[name].head(len(mask)) for output in (self, other))
+            if one.dtype != two.dtype or one.dtype.is_nested() or one.dtype == pl.Object:
+                return False
+            return not (one.ne_missing(two) & mask).any()
+
+        return [name for name in names if not is_same(name)]
 
     def tolerance(self, name: Hashable) -> float:
         if name not in self._tolerances:
@@ -183,11 +184,13 @@ def moves(
         ]
         rows, owners = [r[k] for r, k in zip(rows, kept, strict=True)], own[0][kept[0]]
     has_repeats = not is_aligned and bool((np.diff(owners) == 0).any())
-    for name, *pair in zip(
-        names,
-        *(run.output.taken(names, own) for run, own in zip((before, after), rows, strict=True)),
-        strict=True,
-    ):
+    if np.array_equal(rows[0], rows[1]):
+        names = before.output.may_differ(after.output, names, rows[0])
+    for name in names:
+        pair = [
+            taken(before.output.columns[name], rows[0]),
+            taken(after.output.columns[name], rows[1]),
+        ]
         if pair[0].dtype != pl.Object and pair[0].equals(pair[1]):
             continue
         one, other = comparable(*pair)
@@ -198,7 +201,7 @@ def moves(
         if len(unequal := np.flatnonzero(differ(one, other, before.output.tolerance(name)))):
             places = first_places[np.searchsorted(units, owners[unequal])]
             first = int(unequal[places.argmin()])
-            found[name] = Move(np.unique(places), one[first], other[first])
+            found[name] = Move(sorted_set(places), one[first], other[first])
     return found
 
 

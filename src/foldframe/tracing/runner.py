@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array
-from foldframe.backends.rebuilding import FIRST_MARK, MARK_COLUMN, Mark, read_result
+from foldframe.backends.rebuilding import FIRST_MARK, MARK_COLUMN, Mark
 from foldframe.errors import FoldframeError, brief
 from foldframe.tracing.outputs import Output, comparable
 from foldframe.tracing.variant import Variant
@@ -67,7 +67,7 @@ class Runner:
         with _generators_rewound():
             result = self._prepare(*frames)
             results = result if self.is_paired and isinstance(result, tuple | list) else [result]
-            read = list(filter(None, map(read_result, results)))
+            read = list(filter(None, map(variant.setting.rebuilder.read, results)))
         if not len(frames) == len(results) == len(read):
             raise NoFrame(result)
         return _joined(variant, read, mark)
@@ -112,7 +112,7 @@ def _joined(
         numbers = np.concatenate(
             [own.cast(pl.Float64).to_numpy() for own in carried if own is not None]
         )
-        numbers = np.nan_to_num(numbers - FIRST_MARK, nan=-1)
+        numbers -= FIRST_MARK
         is_mark = (numbers >= 0) & (numbers < len(variant)) & (numbers == np.floor(numbers))
         marks = np.where(is_mark, numbers, -1).astype(np.int64)
     return Output(variant, columns, sizes, tuple(map(frozenset, frames)), marks)

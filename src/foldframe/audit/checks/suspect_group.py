@@ -25,7 +25,7 @@ from foldframe.keys.key import Key, columns_of, either, parse_series
 
 NAME = "suspect_group"
 _LEAST_ROWS, _LEAST_ALONE = 20, 5
-# A broad category is a unit after all if keeping it apart surely costs a model this much.
+# A broad category is a unit after all if keeping it apart costs a model this much, beyond chance.
 _CLEAR_IMPACT = 0.1
 _MOST_WEIGHED = 2
 
@@ -115,7 +115,7 @@ def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
 
 
 def _is_clear(impact: Measured) -> bool:
-    return isinstance(impact, Impact) and impact.low > _CLEAR_IMPACT
+    return isinstance(impact, Impact) and impact.low > 0 and impact.gap > _CLEAR_IMPACT
 
 
 def _note(each: _Candidate, assignment: str | None, lead: str) -> Finding:

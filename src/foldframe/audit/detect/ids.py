@@ -9,7 +9,7 @@ import polars as pl
 
 from foldframe.arrays import Array, Coded, count, gather, pair, tally
 from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
-from foldframe.audit.profile.names import Hint, hint_of, names_a_sampling_unit
+from foldframe.audit.profile.names import Hint, hint_of, is_placeholder, names_a_sampling_unit
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.computed import Extraction
@@ -131,7 +131,11 @@ class UnitIdFinder:
         is_panel = step.is_ordered if step else self._is_ragged_panel(key)
         is_sampled = is_named and names_a_sampling_unit(key.name)
         is_even = is_sampled or (is_named and _is_even(key))
-        if key.codes.size < (_LEAST_PANEL if is_panel or is_even or is_stem(key) else LEAST_KEYS):
+        # A name such as `v3` leaves open whether a few equal groups are blocks or treatments.
+        may_be_few = (
+            is_panel or is_even or is_stem(key) or (is_placeholder(key.name) and _is_even(key))
+        )
+        if key.codes.size < (_LEAST_PANEL if may_be_few else LEAST_KEYS):
             return None
         if key.kind == "whole" and _is_measurement(key, is_named or is_panel):
             return None
@@ -156,7 +160,9 @@ class UnitIdFinder:
             and not is_same_key(key, other)
         ]
         alike.sort(key=lambda item: -item[1])
-        least = _LEAST_SHARE / (2 if is_panel or is_named else 1)
+        least = _LEAST_SHARE / (
+            2 if is_panel or is_named or key.codes.size >= _VERY_MANY_KEYS else 1
+        )
         if not alike or alike[0][1] < least:
             return None
         evidence = sum(share / (place + 1) for place, (_, share) in enumerate(alike[:5]))
