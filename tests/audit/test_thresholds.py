@@ -28,8 +28,10 @@ def alike_within_keys(keys, rows, share):
 @pytest.mark.parametrize(
     ("keys", "rows", "share", "is_suspect"),
     [
-        (300, 10, 0.25, True),
-        (300, 10, 0.15, False),
+        (99, 30, 0.25, True),
+        (99, 30, 0.15, False),
+        (300, 10, 0.15, True),
+        (300, 30, 0.06, False),
         # The same likeness is five deviations beyond chance in the first, and two in the second.
         (200, 2, 0.4, True),
         (30, 2, 0.4, False),
@@ -40,9 +42,16 @@ def alike_within_keys(keys, rows, share):
 def test_an_id_needs_twelve_keys_a_fifth_of_a_column_and_four_deviations(
     make, keys, rows, share, is_suspect
 ):
-    frame = make(alike_within_keys(keys, rows, share)).cv.kfold()
+    data = alike_within_keys(keys, rows, share)
+    frame = make({"kennel": data.pop("k"), **data}).cv.kfold()
     seen = [f.subject for f in frame.cv.audit().findings if f.status in ("warn", "note")]
-    assert seen == ["k"] * is_suspect
+    assert seen == ["kennel"] * is_suspect
+
+
+@pytest.mark.parametrize(("keys", "is_noted"), [(5, True), (4, False)])
+def test_five_equal_groups_are_enough_where_the_name_says_nothing(make, keys, is_noted):
+    findings = make(alike_within_keys(keys, 30, 0.9)).cv.kfold().cv.audit().findings
+    assert [f.subject for f in findings if f.status in ("warn", "note")] == ["k"] * is_noted
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ _MOST_FEATURES, _MOST_CLASSES, _WORD_BUCKETS = 40, 12, 48
 _WIDENING = 1.3
 # Like models differ by this much, however many rows there are.
 _BETWEEN_MODELS = 0.025
+_WINSORISED = 0.75
 
 
 @dataclass(frozen=True)
@@ -83,15 +84,24 @@ def _gap(honest: Array, leaky: Array, units: Array) -> tuple[float, float, float
     gap, n = float((honest - leaky).mean()), units.max() + 1
     if n < 2:
         return gap, -abs(gap), 3 * abs(gap)
-    stretch = _WIDENING * stdtrit(n - 1, 0.975)
-    by_unit = np.bincount(units, honest - leaky - gap)
-    reach = stretch * np.linalg.norm(by_unit) / len(units) * np.sqrt(n / (n - 1))
-    # One outlying unit stretches that across zero. The jackknife of the errors' ratio resists it.
+    stretch, sizes = _WIDENING * stdtrit(n - 1, 0.975), np.bincount(units)
+
+    def ends(means: Array) -> tuple[float, float]:
+        centre = float(means @ sizes / len(units))
+        error = np.linalg.norm((means - centre) * sizes) / len(units) * np.sqrt(n / (n - 1))
+        return centre - stretch * error, centre + stretch * error
+
+    means = np.bincount(units, honest - leaky) / sizes
+    low, high = ends(means)
+    # One outlying unit stretches that across zero. Two other lower ends resist it: that of the
+    # winsorised mean, which can only be smaller, and that by the jackknife of the errors' ratio.
     without = [np.maximum(e.sum() - np.bincount(units, e), 1e-12) for e in (honest, leaky)]
     ratios = np.log(without[0] / without[1])
-    least = ratios.mean() - stretch * ratios.std() * np.sqrt(n - 1)
-    below = np.clip(gap - leaky.mean() * np.expm1(least), 0, reach)
-    return gap, gap - math.hypot(below, _BETWEEN_MODELS), gap + math.hypot(reach, _BETWEEN_MODELS)
+    by_ratio = leaky.mean() * np.expm1(ratios.mean() - stretch * ratios.std() * np.sqrt(n - 1))
+    winsorised = ends(np.minimum(means, np.quantile(means, _WINSORISED)))[0]
+    below = max(0, gap - max(low, winsorised, by_ratio))
+    below, above = (math.hypot(reach, _BETWEEN_MODELS) for reach in (below, high - gap))
+    return gap, gap - below, gap + above
 
 
 def scaled(whole: Impact, touched: float) -> Impact:

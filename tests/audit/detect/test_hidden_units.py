@@ -145,3 +145,33 @@ def test_two_keys_that_tie_nearly_the_same_rows_are_one_suspect(make):
     data = {"patient": units, "patient_name": misspelt, "x": rng.normal(size=1_200)}
     frame = make(data | {"y": rng.normal(size=150)[units] + rng.normal(size=1_200)}).cv.holdout()
     assert len(frame.cv.audit(target="y").suspects) == 1
+
+
+def shops(rows_each=8, n=60):
+    rng, shop = np.random.default_rng(0), np.arange(n).repeat(rows_each)
+    y = 10 * rng.normal(size=n)[shop] + rng.normal(size=len(shop))
+    return shop, {"x": rng.normal(size=len(shop)), "y": y}
+
+
+def test_another_name_of_a_unit_is_no_target_leak(make):
+    shop, data = shops()
+    codes = [None if own == 0 else f"c{own}" for own in shop]
+    report = make(data | {"shop": shop, "code": codes}).cv.holdout().cv.audit(target="y")
+    assert [(f.check, f.subject) for f in report.suspects] == [("suspect_group", "shop")]
+    assert "(like 'code')" in report.suspects[0].message
+
+
+def test_the_steps_of_a_panel_are_no_units(make):
+    shop, data = shops()
+    measure = np.tile(np.arange(8), 60)
+    data["y"] += 20 * np.random.default_rng(1).normal(size=8)[measure]
+    frame = make(data | {"shop_id": shop, "measure": [f"m{own}" for own in measure]})
+    assert suspected(frame.cv.holdout().cv.audit(target="y")) == ["shop_id"]
+
+
+def test_a_trait_of_a_unit_does_not_borrow_its_impact(make):
+    shop, data = shops(n=80)
+    rng = np.random.default_rng(2)
+    data |= {"floor": rng.normal(size=80)[shop], "shop_id": shop}
+    data["kind"] = [f"k{own}" for own in rng.integers(0, 14, 80)[shop]]
+    assert suspected(make(data).cv.holdout().cv.audit(target="y")) == ["shop_id"]

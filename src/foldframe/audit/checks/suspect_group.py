@@ -88,14 +88,16 @@ def _nothing(request: Request) -> Finding:
 
 def _evidence(unit: UnitId, key: Key) -> str:
     others = [name for name in unit.other_names if not isinstance(name, Extraction)]
-    also = f" (the same key as {listed(others, 3)})" if others else ""
+    also = f" (like {listed(others, 3)})" if others else ""
     clues = []
-    if constant := [name for name, share in unit.alike if share > 0.995]:
+    if constant := [name for name in unit.traits if name not in others]:
         clues.append(f"have the same {listed(constant, 3)}")
-    if close := [name for name, share in unit.alike if share <= 0.995]:
+    if close := [name for name, _ in unit.alike if name not in (*unit.traits, *others)]:
         clues.append(f"are alike in {listed(close, 3)} beyond chance")
     if not clues and isinstance(unit.key.name, Extraction):
         return f"{key!r} is a stem under which the files are numbered, as the parts of one whole."
+    if not clues and unit.alike:
+        return f"{key!r}{also} behaves like an ID."
     if not clues:
         return f"{key!r}{also} is named like a unit, with too few keys to show if rows are alike."
     if unit.is_broad:
@@ -106,7 +108,10 @@ def _evidence(unit: UnitId, key: Key) -> str:
 def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
     if (unit := each.unit) is None:
         return of_key(request, each.key, touched)
-    broad = [other for other in request.detected.ids if other.is_broad]
+    # Keeping a patient's age apart keeps the patient apart, so its impact would be theirs.
+    ids = request.detected.ids
+    traits = {name for other in ids if not other.is_broad for name in other.traits}
+    broad = [other for other in ids if other.is_broad and other.key.name not in traits]
     if unit.is_broad and not any(unit is other for other in broad[:_MOST_WEIGHED]):
         return None
     return of_units(

@@ -107,7 +107,7 @@ def _judge(request: Request, assignment: Assignment, time: EventTime) -> Finding
         return Finding(NAME, "pass", f"{name!r} is a time, and {how}.", *about)
     if series := series_in_order(request, assignment, time.start):
         return Finding(NAME, "pass", f"{name!r} is a time, and is in order by {series!r}.", *about)
-    future = f"the model trains on the future of {found.touched or 'later rows'}"
+    future = f"the model trains on the present or future of {found.touched or 'later rows'}"
     statement = f"{name!r} is a time, and the sides interleave on it: {future}."
     summary, advice = f"By {name!r}, {future}.", "If it will predict the future, confirm the leak:"
     options = {"time": name}

@@ -9,7 +9,13 @@ import polars as pl
 
 from foldframe.arrays import Array, Coded, count, gather, pair, tally
 from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
-from foldframe.audit.profile.names import Hint, hint_of, is_placeholder, names_a_sampling_unit
+from foldframe.audit.profile.names import (
+    Hint,
+    hint_of,
+    is_placeholder,
+    names_a_sampling_unit,
+    words_of,
+)
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.computed import Extraction
@@ -27,7 +33,7 @@ _LEAST_Z_IF_EXPECTED = 2.0
 # Without a name to go by, a unit has very many keys, or many that a column goes closely with.
 _MANY_KEYS, _VERY_MANY_KEYS, _CLOSE_SHARE = 30, 100, 0.5
 _SHUFFLES, _LEAST_CHANCE = 2_000, 0.02
-_NEARLY_ALL = 0.99
+_NEARLY_ALL = 0.95
 # So many pairs of rows that share a key measure their correlation to within 0.1.
 _TELLING_PAIRS = 100
 _CODE = r"^\s*(\S*\d\S*|\w+ \d+|\w{1,2}|(?i:[ivx]+))\s*$"
@@ -51,6 +57,11 @@ class UnitId:
     @property
     def names(self) -> list[Hashable]:
         return [self.key.name, *self.other_names]
+
+    @property
+    def traits(self) -> list[Hashable]:
+        """The columns that are constant within each key."""
+        return [name for name, share in self.alike if share > 0.995]
 
 
 class UnitIdFinder:
@@ -80,7 +91,8 @@ class UnitIdFinder:
 
     def _by_name(self, key: Variable) -> UnitId | None:
         """Numbered subjects or blocks, too few to show whether their rows are alike."""
-        if not names_a_sampling_unit(key.name) or key.is_row_id or not _is_numbered(key):
+        is_named = names_a_sampling_unit(key.name) or words_of(key.name) == ["id"]
+        if not is_named or key.is_row_id or not _is_numbered(key):
             return None
         if key.codes.size >= LEAST_KEYS and _pairs_within(key.counts) >= _TELLING_PAIRS:
             return None
@@ -128,7 +140,7 @@ class UnitIdFinder:
             return None
         step = self._panel_step(key)
         steps, is_named = step.codes.size if step else 0, hint == "unit"
-        is_panel = step.is_ordered if step else self._is_ragged_panel(key)
+        is_panel = _is_a_step(step) if step else self._is_ragged_panel(key)
         is_sampled = is_named and names_a_sampling_unit(key.name)
         is_even = is_sampled or (is_named and _is_even(key))
         # A name such as `v3` leaves open whether a few equal groups are blocks or treatments.
@@ -189,7 +201,7 @@ class UnitIdFinder:
         """The column, if any, at each of whose values every key has one row. A time comes first."""
         if key.known < 2 * key.codes.size:
             return None
-        for step in sorted(self._evidence, key=lambda variable: not variable.is_ordered):
+        for step in sorted(self._evidence, key=lambda variable: not _is_a_step(variable)):
             fits = key.counts.max() <= step.codes.size <= key.known / (0.7 * key.codes.size)
             if fits and _never_repeats(key, step):
                 return step
@@ -200,7 +212,7 @@ class UnitIdFinder:
         n, mates = key.known, _pairs_within(key.counts)
         enough = 4 + 2 * np.log1p(len(self._evidence))
         for step in (
-            v for v in self._evidence if v.is_ordered and v.counts.max(initial=0) <= key.codes.size
+            v for v in self._evidence if _is_a_step(v) and v.counts.max(initial=0) <= key.codes.size
         ):
             by_chance = mates * 2 * _pairs_within(step.counts) / (n * (n - 1))
             if by_chance > enough and _never_repeats(key, step):
@@ -210,6 +222,11 @@ class UnitIdFinder:
 
 def _pairs_within(sizes: Array) -> float:
     return float(sizes @ (sizes - 1)) / 2
+
+
+def _is_a_step(column: Variable) -> bool:
+    """Each year has one row for each firm too, but the firms' numbers are in no order."""
+    return column.is_ordered and hint_of(column.name) != "unit"
 
 
 def _is_even(key: Variable) -> bool:
@@ -285,27 +302,41 @@ def _is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
 
 
 def is_same_key(one: Variable, other: Variable) -> bool:
-    if abs(one.codes.size - other.codes.size) > 0 or one.known != other.known:
+    if one.codes.size != other.codes.size or one.known != other.known:
         return False
     pairs = len(tally(pair(_with_missing(one), _with_missing(other)))[0])
     return other.kind != "fraction" and pairs == one.codes.size + (one.known < len(one.values))
 
 
-def _adds_little(key: Variable, stronger: Variable) -> bool:
-    """Whether it ties nearly the same rows; or is mostly missing, and ties few others."""
+def _overlap(key: Variable, other: Variable) -> Array:
+    """The rows with each pair of their values, where the first is known."""
     is_known = key.codes.codes < key.codes.size
-    both = (Coded(v.codes.codes[is_known], v.codes.size + 1) for v in (key, stronger))
-    shared, own, theirs = map(_pairs_within, (tally(pair(*both))[1], key.counts, stronger.counts))
-    if 2 * key.known <= len(key.values):
-        return shared >= 0.6 * own
-    return shared >= _NEARLY_ALL * max(own, theirs)
+    return tally(pair(*(Coded(v.codes.codes[is_known], v.codes.size + 1) for v in (key, other))))[1]
+
+
+def _is_nearly_same_key(one: Variable, other: Variable) -> bool:
+    """As a name and a code are, though a few are misspelt or missing. By keys, or by pairs."""
+    if 2 * min(one.known, other.known) <= len(one.values):
+        return is_same_key(one, other)
+    sizes = _overlap(one, other)
+    most_pairs = max(_pairs_within(one.counts), _pairs_within(other.counts))
+    has_few_strays = min(one.codes.size, other.codes.size) >= _NEARLY_ALL * len(sizes)
+    return has_few_strays or _pairs_within(sizes) >= _NEARLY_ALL * most_pairs
+
+
+def _adds_little(key: Variable, stronger: Variable) -> bool:
+    """Whether it is mostly missing, and mostly ties rows that the other ties too."""
+    if 2 * key.known > len(key.values):
+        return False
+    return _pairs_within(_overlap(key, stronger)) >= 0.6 * _pairs_within(key.counts)
 
 
 def merged(ids: Sequence[UnitId]) -> list[UnitId]:
     """The strongest first, with each key once under whatever names it has."""
     kept: list[UnitId] = []
     for unit in sorted(ids, key=lambda e: (e.is_broad, -round(e.strength, 6), str(e.key.name))):
-        twin = next((i for i, other in enumerate(kept) if is_same_key(other.key, unit.key)), None)
+        twins = (i for i, other in enumerate(kept) if _is_nearly_same_key(other.key, unit.key))
+        twin = next(twins, None)
         if twin is None:
             kept += [] if any(_adds_little(unit.key, other.key) for other in kept) else [unit]
         elif isinstance(kept[twin].key.name, Extraction):

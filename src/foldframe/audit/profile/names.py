@@ -37,8 +37,8 @@ _MEASUREMENTS = """
     age score rate pct percent ratio mean avg max min speed temp pressure dose calories vit
     frontage population pop expenses spend sales revenue
 """
-# They count from each unit's own start.
-_STEPS = {"time", "visit", "wave", "period", "step", "round", "occasion"}
+# They order a unit's rows.
+_STEPS = {"year", "time", "visit", "wave", "period", "step", "round", "occasion"}
 _SAMPLING_UNITS = frozenset([*_INDIVIDUALS.split(), *_BLOCKS.split()])
 _WORDS: dict[Hint, frozenset[str]] = {
     "measurement": frozenset(_MEASUREMENTS.split()),

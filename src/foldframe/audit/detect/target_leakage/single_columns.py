@@ -40,8 +40,8 @@ def find_single_columns(
     traits = {
         name
         for unit in units
-        for name, share in unit.alike
-        if share > 0.995 and sample.variables[name].codes.size > unit.key.codes.size / 2
+        for name in unit.traits
+        if sample.variables[name].codes.size > unit.key.codes.size / 2
     }
     found = [
         _best_clue(column, target, some, all_features[some], column.name in traits)
