@@ -39,9 +39,13 @@ def run():
             )
         print(f"| {plant.__name__} | {counts[0]} of {len(hosts)} | {counts[1]} |", flush=True)
     named += [(name, target) for name, _, target in (*entries(CLUSTERED), *entries(FURTHER))]
-    flagged = 0
+    flagged = formulas = 0
     for name, target in named:
         if found := made_before_the_split(loaded(name).cv.holdout(), target):
-            flagged += 1
+            are_formulas = all(getattr(leak, "how", None) in ("pair", "level") for leak in found)
+            flagged, formulas = flagged + (not are_formulas), formulas + are_formulas
             print(f"- {name}: {found}", flush=True)
-    print(f"{flagged} of {len(named)} untouched tables are flagged.")
+    print(
+        f"Of {len(named)} untouched tables, {flagged} are flagged for a mean, a fill, a lead, a "
+        f"window or SMOTE, and {formulas} for columns that decide the target."
+    )

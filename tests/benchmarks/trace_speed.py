@@ -42,8 +42,12 @@ def own_time(frame, function, **arguments):
         inside.append(time.perf_counter() - started)
         return result
 
-    total = seconds(lambda: str(frame.cv.trace(timed, target="arr_delay", **arguments)))
-    return f"{1000 * (total - sum(inside)) / len(inside):.0f} ms × {len(inside)}"
+    each = []
+    for _ in range(3):
+        inside.clear()
+        total = seconds(lambda: str(frame.cv.trace(timed, target="arr_delay", **arguments)))
+        each.append(1000 * (total - sum(inside)) / len(inside))
+    return f"{min(each):.0f} ms × {len(inside)} (first {each[0]:.0f} ms)"
 
 
 def run():

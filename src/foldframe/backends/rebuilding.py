@@ -127,8 +127,9 @@ class _PandasRebuilder(Rebuilder):
         self.table = PandasTable(frame.reset_index() if self._levels else frame.copy(deep=False))
         if frame.index.name is None and frame.index.dtype.kind in "iu":
             self.marks = ("index", "column")
+        self._columns = [column for _, column in self.table.native.items()]
         # Arrow data cannot be changed, so a copy shares it. Its text is slow to convert.
-        shared = (_arrow_of(column) for _, column in self.table.native.items())
+        shared = map(_arrow_of, self._columns)
         self._shared = {id(arrow): arrow for arrow in shared if arrow is not None}
 
     def _converted(self, column: pd.Series[Any]) -> pl.Series:
@@ -141,16 +142,17 @@ class _PandasRebuilder(Rebuilder):
     ) -> Any:
         source: pd.DataFrame = self.table.native
         index = self._index(rows, marks)
-        columns = [column for _, column in source.items()]
+        columns = self._columns
         unaltered = None if _are_all(rows, len(source)) else Picks(rows.astype(np.intp))
         own = zip(columns, (picks.get(name, unaltered) for name in self.table.names), strict=True)
         run: Any = in_threads if len(rows) > _ROWS_WORTH_THREADS else map
         arrays = run(lambda both: self._picked(*both), own)
+        # A bare array of objects would have its type guessed.
         built = {
-            place: pd.Series(array, index, dtype=column.dtype, copy=False)
-            for place, (array, column) in enumerate(zip(arrays, columns, strict=True))
+            place: pd.Series(array, index, object, copy=False) if array.dtype == object else array
+            for place, array in enumerate(arrays)
         }
-        frame = pd.DataFrame(built, copy=False).set_axis(source.columns, axis=1)
+        frame = pd.DataFrame(built, index, copy=False).set_axis(source.columns, axis=1)
         if marks and marks[0] == "column":
             frame = PandasTable(frame).with_columns({MARK_COLUMN: pl.Series(FIRST_MARK + marks[1])})
         if self._levels:
@@ -173,16 +175,21 @@ class _PandasRebuilder(Rebuilder):
         return index.take(rows)
 
     def _picked(self, column: pd.Series[Any], picks: Picks | None) -> Any:
+        is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufbO"
+        values: Any = column.to_numpy() if is_plain else column.array
         if picks is None:
-            return column.array.copy()
+            return values.copy()
         if picks.extra is not None:
             new = pandas_columns.from_polars(picks.extra, getattr(column.dtype, "tz", None))
-            column = pd.concat([column, pd.Series(new).astype(column.dtype)])
-        is_plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "iufb"
-        return (column.to_numpy() if is_plain else column.array).take(picks.indices)
+            values = (
+                np.concatenate((values, np.asarray(new, values.dtype)))
+                if is_plain
+                else pd.concat([column, pd.Series(new).astype(column.dtype)]).array
+            )
+        return values.take(picks.indices)
 
     def takes_new_values(self, name: Hashable) -> bool:
-        column = self.table.native.iloc[:, self.table.names.index(name)]
+        column = self._columns[self.table.names.index(name)]
         if isinstance(column.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.SparseDtype):
             return False
         return column.dtype.kind in "iufM" or pd.api.types.infer_dtype(column) == "string"

@@ -11,7 +11,7 @@ import polars as pl
 
 from foldframe.arrays import Array
 from foldframe.backends.rebuilding import Picks
-from foldframe.tracing.features import Feature
+from foldframe.tracing.features import HIGH_VALUES, Feature
 from foldframe.tracing.setting import Setting
 from foldframe.tracing.variant import Variant
 
@@ -19,10 +19,9 @@ type Direction = Literal["high", "low", "missing"]
 
 # Only a flood moves a mode, or a median among ties. In a large frame, a clear majority will do.
 _FLOOD, _LEAST_FLOOD, _FLOODED_ROWS, _MOST_COPIES = 3, 1.2, 60_000, 200
-# Equal high values would make `qcut` raise.
-_HIGH_VALUES = 16
 # It sorts before letters and digits, and so shifts every code that an encoder hands out.
 _UNSEEN = "!unseen"
+_FIRST = np.zeros(1, np.uint32)
 
 
 class Boldness(IntEnum):
@@ -86,7 +85,7 @@ class Alterations:
             )
             return variant.edited(places, {feature.name: Picks(donors) for feature in free})
         origins = variant.origins[places]
-        turns, shuffled = (origins % _HIGH_VALUES).astype(np.uint32), self._shuffled
+        turns, shuffled = (origins % HIGH_VALUES).astype(np.uint32), self._shuffled
         for feature in self.features:
             is_bold = boldness <= (Boldness.KNOWN_TEXT if feature.is_number else Boldness.ANY_VALUE)
             is_bold = is_bold and feature.takes_new_values
@@ -158,11 +157,11 @@ class Alterations:
         if not (time.is_number and time.takes_new_values):
             return None
         before, last = time.values.drop_nulls().unique().sort().tail(2)
-        later = _as_stored(time, pl.Series([2 * last - before]))
+        later = time.as_stored(pl.Series([2 * last - before]))
         places = np.flatnonzero((steps == steps.max()) & variant.of(self.setting.is_held))
         if later is None or not len(places):
             return None
-        return variant.edited(places, {time.name: Picks(np.zeros(1, np.int64), later)})
+        return variant.edited(places, {time.name: Picks(_FIRST, later)})
 
 
 def _gap(feature: Feature) -> Picks | None:
@@ -170,36 +169,15 @@ def _gap(feature: Feature) -> Picks | None:
 
 
 def _extreme(feature: Feature, direction: Direction, is_bold: bool, turns: Array) -> Picks:
-    first = np.zeros(1, np.uint32)
-    if is_bold and feature.is_number and (beyond := _beyond(feature, direction)) is not None:
-        return Picks(turns if len(beyond) > 1 else first, beyond)
+    if is_bold and feature.is_number and (beyond := feature.beyond[direction]) is not None:
+        return Picks(turns if len(beyond) > 1 else _FIRST, beyond)
     if is_bold and not feature.is_number and direction == "high":
-        return Picks(first, pl.Series([_UNSEEN]))
+        return Picks(_FIRST, pl.Series([_UNSEEN]))
     return Picks(np.array([feature.holder("highest" if direction == "high" else "lowest")]))
 
 
 def _place(feature: Feature) -> int:
     return feature.setting.table.names.index(feature.name)
-
-
-def _as_stored(feature: Feature, numbers: pl.Series) -> pl.Series | None:
-    """None where the column's type cannot hold them."""
-    fitted = numbers.cast(feature.values.dtype, strict=False).cast(
-        feature.stored.dtype, strict=False
-    )
-    return None if fitted.has_nulls() or not numbers.cast(pl.Float64).is_finite().all() else fitted
-
-
-def _beyond(feature: Feature, direction: Direction) -> pl.Series | None:
-    """Numbers past the column's range. A positive column stays positive, and a whole one whole."""
-    low, high = feature.range
-    is_whole = feature.is_whole
-    span = (high - low) or 1
-    if direction == "high":
-        numbers = high + span * (1 + np.arange(_HIGH_VALUES) / _HIGH_VALUES)
-    else:
-        numbers = np.array([low - span if low - span > 0 or low <= is_whole else low / 2], float)
-    return _as_stored(feature, pl.Series(np.floor(numbers) if is_whole else numbers))
 
 
 def _renamed(feature: Feature, variant: Variant, places: Array, is_anew: bool) -> Picks | None:
@@ -211,7 +189,7 @@ def _renamed(feature: Feature, variant: Variant, places: Array, is_anew: bool) -
         low, high = feature.range
         wide = pl.Float64 if values.dtype.is_float() else pl.Int128
         moved = values.cast(wide) + turns.cast(wide) * pl.Series([high - low + 1], dtype=wide)
-        new = _as_stored(feature, moved.fill_null(0))
+        new = feature.as_stored(moved.fill_null(0))
     else:
         # Anew, the text itself changes too, since it may be a feature.
         codes = pl.Series(feature.codes.codes[origins]).cast(pl.String)

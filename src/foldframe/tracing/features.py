@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, Coded, compact, pair, run_starts, tally
-from foldframe.backends.encoding import as_whole_numbers, encode, is_text, without_nan
+from foldframe.backends.encoding import as_whole_numbers, encode, is_text, taken, without_nan
 from foldframe.tracing.setting import Setting
 
 # A `free` column takes any value. A `key` is only ever renamed, one for one. One that is `rising`
@@ -18,6 +18,8 @@ type Freedom = Literal["free", "key", "rising", "fixed"]
 
 # With so few values that never train, a column may be how the function tells the sides apart.
 _MOST_MARKS = 3
+# Equal high values would make `qcut` raise.
+HIGH_VALUES = 16
 _CALENDAR = ("year", "quarter", "month", "week", "day", "ordinal_day", "weekday", "hour", "minute")
 
 
@@ -64,6 +66,27 @@ class Feature:
         values = self.values
         finite = values.filter(values.is_finite()) if values.dtype.is_float() else values
         return finite.min() or 0, finite.max() or 0  # type: ignore[return-value]
+
+    @cached_property
+    def beyond(self) -> dict[str, pl.Series | None]:
+        """Numbers past its range. A positive column stays positive, and a whole one whole."""
+        low, high = self.range
+        span = (high - low) or 1
+        below = low - span if low - span > 0 or low <= self.is_whole else low / 2
+        both = {
+            "high": high + span * (1 + np.arange(HIGH_VALUES) / HIGH_VALUES),
+            "low": np.array([below], float),
+        }
+        return {
+            direction: self.as_stored(pl.Series(np.floor(numbers) if self.is_whole else numbers))
+            for direction, numbers in both.items()
+        }
+
+    def as_stored(self, numbers: pl.Series) -> pl.Series | None:
+        """None where the column's type cannot hold them."""
+        fitted = numbers.cast(self.values.dtype, strict=False).cast(self.stored.dtype, strict=False)
+        is_finite = np.isfinite(numbers.cast(pl.Float64).to_numpy()).all()
+        return fitted if is_finite and not fitted.has_nulls() else None
 
     @cached_property
     def takes_new_values(self) -> bool:
@@ -129,7 +152,7 @@ class Feature:
         assert timing is not None
         if self.stored.dtype.is_integer() and self._is_of_the_calendar():
             return "fixed"
-        in_order = self.values.gather(timing.order).drop_nulls()
+        in_order = taken(self.values, timing.order).drop_nulls()
         if in_order.is_sorted() and in_order[0] != in_order[-1]:
             return "rising" if self.is_number else "fixed"
         if setting.series or self.stored.dtype.is_float() or (np.diff(timing.steps) >= 0).all():

@@ -105,7 +105,7 @@ class TraceMethod[Frame](FrameMethods[Frame]):
             },
             runs=runner.runs,
         )
-        return Report(contents, build=setting.table.without(setting.table.names).build)
+        return Report(contents, build=setting.table.select([]).build)
 
 
 def _names(labels: Any) -> list[Hashable]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -44,10 +44,13 @@ class Output:
         mask = pl.Series(is_wanted)
 
         def is_same(name: Hashable) -> bool:
+            if self.columns[name] is other.columns[name]:
+                return True
             one, two = (output.columns[name].head(len(mask)) for output in (self, other))
             if one.dtype != two.dtype or one.dtype.is_nested() or one.dtype == pl.Object:
                 return False
-            return not (one.ne_missing(two) & mask).any()
+            has_nulls = one.has_nulls() or two.has_nulls()
+            return not ((one.ne_missing(two) if has_nulls else one != two) & mask).any()
 
         return [name for name in names if not is_same(name)]
 
@@ -166,10 +169,7 @@ def moves(
     rows = [np.flatnonzero(_among(run.of_outputs, units)) for run in (before, after)]
     own = [run.of_outputs[places] for run, places in zip((before, after), rows, strict=True)]
     found = dict[Hashable, Move]()
-    is_aligned = (
-        np.array_equal(own[0], own[1])
-        and np.count_nonzero(np.diff(np.sort(own[0]))) >= len(own[0]) - 1
-    )
+    is_aligned = np.array_equal(own[0], own[1]) and _are_distinct(own[0])
     if is_aligned:
         owners = own[0]
     else:
@@ -184,6 +184,10 @@ def moves(
         ]
         rows, owners = [r[k] for r, k in zip(rows, kept, strict=True)], own[0][kept[0]]
     has_repeats = not is_aligned and bool((np.diff(owners) == 0).any())
+    is_in_order = np.array_equal(units, owners)
+    owner_places = cache(
+        lambda: first_places if is_in_order else first_places[np.searchsorted(units, owners)]
+    )
     if np.array_equal(rows[0], rows[1]):
         names = before.output.may_differ(after.output, names, rows[0])
     for name in names:
@@ -199,10 +203,14 @@ def moves(
                 pl.DataFrame({"unit": owners, "x": x}).sort("unit", "x")["x"] for x in (one, other)
             )
         if len(unequal := np.flatnonzero(differ(one, other, before.output.tolerance(name)))):
-            places = first_places[np.searchsorted(units, owners[unequal])]
+            places = owner_places()[unequal]
             first = int(unequal[places.argmin()])
             found[name] = Move(sorted_set(places), one[first], other[first])
     return found
+
+
+def _are_distinct(units: Array) -> bool:
+    return bool((units[1:] > units[:-1]).all()) or len(sorted_set(units)) == len(units)
 
 
 def _watched_units(before: Matched, after: Matched, watched: Array) -> tuple[Array, Array]:

@@ -69,13 +69,17 @@ class Variant:
             places[:tail],
             slice(*(places[[tail, -1]] + [0, 1]) if len(places) else [0]),
         )
+        # Most columns are altered alike, and can share their indices.
+        made: dict[tuple[int, int, int], Array] = {}
         for name, own in new.items():
-            old = self.picks_of(name)
-            indices, extra, picked = old.indices.copy(), old.extra, own.indices
+            old, offset = self.picks_of(name), 0
+            extra = old.extra
             if own.extra is not None:
-                picked = picked + (height + (0 if extra is None else len(extra)))
+                offset = height + (0 if extra is None else len(extra))
                 extra = own.extra if extra is None else pl.concat([extra, own.extra])
-            picked = np.broadcast_to(picked, len(places))
-            indices[scattered], indices[block] = picked[:tail], picked[tail:]
-            picks[name] = Picks(indices, extra)
+            if (alike := (id(old.indices), id(own.indices), offset)) not in made:
+                indices = made[alike] = old.indices.copy()
+                picked = np.broadcast_to(own.indices + offset, len(places))
+                indices[scattered], indices[block] = picked[:tail], picked[tail:]
+            picks[name] = Picks(made[alike], extra)
         return replace(self, picks=picks)

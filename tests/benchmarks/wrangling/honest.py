@@ -10,6 +10,7 @@ from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
 from sklearn.impute import KNNImputer
 from sklearn.linear_model import LinearRegression
+from sklearn.model_selection import KFold
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, RobustScaler, TargetEncoder
 
 from tests.benchmarks.wrangling.tables import air, homes, on, penguins, staff, states, train, visits
@@ -172,7 +173,7 @@ def prediction_of_a_fit(d):
 
 @on(homes)
 def encoder_fitted_on_train(train, valid):
-    encoder = TargetEncoder(target_type="continuous", shuffle=False)
+    encoder = TargetEncoder(target_type="continuous", cv=KFold(5))
     return (
         train.assign(area=encoder.fit_transform(train[["zip"]], train["price"])),
         valid.assign(area=encoder.transform(valid[["zip"]])),
