@@ -3,9 +3,8 @@
 import importlib
 import sys
 import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable
+from contextvars import ContextVar, Token
 from difflib import get_close_matches
 from itertools import islice
 from types import FrameType
@@ -56,23 +55,14 @@ _IS_SILENT = ContextVar("is_silent", default=False)
 _HIDES_VALUES = ContextVar("hides_values", default=False)
 
 
-@contextmanager
-def _switched(switch: ContextVar[bool], is_on: bool) -> Iterator[None]:
-    token = switch.set(is_on)
-    try:
-        yield
-    finally:
-        switch.reset(token)
-
-
-def silenced() -> AbstractContextManager[None]:
+def silenced() -> Token[bool]:
     """Give none of our warnings on this thread. The warning filters are shared by all threads."""
-    return _switched(_IS_SILENT, True)
+    return _IS_SILENT.set(True)
 
 
-def hiding_values(is_hiding: bool) -> AbstractContextManager[None]:
+def hiding_values(is_hiding: bool) -> Token[bool]:
     """Leave the table's values out of errors and warnings."""
-    return _switched(_HIDES_VALUES, is_hiding)
+    return _HIDES_VALUES.set(is_hiding)
 
 
 def from_table(text: str) -> str:

@@ -1,9 +1,9 @@
 """The bar that long work shows."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from contextvars import ContextVar
+from collections.abc import Sequence
+from contextlib import nullcontext
+from contextvars import ContextVar, Token
 from typing import Any
 
 lazy from tqdm import tqdm
@@ -12,14 +12,9 @@ _QUIET_SECONDS = 2
 _IS_HIDDEN: ContextVar[bool] = ContextVar("bars are hidden", default=False)
 
 
-@contextmanager
-def without_bars() -> Iterator[None]:
+def without_bars() -> Token[bool]:
     """For a caller that shows progress of its own, which a bar would garble."""
-    token = _IS_HIDDEN.set(True)
-    try:
-        yield
-    finally:
-        _IS_HIDDEN.reset(token)
+    return _IS_HIDDEN.set(True)
 
 
 def progress_bar(

@@ -1,8 +1,6 @@
 """How a message writes an argument: as in Python, unless the command says otherwise."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 
 
 class Spelling:
@@ -21,13 +19,8 @@ class Spelling:
 _CURRENT: ContextVar[Spelling] = ContextVar("spelling")
 
 
-@contextmanager
-def spelt_by(spelling: Spelling) -> Iterator[None]:
-    token = _CURRENT.set(spelling)
-    try:
-        yield
-    finally:
-        _CURRENT.reset(token)
+def spelt_by(spelling: Spelling) -> Token[Spelling]:
+    return _CURRENT.set(spelling)
 
 
 def current() -> Spelling:

@@ -9,6 +9,7 @@ from sklearn.metrics import get_scorer, r2_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import foldframe as ff
+from tests.benchmarks.speed import best_times
 
 FEATURES = [f"x{n}" for n in range(12)]
 # A tree's settings differ in their luck alone, which is the hardest case.
@@ -108,28 +109,44 @@ def costs():
         ours = seconds(lambda: str(made[0]))  # noqa: B023
         print(f"- {metric}: printing takes {ours / (nested - plain):.2f} of nested CV's extra time")
 
-    def prepare(train, valid):
+
+def with_usual_target(train, valid):
+    if isinstance(train, pl.DataFrame):
         means = train.group_by("unit").agg(usual=pl.col("y").mean())
         return [side.join(means, "unit", "left").fill_null(0) for side in (train, valid)]
+    means = train.groupby("unit")["y"].mean()
+    return [side.assign(usual=side["unit"].map(means).fillna(0)) for side in (train, valid)]
 
-    def by_hand():
+
+def preparing(frame):
+    names, alphas = [*FEATURES, "usual"], range(1, 9)
+    task = {"features": names, "prepare": with_usual_target, "grid": {"alpha": alphas}}
+
+    def search():
+        scores = dict.fromkeys(alphas, 0)
         for sides in frame.cv.frames():
-            train, valid = prepare(*sides)
+            train, valid = with_usual_target(*sides)
             for alpha in alphas:
-                r2_score(
-                    valid["y"], Ridge(alpha).fit(train[names], train["y"]).predict(valid[names])
-                )
+                model = Ridge(alpha).fit(train[names], train["y"])
+                scores[alpha] += r2_score(valid["y"], model.predict(valid[names]))
+        return max(scores, key=scores.get)
 
-    frame, names, alphas = sample(rng, 100_000, 2_000).cv.kfold(), [*FEATURES, "usual"], range(1, 9)
-    task = {"features": names, "prepare": prepare, "grid": {"alpha": alphas}}
-    ours, theirs = (
-        min(seconds(call) for _ in range(3))
-        for call in (lambda: frame.cv.evaluate(Ridge(), "y", **task), by_hand)
+    def search_and_fit():
+        train, _ = with_usual_target(frame, frame.head(1))
+        return Ridge(search()).fit(train[names], train["y"])
+
+    calls = [lambda: frame.cv.evaluate(Ridge(), "y", **task), search, search_and_fit]
+    ours, *theirs = best_times(calls, 7)
+    print(
+        f"- prepare= with 8 settings is {theirs[0] / ours:.2f} times as fast as a loop by hand, "
+        f"and {theirs[1] / ours:.2f} if that makes the final fit too"
     )
-    print(f"- prepare= with 8 settings is {theirs / ours:.2f} times as fast as a loop by hand")
 
 
 def run(runs=100):
     winners(runs)
     windows(2 * runs)
     costs()
+    frame = sample(np.random.default_rng(0), 100_000, 2_000)
+    for own in (frame, frame.to_pandas()):
+        preparing(own.cv.kfold())

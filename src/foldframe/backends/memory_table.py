@@ -1,9 +1,8 @@
 """A frame in memory. Its own rows serve as its summary, and Polars runs its queries."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextvars import ContextVar, Token
 from typing import Any
 
 import narwhals as nw
@@ -34,11 +33,9 @@ from foldframe.errors import FoldframeError, brief, counted
 _REUSED = ContextVar[tuple[Any, Collection[Hashable]]]("reused", default=(None, ()))
 
 
-@contextmanager
-def reusing(table: Table, names: Collection[Hashable]) -> Iterator[None]:
+def reusing(table: Table, names: Collection[Hashable]) -> Token[Any]:
     """While every frame of this height has these very columns, they are read only once."""
-    with _REUSED.set((table, frozenset(names))):
-        yield
+    return _REUSED.set((table, frozenset(names)))
 
 
 class MemoryTable(Table):

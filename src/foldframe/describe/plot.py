@@ -194,7 +194,8 @@ def _time_line(rows: RowSummary, time: Hashable) -> _Line:
     shown = _latest_filled(spots, len(pixels))
     shown[pixels - shown > 1.2 * step + 1] = _WIDTH
     ends = times.clock.for_axis(np.array([first, first + per_spot * len(pixels)]))
-    return _Line(spots, shown, ends, f"{time}{' (days)' * (times.clock.kind == 'durations')}")
+    label = f"{time} (days)" if times.clock.kind == "durations" else str(time)
+    return _Line(spots, shown, ends, label)
 
 
 def _latest_filled(spots: Coded, pixels: int) -> Array:

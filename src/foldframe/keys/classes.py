@@ -32,6 +32,8 @@ from foldframe.planning.balance.goal import DENSE_CELLS, Counts, count_classes
 from foldframe.spelling import keyword
 
 USUAL_K = 5
+# How far a class's count on a side may be off, as a share of the count that is due.
+USUAL_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True)

@@ -112,8 +112,8 @@ class Distances:
     def measured(self, lengths: Array) -> Array:
         return arcs(lengths) if self.coordinates.on_globe else lengths
 
-    def shown(self, length: float) -> str:
-        shown = self.coordinates.shown(float(self.measured(np.array(length))), 2)
+    def shown_median(self, lengths: Array) -> str:
+        shown = self.coordinates.shown(float(self.measured(np.array(np.median(lengths)))), 2)
         return f"{shown} standard deviations" if self.is_scaled else shown
 
 

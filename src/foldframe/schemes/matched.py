@@ -14,7 +14,7 @@ from foldframe.assignments.roles import Roles
 from foldframe.backends.computed import ColumnLike, Columns
 from foldframe.backends.dispatch import FrameMethods
 from foldframe.errors import BalanceWarning, FoldframeError, counted
-from foldframe.keys.classes import Spread
+from foldframe.keys.classes import USUAL_TOLERANCE, Spread
 from foldframe.keys.distances import Distances
 from foldframe.keys.key import Keys
 from foldframe.planning.balance import Goal, level, search
@@ -32,8 +32,6 @@ from foldframe.schemes.core.pool import Pool, read_pool
 
 # Most deals are thrown away, so the search may hurry.
 _EFFORT = 0.02
-# How far a class's count in a fold may be off, as `check` allows by default.
-_TOLERANCE = 0.1
 
 
 class MatchedScheme[Frame](FrameMethods[Frame]):
@@ -114,7 +112,9 @@ class MatchedScheme[Frame](FrameMethods[Frame]):
 
 def _located(call: SchemeCall[Any], pool: Pool, survey: Survey, rule: Distances) -> Pool:
     is_known = pool.rows.pick(survey.is_known)
-    if not is_known.all() and call.named.missing != "skip":
+    if is_known.all():
+        return pool
+    if call.named.missing != "skip":
         raise FoldframeError(
             f"matched finds no value of {rule.coordinates!r} in "
             f"{counted(int((~is_known).sum()), 'row')}. Pass missing='skip' to put them on no side."
@@ -136,7 +136,7 @@ def _best_folds(
     )
     best, folds = min(matches, key=lambda both: (both[0].is_too_near, both[0].wasserstein))
     if best.is_too_near:
-        ours, theirs = (rule.shown(float(np.median(lengths))) for lengths in best)
+        ours, theirs = map(rule.shown_median, best)
         limits = " or leave stratify= out," if call.named.stratify else ""
         call.warn(
             BalanceWarning(
@@ -169,7 +169,7 @@ def _deals(tally: GroupTally, points: Array, k: int) -> Iterator[Array]:
         if plain is None:
             tally.warn_if_lopsided(labels, np.ones(k), None)
             plain = error
-        elif sizes.max() > max(0.5, 1.25 / k) * sizes.sum() or error > max(plain, _TOLERANCE):
+        elif sizes.max() > max(0.5, 1.25 / k) * sizes.sum() or error > max(plain, USUAL_TOLERANCE):
             continue
         yield labels
 

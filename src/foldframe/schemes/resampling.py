@@ -170,9 +170,10 @@ class ResamplingSchemes[Frame](FrameMethods[Frame]):
             urn = Urn(_strata(call, pool))
             if urn.sizes.max() < 2:
                 unit = "group" if pool.keys else "row"
+                each_class = " of each class" if call.named.stratify else ""
                 raise FoldframeError(
                     f"No {unit} could ever be out of bag: there is only one {unit}"
-                    f"{' of each class' * bool(call.named.stratify)}{pool.where}. "
+                    f"{each_class}{pool.where}. "
                     f"A bootstrap needs more {unit}s, or fewer classes."
                 )
             for name in call.column_names(pool, n):

@@ -11,7 +11,7 @@ import pandas as pd
 from foldframe.arrays import Array
 from foldframe.backends.dispatch import open_memory_table, take_rows
 from foldframe.errors import FoldframeError
-from foldframe.scoring.candidates import Candidate
+from foldframe.scoring.candidates import Candidate, is_user_code
 from foldframe.scoring.features import Features
 from foldframe.scoring.inner import Job
 from foldframe.scoring.preparing import Preparation
@@ -32,6 +32,11 @@ class Data:
     fit_params: Mapping[str, Any]
     frame: Any
     preparation: Preparation | None
+
+    def runs_user_code(self, candidates: Sequence[Candidate]) -> bool:
+        """Such code may read variables that change later, so it is not left for later."""
+        models = [candidate.estimator for candidate in candidates]
+        return self.preparation is not None or is_user_code([self.fit_params, *models])
 
     def prepared(self, job: Job) -> Job:
         """With what `prepare=` makes of its rows, and the training rows that it leaves."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.errors import FoldframeError, FoldframeWarning, warn
-from foldframe.scoring.candidates import Candidate, is_user_code, tell_classes
+from foldframe.scoring.candidates import Candidate, tell_classes
 from foldframe.scoring.data import Data
 from foldframe.scoring.fit_cache import SHOWN_METHODS, FitCache
 from foldframe.scoring.fit_scorer import SplitScores
@@ -39,9 +39,7 @@ def run(
     if data.y.ndim == 1 and any(c.is_classifier for c in candidates):
         for metric in metrics:
             refuse_unsuited(metric, data.classes[0])
-    # The user's code may read variables that change after this call, so it is not left for later.
-    runs_user_code = is_user_code([data.fit_params, *(c.estimator for c in candidates)])
-    runs_user_code = runs_user_code or data.preparation is not None
+    runs_user_code = data.runs_user_code(candidates)
     spare: tuple[str, ...] = SHOWN_METHODS if runs_user_code else ()
     spare = spare if all(metric.methods for metric in metrics) else RESPONSES
     trials, tuning, best, jobs = list[Trial](), list[list[Trial]](), 0, None

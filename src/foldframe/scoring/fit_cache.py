@@ -17,7 +17,7 @@ from sklearn import config_context, get_config
 from foldframe.arrays import Array
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.errors import FoldframeError
-from foldframe.scoring.candidates import Candidate, is_user_code
+from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.data import Data
 from foldframe.scoring.fit_scorer import FitScorer
 from foldframe.scoring.fitting import Fit, FitOptions, ask, fit_alone, record
@@ -77,7 +77,7 @@ class FitCache:
         other = copy.copy(self)
         other.data, other.best, other._on_test = self.data, best, Predictions({}, None)
         vars(other).pop("model", None)
-        if self.data.preparation or is_user_code([self.data.fit_params, best.estimator]):
+        if self.data.runs_user_code([best]):
             # The code must still do what it did, and may not do so later.
             self._remake(trial, 0)
             _ = other.model

@@ -1,7 +1,7 @@
 """`prepare=`: the user's wrangling, run on each split's own rows."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from foldframe.backends.dispatch import open_memory_table, take_rows
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.errors import FoldframeError, brief
 from foldframe.scoring.answers import UnsoundAnswer, places_of
-from foldframe.scoring.features import ROW, Features
+from foldframe.scoring.features import ROW, Features, copied
 from foldframe.scoring.targets import as_array
 
 
@@ -74,7 +74,9 @@ class Preparation:
                 raise UnsoundAnswer(
                     f"its validation frame has lost the column {ROW!r}, by which rows are matched"
                 )
-            valid = open_memory_table(valid.take(places_of(valid_rows, valid)))
+            places = places_of(valid_rows, valid)
+            if not np.array_equal(places, np.arange(valid.height)):
+                valid = open_memory_table(valid.take(places))
         train_rows = _positions_in(train, len(y))
         return Prepared(
             self._features(train),
@@ -88,8 +90,10 @@ class Preparation:
         features = {}
         for model, given in self.features.items():
             if model not in self.functions:
-                features[model] = Features.of(table, given)
-                if leaked := [name for name in features[model].names if name in self.targets]:
+                own = Features.of(table, given)
+                # pandas packs the columns as it copies, so each fit's own copy is then quick.
+                features[model] = replace(own, frame=copied(own.frame))
+                if leaked := [name for name in own.names if name in self.targets]:
                     raise UnsoundAnswer(f"features= includes {leaked[0]!r}, which is the target")
                 continue
             names = table.names if given is None else table.require_all("features", given)

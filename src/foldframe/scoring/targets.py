@@ -32,7 +32,9 @@ class Targets:
                     f"target= has {counted(given.size, 'record')}, and the frame has "
                     f"{counted(table.height, 'row')}."
                 )
-            fields = {name: pl.Series(given[name].copy()) for name in given.dtype.names}
+            fields = {
+                name: without_nan(pl.Series(given[name].copy())) for name in given.dtype.names
+            }
             return cls({**fields}, False, given.dtype)
         if is_computed(given) and not (is_selector(given) or table.is_readable(given)):
             names = [table.resolve("target", given)]
@@ -49,7 +51,7 @@ class Targets:
         """With a stand-in where a row has none; and a mask of the rows that have."""
         is_labelled = np.ones(len(is_needed), bool)
         for name, values in self.values.items():
-            is_labelled &= without_nan(values).is_not_null().to_numpy()
+            is_labelled &= values.is_not_null().to_numpy()
             if missing := int((is_needed > is_labelled).sum()):
                 raise FoldframeError(
                     f"target={name!r} is missing in {counted(missing, 'row')}, which cannot be "

@@ -104,7 +104,7 @@ class Length:
     size: Span | Steps | int | float
 
     def __str__(self) -> str:
-        return f"{keyword(self.argument, brief(self.given))}"
+        return keyword(self.argument, brief(self.given))
 
 
 type LengthLike = str | dt.timedelta | Steps | int | float

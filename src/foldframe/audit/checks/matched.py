@@ -1,7 +1,5 @@
 """The matched check: validation is about as far from training as real use will be."""
 
-import numpy as np
-
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.distances import Survey
 from foldframe.audit.checks.check import Check, Outcome
@@ -27,7 +25,7 @@ def _judge(survey: Survey, rule: Distances, assignment: Assignment) -> Finding:
     if not (match := survey.match(assignment)):
         cause = f"no split has {rule.coordinates!r} on both of its sides"
         return inconclusive(NAME, assignment, rule.label, cause, "Give every side its coordinates.")
-    ours, theirs = (rule.shown(float(np.median(lengths))) for lengths in match)
+    ours, theirs = map(rule.shown_median, match)
     measured = (
         f"A validation row is a median of {ours} from the nearest training row, and the model "
         f"will predict at {theirs}."

@@ -50,14 +50,18 @@ class Graph:
         once = np.flatnonzero(own < other)
         return own[once], other[once], self.links.data[once]
 
+    def _are_cut(self, labels: Array) -> Array:
+        own, other, _ = self._edges
+        is_cut: Array = labels.take(own) != labels.take(other)
+        return is_cut
+
     def cut(self, labels: Array) -> int:
-        own, other, weights = self._edges
-        return int(weights.compress(labels.take(own) != labels.take(other)).sum())
+        return int(self._edges[2].compress(self._are_cut(labels)).sum())
 
     def on_border(self, labels: Array) -> Array:
         """Which nodes have a link to another part."""
         (own, other, _), mask = self._edges, np.zeros(len(labels), bool)
-        crossing = np.flatnonzero(labels.take(own) != labels.take(other))
+        crossing = np.flatnonzero(self._are_cut(labels))
         mask[own[crossing]] = mask[other[crossing]] = True
         return mask
 

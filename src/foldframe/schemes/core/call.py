@@ -141,10 +141,10 @@ class SchemeCall[Frame]:
             and apart is None
             and (missing != "skip" or (time is None and self.scheme != "matched"))
         ):
+            uses = "group keys and times" if missing == "skip" else "group keys"
             raise FoldframeError(
-                f"missing={missing!r} cannot be used here: it is for group keys"
-                f"{' and times' * (missing == 'skip')}, and this call has none. "
-                "A missing class label is a class of its own."
+                f"missing={missing!r} cannot be used here: it is for {uses}, and this call has "
+                "none. A missing class label is a class of its own."
             )
         series = parse_series(table, by, may_link=self.scheme == "holdout" and time is None)
         return NamedColumns(

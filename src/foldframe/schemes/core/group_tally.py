@@ -47,7 +47,8 @@ class GroupTally:
         if keys[0].is_either:
             return f"one chain of pairs, which crossed could cut, {share}"
         name = shown_key(self.pool.rows, keys[0], self.groups, group)
-        return f"{keys[0].label} {name}{' with the rows linked to it' * (len(keys) > 1)} {share}"
+        linked = " with the rows linked to it" if len(keys) > 1 else ""
+        return f"{keys[0].label} {name}{linked} {share}"
 
     def refuse_chained(self, most: float) -> None:
         """Refuse a group that near pairs have chained into more than this share of the rows."""

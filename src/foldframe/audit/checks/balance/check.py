@@ -19,11 +19,11 @@ from foldframe.audit.finding import MOST_EXAMPLES, Finding, Fix, Need, Status
 from foldframe.audit.request import Request
 from foldframe.audit.words import Argument, Words
 from foldframe.errors import counted
+from foldframe.keys.classes import USUAL_TOLERANCE
 from foldframe.keys.key import Key
 from foldframe.spelling import keyword
 
 NAME = "balance"
-USUAL_TOLERANCE = 0.1
 # A plain random split fails the whole check at most this often.
 FALSE_ALARM_RATE = 0.001
 _MOST_CHARTED = 6
