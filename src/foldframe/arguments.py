@@ -25,7 +25,14 @@ def is_number(value: Any) -> bool:
 def whole(argument: str, value: Any, least: int, most: int | None = None) -> int:
     if not is_whole(value) or value < least or value > (2**63 if most is None else most):
         span = f"{least} or more" if most is None else f"from {least} to {most:,}"
-        raise FoldframeError(f"{keyword(argument, brief(value))} must be a whole number, {span}.")
+        # As in `grouped("site", "ward")`, where the second name lands on `k`.
+        is_a_name = argument == "k" and isinstance(value, str) and not value.isdigit()
+        hint = (
+            " Several columns go in one list, and a key goes by its keyword." if is_a_name else ""
+        )
+        raise FoldframeError(
+            f"{keyword(argument, brief(value))} must be a whole number, {span}.{hint}"
+        )
     return int(value)
 
 

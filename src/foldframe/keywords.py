@@ -23,6 +23,7 @@ _OUR_NAMES = {
     "target": ("stratify",),
     "X": ("features",),
     "max_train_size": ("history",),
+    **dict.fromkeys(("end", "until", "t1"), ("label_end",)),
     "estimator": ("model",),
     "param_grid": ("grid",),
     "cv": ("folds",),

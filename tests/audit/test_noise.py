@@ -196,3 +196,30 @@ def test_ids_past_a_floats_digits_and_endless_windows_are_read(make):
 def test_a_measurement_in_whole_numbers_is_not_taken_for_classes(make):
     frame = make(dataset("openintro/nba_players_19", "height", "position")).cv.holdout()
     assert finding(frame.cv.audit(target="height"), "balance").status == "skipped"
+
+
+def weather():
+    rng, day, city = np.random.default_rng(0), np.arange(730).repeat(5), np.arange(3_650) % 5
+    dates = [dt.date(2016, 1, 1) + dt.timedelta(days) for days in day.tolist()]
+    month = np.array([date.month for date in dates])
+    heat = rng.normal(size=(5, 13))[city, month] + 0.3 * rng.normal(size=3_650)
+    years = [date.year for date in dates]
+    return {"city": city, "date": dates, "year": years, "month": month, "heat": heat} | noise(3_650)
+
+
+@pytest.mark.parametrize("named", [{}, {"time": "date"}])
+def test_the_parts_of_a_date_are_no_leak_in_a_split_by_that_date(make, named):
+    report = make(weather()).cv.holdout(0.2, time="date").cv.audit(target="heat", **named)
+    assert not loud(report)
+
+
+def test_a_random_split_of_dated_rows_is_suspected_by_the_date_alone(make):
+    report = make(weather()).cv.holdout().cv.audit(target="heat")
+    assert [subject for check, subject in loud(report) if check == "suspect_time"] == ["date"]
+
+
+def test_no_remedy_leaves_a_handful_of_test_rows(make):
+    pollster = np.r_[np.arange(980) % 20, np.arange(20, 30), np.arange(10)]
+    polls = make({"day": np.arange(1_000), "pollster": pollster}).cv.holdout(0.3, time="day")
+    report = polls.cv.check(time="day", group="pollster")
+    assert not any(fix.code for fix in finding(report, "group").fixes)

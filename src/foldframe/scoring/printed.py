@@ -119,7 +119,7 @@ def _on_the_winners_luck(uncertainty: Uncertainty, is_corrected: bool) -> list[s
         else "For a fair figure, use nested() or a hold-out."
     )
     if not is_corrected:
-        return [f"{_OPTIMISTIC} So is any interval. {fair}"]
+        return [f"{_OPTIMISTIC} No interval here allows for that. {fair}"]
     note = f"{_OPTIMISTIC} The interval allows for that"
     if uncertainty.reselection.units.size < _ENOUGH_UNITS:
         return [f"{note} only in part, as the units are few. For a fair figure, use nested()."]

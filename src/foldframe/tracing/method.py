@@ -142,7 +142,7 @@ def _scope(setting: Setting) -> list[Finding]:
         how = "the latest rows" if setting.timing else "a seeded draw"
         said.append(f"The frame has no split, so {how} of a fifth were held out.")
     elif setting.split.column.kind != "holdout":
-        said.append(f"The split {setting.split.name} was probed.")
+        said.append(f"Of the splits, only {setting.split.name} was probed.")
     if setting.is_sampled:
         how = (
             "an unbroken stretch of time"

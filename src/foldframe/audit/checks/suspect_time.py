@@ -12,7 +12,7 @@ from foldframe.audit.checks.shared.design import LEAST_INTERLEAVED, series_in_or
 from foldframe.audit.checks.shared.time_order import TimeRule
 from foldframe.audit.checks.shared.time_verdicts import TimeVerdicts, span_charts
 from foldframe.audit.checks.shared.wording import other
-from foldframe.audit.detect.times import EventTime
+from foldframe.audit.detect.times import EventTime, is_coarser_form
 from foldframe.audit.finding import Finding, Fix, Need
 from foldframe.audit.request import Request
 from foldframe.backends.table import Table
@@ -24,7 +24,14 @@ _SAME_CLOCK = 0.85
 
 def run(request: Request) -> Outcome:
     given, findings = request.arguments, list[Finding]()
-    times = [t for t in request.detected.times if t.start.name not in (given.time, given.label_end)]
+    clocks = request.detected.times
+    times = [
+        time
+        for time in clocks
+        if time.start.name not in (given.time, given.label_end)
+        # The sides of a split by date share a year, which is no leak.
+        and not any(is_coarser_form(time.start, finer.start) for finer in clocks if not time.end)
+    ]
     names = [time.start.name for time in times]
     for time in times:
         if not request.assignments:
@@ -33,7 +40,7 @@ def run(request: Request) -> Outcome:
             findings.append(_suspect(statement, None, time))
         findings += [_judge(request, assignment, time) for assignment in request.comparable]
     if len(times) > 1 and _run_together(*times):
-        # A year beside its dates is one leak.
+        # Two times that run together, such as a start and an end, are one leak.
         finer = {f.assignment for f in findings if f.is_suspect and str(names[0]) in f.compared}
         findings = [f for f in findings if f.assignment not in finer or str(names[0]) in f.compared]
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from foldframe.arrays import Coded
 from foldframe.audit.detect.ids import UnitId
-from foldframe.audit.profile.names import hint_of
+from foldframe.audit.profile.names import hint_of, names_part_of_a_date
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 from foldframe.keys.key import Key, KeyPart
@@ -51,7 +51,9 @@ def find_combined_ids(
             in_order = [v.name for v in candidates if v is one or v is other]
             name = Key(tuple(map(KeyPart, in_order)))
             key = Variable.of(name, pl.Series(cells), None)
-            yield UnitId(key, alike[0][1] * float(np.log(len(sizes))), alike)
+            # A city in September is a stretch of that city's series.
+            is_panel = any(map(names_part_of_a_date, in_order))
+            yield UnitId(key, alike[0][1] * float(np.log(len(sizes))), alike, is_panel=is_panel)
 
 
 def _numbers_things(column: Variable) -> bool:

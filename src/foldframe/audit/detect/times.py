@@ -23,6 +23,7 @@ _NOT_WHEN_OBSERVED = re.compile(
 _STARTS, _ENDS = {"start", "begin", "onset", "from"}, {"end", "stop", "offset", "to"}
 _CLOCKS = {"elapsed", "timestamp", "time", "t", "ts", "seconds", "sec", "secs"}
 _LEAST_MOMENTS = 50
+_NEARLY_ALL = 0.99
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,15 @@ def find_times(variables: Sequence[Variable]) -> list[EventTime]:
     found = [EventTime(v) for v in varied if is_time(v) or _is_elapsed(v)]
     found.sort(key=lambda time: (-time.start.codes.size * time.start.known, str(time.start.name)))
     return [*windows, *found][:2]
+
+
+def is_coarser_form(time: Variable, finer: Variable) -> bool:
+    """As a year is of its dates: wherever it is known, it only rises as they do."""
+    is_known = (time.codes.codes < time.codes.size) & (finer.codes.codes < finer.codes.size)
+    if time.codes.size >= finer.codes.size or is_known.sum() < _NEARLY_ALL * time.known:
+        return False
+    own = time.codes.codes[is_known][np.argsort(finer.codes.codes[is_known], kind="stable")]
+    return bool((own == np.maximum.accumulate(own)).mean() >= _NEARLY_ALL)
 
 
 def _moments(variable: Variable) -> Array | None:

@@ -33,9 +33,11 @@ _MOST_SHOWN = 12
 _MOST_AIMS = 8
 # Whole groups may leave a side with too small a share of the mean, or a fold with too many rows.
 _LEAST_SIDE, _MOST_IN_A_FOLD = 0.05, 0.6
+# A new hold-out's smallest side must keep this share of the old one's rows.
+_LEAST_SIDE_KEPT = 0.1
 _SPLIT_AGAIN = Fix("Split again, and pass the scheme the same keys as the check.")
 _NO_SPLIT = (
-    "No split of this table can pass all these checks and keep enough rows to train on, as far as "
+    "No split of this table can pass all these checks and keep enough rows on each side, as far as "
     "we can find. "
 )
 
@@ -395,6 +397,11 @@ def _wants_remedy(finding: Finding) -> bool:
     return is_open and finding.need is not None and not finding.fixes
 
 
+def _smallest_holdout_side(assignments: Sequence[Assignment]) -> int:
+    columns = (a.columns[0] for a in assignments if a.is_holdout)
+    return min((int(column.counts[column.sides].min()) for column in columns), default=0)
+
+
 def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
     made = [a for a in result.assignments if a.name.removesuffix("_*") in resplit.names]
     for column in (c for a in made for c in a.columns if c.kind != "role" or a is made[0]):
@@ -404,4 +411,7 @@ def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
             is_lopsided or sizes.min() < _LEAST_SIDE * sizes.mean()
         ):
             return Cost(harm="leaves the sides too uneven")
+    before, after = (_smallest_holdout_side(own) for own in (aim.request.assignments, made))
+    if 0 < after < _LEAST_SIDE_KEPT * before:
+        return Cost(harm="leaves too few rows to score")
     return cost_of_splitting(result, made, is_forward=aim.time is not None)

@@ -27,9 +27,9 @@ _UNITS = """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job
     occupation occ industry sector purpose reason method material exterior colour color race
-    ethnicity religion education major language genre species zone zoning month weekday dow
-    hour day week quarter season position
+    ethnicity religion education major language genre species zone zoning position
 """
+_CALENDAR = frozenset(["month", "weekday", "dow", "hour", "day", "week", "quarter", "season"])
 _MEASUREMENTS = """
     area sf sqft size length width height depth weight volume mass distance dist miles km price
     cost amount amt value bal balance limit income salary wage pay earnings debt assets tax fee
@@ -42,7 +42,7 @@ _STEPS = {"year", "time", "visit", "wave", "period", "step", "round", "occasion"
 _SAMPLING_UNITS = frozenset([*_INDIVIDUALS.split(), *_BLOCKS.split()])
 _WORDS: dict[Hint, frozenset[str]] = {
     "measurement": frozenset(_MEASUREMENTS.split()),
-    "category": frozenset(_CATEGORIES.split()),
+    "category": _CALENDAR.union(_CATEGORIES.split()),
     "unit": frozenset([*_ID_WORDS, *_SAMPLING_UNITS, *_UNITS.split()]),
 }
 
@@ -70,6 +70,10 @@ def hint_of(name: Hashable) -> Hint | None:
         if word in ("hid", "hhid", "pid", "sid", "cid", "fid", "tid", "gid"):
             return "unit"
     return None
+
+
+def names_part_of_a_date(name: Hashable) -> bool:
+    return not _CALENDAR.isdisjoint(words_of(name))
 
 
 def names_a_sampling_unit(name: Hashable) -> bool:
