@@ -14,6 +14,7 @@ from tests.benchmarks import (
     command,
     engine_audit,
     engines,
+    every_call,
     fairness,
     intervals,
     many_splits,
@@ -30,6 +31,7 @@ from tests.benchmarks import (
 PARTS = (
     "speed",
     "many_splits",
+    "every_call",
     "balance",
     "fairness",
     "multilabel",
@@ -70,6 +72,8 @@ def main():
         speed.run(options.quick, options.only, options.rows)
     if "many_splits" in parts:
         many_splits.run(options.only)
+    if "every_call" in parts:
+        every_call.run(options.only)
     if "balance" in parts:
         balance.run(options.quick)
     if "fairness" in parts:

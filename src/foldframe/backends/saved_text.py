@@ -1,5 +1,7 @@
 """Nulls, numbers and times that a trip through a text file has left as text."""
 
+import re
+
 import polars as pl
 
 PADDING = " \t\r\n\u00a0"
@@ -19,6 +21,7 @@ _NUMBERS = {
     r"(?:[0-9]{1,3}(?:[.\s][0-9]{3})+|[0-9]+)(?:,[0-9]+)?": r"[.\s]",
 }
 _MOST_STRAYS = 2
+_FIRST_TRIED = 20
 
 
 def without_null_words(texts: pl.Series) -> pl.Series:
@@ -29,9 +32,13 @@ def without_null_words(texts: pl.Series) -> pl.Series:
 
 def as_numbers(texts: pl.Series) -> pl.Series | None:
     """Text as floats, if it is all numbers and words for null."""
-    texts = without_null_words(texts)
-    numbers = texts.cast(pl.Float64, strict=False)
-    return numbers if numbers.null_count() == texts.null_count() < len(texts) else None
+    # Most text shows in its first values that it is not.
+    for some in (texts.head(_FIRST_TRIED), texts):
+        stripped = without_null_words(some)
+        numbers = stripped.cast(pl.Float64, strict=False)
+        if numbers.null_count() > stripped.null_count():
+            return None
+    return numbers if numbers.null_count() < len(texts) else None
 
 
 def as_amounts(texts: pl.Series) -> pl.Series | None:
@@ -55,10 +62,29 @@ def as_amounts(texts: pl.Series) -> pl.Series | None:
 
 def parse_iso(texts: pl.Series) -> pl.Series:
     """ISO 8601 text as datetimes without a zone, moved to UTC where it has an offset; else null."""
-    # One layout for all: a month is its first day, and a day its midnight.
+    if texts.null_count() == len(texts):
+        return texts.cast(pl.Datetime("us"))
+    # Most columns have one layout, which is read some twenty times as fast as a mixture.
+    parsed = _as_datetimes(texts, _layout_of(texts.drop_nulls()[0]))
+    others = (parsed.is_null() & texts.is_not_null()).arg_true()
+    return parsed.scatter(others, _in_any_layout(texts.gather(others))) if len(others) else parsed
+
+
+def _layout_of(text: str) -> str:
+    clock = re.sub(r"[+-].*", "%#z", text[10:])
+    for field, directive in ((r"\d\d:\d\d", "%H:%M"), (r":\d\d", ":%S"), (r"\.\d+", "%.f")):
+        clock = re.sub(field, directive, clock)
+    return f"%Y-%m-%d{clock}"
+
+
+def _in_any_layout(texts: pl.Series) -> pl.Series:
+    # A month is its first day, and a day its midnight.
     full = texts.str.replace(r"^(.{7})$", "${1}-01").str.replace(r"^(.{10})$", "${1} 00:00")
     full = full.str.replace(r"^(.{10}).(\d\d:\d\d)([^:].*)?$", "${1} ${2}:00${3}")
     full = full.str.replace(r"^(.{10}).([\d:.]+) ?(Z|UTC)?$", "${1} ${2}+00")
-    full = full.str.replace("T", " ", literal=True)
-    parsed = full.str.to_datetime("%Y-%m-%d %H:%M:%S%.f%#z", time_unit="us", strict=False)
+    return _as_datetimes(full.str.replace("T", " ", literal=True), "%Y-%m-%d %H:%M:%S%.f%#z")
+
+
+def _as_datetimes(texts: pl.Series, layout: str) -> pl.Series:
+    parsed = texts.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
     return parsed.dt.replace_time_zone(None)

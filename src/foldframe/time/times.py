@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -90,7 +91,10 @@ def _series(rows: RowSummary, argument: str, name: Hashable) -> pl.Series:
         encoded = rows.encode(name)
         unused = pl.Series(count(encoded.codes, len(encoded.values)) == 0)
         texts = encoded.values.set(unused, None)
-        return _parse(texts, argument, name, rows).gather(encoded.codes)
+        parse = partial(_parse, texts, argument, name, rows)
+        is_whole = rows.positions is None
+        parsed = rows.remember(("parsed", name), parse, name) if is_whole else parse()
+        return parsed.gather(encoded.codes)
     if series.dtype.is_numeric():
         if series.dtype.is_float() and series.is_infinite().any():
             raise FoldframeError(

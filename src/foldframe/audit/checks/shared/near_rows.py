@@ -106,7 +106,9 @@ class NearRows:
             if self.near.rule.is_similarity
             else "The distance to another side"
         )
-        return f" {lead} has a median of {half}, and deciles from {tenth} to {most}."
+        if tenth == most:
+            return f" {lead} is mostly {half}."
+        return f" {lead} has a median of {half}, and is mostly from {tenth} to {most}."
 
     def closest(
         self, table: MemoryTable, most: int = MOST_EXAMPLES
