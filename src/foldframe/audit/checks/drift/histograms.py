@@ -49,10 +49,9 @@ def histograms(
     return ([] if first is None else [first]) + rest, levels
 
 
-def _count(table: Table, query: Query, index: int) -> pl.DataFrame:
-    return table.fetch(
-        table.aggregate(query.select("bucket", part=part_alias(index)), ["bucket", "part"])
-    )
+def _count(table: Table, query: Query, index: int, extremes: Sequence[str] = ()) -> pl.DataFrame:
+    chosen = query.select("bucket", *extremes, part=part_alias(index))
+    return table.fetch(table.aggregate(chosen, ["bucket", "part"], extremes))
 
 
 def _of_text(
@@ -87,13 +86,14 @@ def _of_numbers(table: Table, query: Query) -> tuple[Query, pl.DataFrame]:
     skewed = root * nw.when(x < 0).then(-float(_CELLS)).otherwise(float(_CELLS))
     query = query.with_columns(bucket=(even + skewed).floor().cast(nw.Int32))
     for _ in range(_DEPTH):
-        counts = _count(table, query, 0)
-        totals = counts.drop_nulls().group_by("bucket").agg(pl.col("rows").sum())
-        heavy = totals.filter(pl.col("rows") > _HEAVY * pl.col("rows").sum())["bucket"].to_list()
-        if not heavy:
-            return query, counts
-        ends = table.fetch(table.aggregate(query.filter(bucket.is_in(heavy)), ["bucket"], ["x"]))
-        ends = ends.filter(pl.col("x_max") - pl.col("x") > 1e-300)
+        found = _count(table, query, 0, ["x"])
+        counts, rows = found.drop("x", "x_max"), pl.col("rows")
+        ends = (
+            found.drop_nulls()
+            .group_by("bucket")
+            .agg(rows.sum(), pl.col("x").min(), pl.col("x_max").max())
+            .filter(rows > _HEAVY * rows.sum(), pl.col("x_max") - pl.col("x") > 1e-300)
+        )
         if ends.is_empty():
             return query, counts
         start, scale = (
