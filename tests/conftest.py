@@ -19,19 +19,15 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-QUICK_CASES = 3
-
-
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The quick run takes a few cases of each test, spread from its first to its last."""
+    """The quick run takes the first and the last case of each test."""
     by_test = defaultdict(list)
     for item in items:
         by_test[item.function].append(item)
     for cases in by_test.values():
-        quick = {turn * (len(cases) - 1) // (QUICK_CASES - 1) for turn in range(QUICK_CASES)}
-        for place in set(range(len(cases))) - quick:
-            cases[place].add_marker("thorough")
+        for case in cases[1:-1]:
+            case.add_marker("thorough")
 
 
 def pytest_collection_finish():

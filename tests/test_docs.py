@@ -74,6 +74,7 @@ def test_the_reference_is_what_the_docstrings_say(tmp_path):
     assert all(re.search(rf"^#+ `(ff\.)?{name}`$", written, re.MULTILINE) for name in ff.__all__)
 
 
+@pytest.mark.thorough
 def test_every_picture_is_drawn_by_the_script(tmp_path):
     runpy.run_path(DOCS / "pictures" / "draw.py")
     pages = "".join(page.read_text(encoding="utf-8") for page in manual.PAGES)

@@ -114,6 +114,7 @@ def test_bad_input_gives_one_message_and_changes_no_file(line, message):
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
+@pytest.mark.thorough
 def test_as_a_module_and_without_the_extra():
     def python(*words):
         return subprocess.run([sys.executable, *words], capture_output=True, text=True)

@@ -27,6 +27,7 @@ def test_few_groups_reach_the_brute_force_optimum(shares, seed):
     assert goal.least_cost() <= best + 1e-12
 
 
+@pytest.mark.thorough
 def test_twelve_groups_in_four_folds_reach_the_optimum():
     counts = random_counts(np.random.default_rng(1), 12, 2, 200)
     # The first group can stay in fold 0, since the folds are interchangeable.

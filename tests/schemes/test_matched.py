@@ -71,6 +71,7 @@ def test_the_globe_has_no_seam_at_the_date_line(make):
     assert report.findings[1].message.endswith(f"predict at {kilometres:g} km.")
 
 
+@pytest.mark.thorough
 def test_features_count_alike_whatever_their_units_and_vectors_are_one_column(make):
     points, places = sampled(30, 3)
 
@@ -97,6 +98,7 @@ def test_row_order_does_not_matter_and_the_seed_does(make):
     )
 
 
+@pytest.mark.thorough
 def test_it_composes_with_groups_classes_a_holdout_and_inner_folds(make):
     points, places = sampled(50)
     rows = np.arange(900)

@@ -81,6 +81,7 @@ def test_a_class_that_a_split_never_trains_on_has_no_chance(make):
 
 
 @pytest.mark.parametrize("n_jobs", [None, 2])
+@pytest.mark.thorough
 def test_an_unseeded_model_is_made_again_as_it_was_scored(make, n_jobs):
     folds = make(data()).cv.kfold(3)
     model = make_pipeline(PCA(2, svd_solver="randomized"), RandomForestClassifier(5))

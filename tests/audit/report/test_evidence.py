@@ -22,6 +22,7 @@ def test_it_records_the_call(make):
     assert record["arguments"] == {"target": "'y'", "group": "'ward'"}
 
 
+@pytest.mark.thorough
 def test_the_digest_follows_the_data_and_the_split_but_not_row_order(make):
     frame = make(clinic()).cv.holdout()
     data, digest = as_dict(frame), filed(frame)["provenance"]["digest"]
