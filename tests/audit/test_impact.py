@@ -52,7 +52,7 @@ def test_classes_get_brier_skill_and_the_report_opens_with_it(make):
     data = patients(2)
     report = make(data | {"y": data["y"] > 0}).cv.holdout().cv.audit(target="y")
     impact = report.suspects[0].impact
-    assert (impact.metric, impact.low > 0.1) == ("Brier skill", True)
+    assert (impact.metric, impact.low > 0.05) == ("Brier skill", True)
     opening = " ".join(str(report).split("\n\n")[0].split())
     assert str(impact) in opening
     assert report.recommended in opening

@@ -13,7 +13,7 @@ def suspected(frame, check, **options):
     return [each.subject for each in frame.cv.audit(**options).suspects if each.check == check]
 
 
-def alike_within_keys(keys, rows, share):
+def alike_within_keys(keys, rows, share, is_even=True):
     """Of the variance of `x`, this share goes with the key, beyond what chance gives."""
     rng, key = np.random.default_rng(0), np.arange(keys * rows) // rows
     within = rng.normal(size=(keys, rows))
@@ -22,6 +22,8 @@ def alike_within_keys(keys, rows, share):
     means = rng.permutation(norm.ppf((np.arange(keys) + 0.5) / keys))
     means *= np.sqrt(share + (1 - share) / rows) / means.std(ddof=1)
     order = rng.permutation(len(key))
+    if not is_even:
+        order = order[(key[order] % 2 == 0) | (order % rows < rows / 2)]
     return {"k": [f"k{n}" for n in key[order]], "x": (means[:, None] + within).ravel()[order]}
 
 
@@ -32,9 +34,9 @@ def alike_within_keys(keys, rows, share):
         (99, 30, 0.15, False),
         (300, 10, 0.15, True),
         (300, 30, 0.06, False),
-        # The same likeness is five deviations beyond chance in the first, and two in the second.
+        # The likeness is five deviations beyond chance in the first, and two in the second.
         (200, 2, 0.4, True),
-        (30, 2, 0.4, False),
+        (100, 2, 0.2, False),
         (12, 10, 0.9, True),
         (11, 10, 0.9, False),
     ],
@@ -48,8 +50,8 @@ def test_an_id_needs_twelve_keys_a_fifth_of_a_column_and_four_deviations(
     assert seen == ["kennel"] * is_suspect
 
 
-@pytest.mark.parametrize(("keys", "is_noted"), [(5, True), (4, False)])
-def test_five_equal_groups_are_enough_where_the_name_says_nothing(make, keys, is_noted):
+@pytest.mark.parametrize(("keys", "is_noted"), [(4, True), (3, False)])
+def test_four_equal_groups_are_enough_where_the_name_says_nothing(make, keys, is_noted):
     findings = make(alike_within_keys(keys, 30, 0.9)).cv.kfold().cv.audit().findings
     assert [f.subject for f in findings if f.status in ("warn", "note")] == ["k"] * is_noted
 
@@ -61,7 +63,15 @@ def test_five_equal_groups_are_enough_where_the_name_says_nothing(make, keys, is
 def test_a_nameless_unit_has_a_hundred_keys_or_thirty_that_are_much_alike(
     make, keys, share, is_suspect
 ):
-    frame = make(alike_within_keys(keys, 10, share)).cv.kfold()
+    frame = make(alike_within_keys(keys, 16, share, is_even=False)).cv.kfold()
+    assert suspected(frame, "suspect_group") == ["k"] * is_suspect
+
+
+@pytest.mark.parametrize(
+    ("keys", "rows", "is_suspect"), [(12, 10, True), (11, 10, False), (12, 13, False)]
+)
+def test_twelve_equal_groups_are_units_if_they_outnumber_their_rows(make, keys, rows, is_suspect):
+    frame = make(alike_within_keys(keys, rows, 0.9)).cv.kfold()
     assert suspected(frame, "suspect_group") == ["k"] * is_suspect
 
 

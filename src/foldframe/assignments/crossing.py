@@ -94,8 +94,7 @@ class Crossing:
     def worst(self, most: int) -> tuple[pl.DataFrame, list[str]]:
         """The shared keys with the most rows, and where each one is."""
         part, aliases = nw.col("part"), self.counts.aliases
-        query = self.counts.query
-        known = query if self.counts.nulls_match else query.filter(is_known(aliases, False))
+        known = self.counts.query.filter(is_known(aliases, self.counts.nulls_match))
         spans = known.group_by(*aliases).agg(
             nw.col("rows").sum(),
             part.min().alias("low"),

@@ -27,7 +27,10 @@ _MOST_FEATURES, _MOST_CLASSES, _WORD_BUCKETS = 40, 12, 48
 _WIDENING = 1.3
 # Like models differ by this much, however many rows there are.
 _BETWEEN_MODELS = 0.025
-_WINSORISED = 0.75
+# A fully grown model may gain this much more from a leak than ours, or half as much.
+_ABOVE_FOR_OTHER_MODELS = 0.08
+_WINSORISED = 0.6
+_MOST_DRAWS, _SLIGHT = 3, 0.02
 
 
 @dataclass(frozen=True)
@@ -66,16 +69,37 @@ def measure_impact(
     x = _features(profile, drawn.rows, {*left_out, target})
     if x is None:
         return "no other column can serve as a feature"
-    shuffled = Stream(0, "impact folds").permutation(len(y)) % _FOLDS
-    in_fold = np.bincount(drawn.units * _FOLDS + shuffled)[drawn.units * _FOLDS + shuffled]
-    has_mate = in_fold < np.bincount(drawn.units)[drawn.units]
-    if not has_mate.any():
+    draws: list[tuple[Array, Array, Array]] = []
+    for seed in range(min(_MOST_DRAWS, _ROWS // len(y))):
+        if (draw := _paired_errors(x, y, drawn.units, seed)) is None:
+            break
+        draws.append(draw)
+        honest, leaky, has_mate = np.mean(draws, axis=0)
+        honest, leaky, has_mate = honest / variance, leaky / variance, has_mate > 0
+        gap, low, high = _gap(honest[has_mate], leaky[has_mate], drawn.units[has_mate])
+        # In a small table much of the doubt is the luck of the folds, which more draws remove.
+        if len(draws) == 1 and (gap < _SLIGHT or low > gap / 4):
+            break
+    if not draws:
         return "no two labelled rows share it"
-    errors = in_threads(partial(_squared_errors, x, y), (_whole_folds(drawn.units), shuffled))
-    honest, leaky = (each / variance for each in errors)
-    gap, low, high = _gap(honest[has_mate], leaky[has_mate], drawn.units[has_mate])
     score = float(1 - np.average(honest, weights=drawn.weights))
+    low, high = low - abs(low) / 2, gap + math.hypot(high - gap, _ABOVE_FOR_OTHER_MODELS)
     return Impact(score + gap, score, low, high, "R²" if labels.is_quantity else "Brier skill")
+
+
+def _paired_errors(
+    x: Array, y: Array, units: Array, seed: int
+) -> tuple[Array, Array, Array] | None:
+    """Each row's error in whole and in random folds, and whether its unit trains in the second."""
+    shuffled = Stream(seed, "impact folds").permutation(len(y)) % _FOLDS
+    cells = units * _FOLDS + shuffled
+    has_mate = np.bincount(cells)[cells] < np.bincount(units)[units]
+    if not has_mate.any():
+        return None
+    honest, leaky = in_threads(
+        partial(_squared_errors, x, y), (_whole_folds(units, seed), shuffled)
+    )
+    return honest, leaky, has_mate
 
 
 def _gap(honest: Array, leaky: Array, units: Array) -> tuple[float, float, float]:
@@ -135,10 +159,11 @@ def _draw(units: Coded, rows: Array) -> _Drawn:
     return _Drawn(rows[chosen], np.unique(codes[chosen], return_inverse=True)[1], weights)
 
 
-def _whole_folds(units: Array) -> Array:
-    """Each unit's fold, dealt by size so that the folds are even."""
+def _whole_folds(units: Array, seed: int) -> Array:
+    """Each unit's fold. The first draw deals them by size, so that the folds are even."""
     sizes = np.bincount(units)
-    order = np.lexsort((Stream(0, "impact units").permutation(len(sizes)), -sizes))
+    order = Stream(seed, "impact units").permutation(len(sizes))
+    order = order if seed else np.lexsort((order, -sizes))
     folds: Array = (np.argsort(order) % _FOLDS)[units]
     return folds
 

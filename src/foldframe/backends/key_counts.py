@@ -94,9 +94,9 @@ class _CodeCounts(KeyCounts):
 
 
 def is_known(aliases: Sequence[str], nulls_match: bool) -> nw.Expr:
-    if nulls_match:
-        return nw.lit(True)
-    return ~nw.any_horizontal((nw.col(alias).is_null() for alias in aliases), ignore_nulls=True)
+    """Where nulls match, one value is enough. A row with none has nothing that could leak."""
+    each = (~nw.col(alias).is_null() for alias in aliases)
+    return (nw.any_horizontal if nulls_match else nw.all_horizontal)(each, ignore_nulls=True)
 
 
 def count_by_part(

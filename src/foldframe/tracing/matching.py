@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, joint_hash
+from foldframe.arrays import Array, joint_hash, sorted_set
 from foldframe.backends.rebuilding import Mark
 from foldframe.errors import FoldframeError, listed
 from foldframe.tracing.outputs import Matched, Output, comparable, differ
@@ -126,7 +126,7 @@ def _unchanged_columns(first: Output, unsteady: Collection[Hashable]) -> list[Ha
 
     def is_telling(names: Sequence[Hashable]) -> bool:
         inputs = _by_values(first, names)[0]
-        return len(np.unique(inputs)) >= _LEAST_DISTINCT * len(inputs)
+        return len(sorted_set(inputs)) >= _LEAST_DISTINCT * len(inputs)
 
     passed = [name for name in setting.table.unique_names() if name in first.columns]
     passed = [name for name in passed if name not in unsteady and name not in setting.targets]

@@ -166,10 +166,17 @@ def test_imbalance_that_the_groups_do_not_force_fails(make):
 
 
 def test_duplicates_with_nulls_are_found(make):
-    data = {"a": [1.5, float("nan"), 0.0, None, 1.5, -0.0], "b": ["x", None, "z", None, "y", "z"]}
+    data = {"a": [1.5, float("nan"), 0.0, None, 1.5, -0.0], "b": ["x", "w", "z", "w", "y", "z"]}
     frame = make({**data, "set": sides(3, 3)})
-    assert values(frame.cv.check(duplicates=True).rows("duplicates"), "b") == [None, "z", None, "z"]
-    assert len(frame.cv.check(duplicates="a").rows("duplicates")) == 6
+    assert values(frame.cv.check(duplicates=True).rows("duplicates"), "b") == ["w", "z", "w", "z"]
+    assert values(frame.cv.check(duplicates="a").rows("duplicates"), "b") == ["x", "z", "y", "z"]
+
+
+def test_rows_that_are_wholly_null_are_no_copies(make):
+    rng = np.random.default_rng(0)
+    data = {name: [None if n % 5 == 0 else rng.normal() for n in range(200)] for name in "abc"}
+    report = make({**data, "set": sides(150, 50)}).cv.audit()
+    assert [f.status for f in report.findings if f.check == "duplicates"] == ["pass"]
 
 
 def test_duplicates_within_one_side_pass_and_lists_are_compared(make):

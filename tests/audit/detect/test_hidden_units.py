@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from tests.audit.reading import loud, suspected
+from tests.audit.fixes.rules import broken_rules
+from tests.audit.reading import loud, noted, suspected
 from tests.support import dataset, quietly
 
 both = pytest.mark.parametrize("leaks", [True, False])
@@ -121,6 +122,55 @@ def test_a_name_counts_where_units_are_too_few_to_measure(make, name, keys, rows
     report = frame.cv.audit(target="y")
     assert suspected(report) == [name] * is_suspect
     assert "are alike, and" not in str(report)
+    assert not mended(frame, report, "y").suspects
+
+
+@pytest.mark.parametrize("effect", [0.5, 0])
+def test_a_likeness_that_two_treatments_hide_is_found(make, effect):
+    rng = np.random.default_rng(0)
+    who, drug, dose = (own.ravel() for own in np.indices((20, 2, 3)))
+    y = 20 * drug + 10 * dose + effect * 4 * rng.normal(size=20)[who] + rng.normal(size=120)
+    data = {"strip": [f"s{n}" for n in who], "drug": [f"d{n}" for n in drug], "dose": dose / 2}
+    findings = make(data | {"y": y}).cv.holdout().cv.audit(target="y").suspects
+    assert [f.subject for f in findings if f.check == "suspect_group"] == ["strip"] * (effect > 0)
+
+
+@pytest.mark.parametrize(("name", "is_noted"), [("v1", True), ("Variety", False)])
+def test_a_few_equal_groups_without_a_name_get_a_note(make, name, is_noted):
+    report = make(trial(name, ["I", "II", "III", "IV"], 12)).cv.holdout().cv.audit(target="y")
+    assert not report.suspects
+    assert (("suspect_group", name) in noted(report)) == is_noted
+
+
+@pytest.mark.parametrize("has_trait", [True, False])
+def test_round_numbers_are_a_key_if_they_fix_another_column(make, has_trait):
+    rng = np.random.default_rng(0)
+    room = np.arange(120).repeat(rng.integers(8, 30, 120))
+    seats = rng.integers(15, 40, 120)[room] if has_trait else rng.integers(15, 40, len(room))
+    y = rng.normal(size=120)[room] + rng.normal(size=len(room))
+    report = make({"v1": 80 + 100 * room, "seats": seats, "y": y}).cv.holdout().cv.audit(target="y")
+    assert ("v1" in suspected(report)) == has_trait
+
+
+@pytest.mark.parametrize(("name", "is_unit"), [("distid", True), ("humid", False)])
+def test_a_word_that_ends_in_id(make, name, is_unit):
+    rng = np.random.default_rng(0)
+    key = rng.binomial(40, 0.5, 600)
+    data = {name: key, "y": rng.normal(size=41)[key] + rng.normal(size=600)}
+    data[name] = rng.permutation(41)[key]
+    assert suspected(make(data).cv.holdout().cv.audit(target="y")) == [name] * is_unit
+
+
+def test_the_two_teams_of_a_match_are_one_suspect(make):
+    rng = np.random.default_rng(0)
+    home, away = np.tile(np.nonzero(~np.eye(18, dtype=bool)), 4)
+    data = {"HomeTeam": [f"Club {n}" for n in home], "AwayTeam": [f"Club {n}" for n in away]}
+    strength = rng.normal(size=18)
+    frame = make(data | {"y": strength[home] - strength[away] + rng.normal(size=len(home))})
+    report = (frame := frame.cv.holdout()).cv.audit(target="y")
+    assert suspected(report) == ["HomeTeam+AwayTeam"]
+    assert "crossed" in report.recommended
+    assert not broken_rules(frame, report, "y")
     assert not mended(frame, report, "y").suspects
 
 

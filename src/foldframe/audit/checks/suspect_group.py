@@ -26,7 +26,7 @@ from foldframe.keys.key import Key, columns_of, either, parse_series
 NAME = "suspect_group"
 _LEAST_ROWS, _LEAST_ALONE = 20, 5
 # A broad category is a unit after all if keeping it apart costs a model this much, beyond chance.
-_CLEAR_IMPACT = 0.1
+_CLEAR_IMPACT, _IMPACT_BY_DESIGN = 0.1, 0.05
 _MOST_WEIGHED = 2
 
 
@@ -43,15 +43,12 @@ class _Candidate:
     def subject(self) -> str:
         return "+".join(map(str, self.columns))
 
-    @property
-    def is_broad(self) -> bool:
-        return self.unit is not None and self.unit.is_broad
-
 
 def _candidates(request: Request) -> Iterator[_Candidate]:
     series = parse_series(request.table, request.arguments.by, may_link=True)
     named = {*columns_of(request.parted), *(series.columns if series else [])}
-    for unit in request.detected.ids:
+    paired = {name for pair in request.detected.paired_ids for name in pair}
+    for unit in (unit for unit in request.detected.ids if unit.key.name not in paired):
         key = key_of(request, unit)
         if not named.issuperset(key.columns) or not request.assignments:
             yield _Candidate(key, sources_of(unit.key), _evidence(unit, key), unit)
@@ -98,6 +95,9 @@ def _evidence(unit: UnitId, key: Key) -> str:
         return f"{key!r} is a stem under which the files are numbered, as the parts of one whole."
     if not clues and unit.alike:
         return f"{key!r}{also} behaves like an ID."
+    if not clues and unit.is_broad:
+        groups = counted(unit.key.codes.size, "group")
+        return f"{key!r}{also} makes {groups} of equal size, as the blocks of an experiment do."
     if not clues:
         return f"{key!r}{also} is named like a unit, with too few keys to show if rows are alike."
     if unit.is_broad:
@@ -105,22 +105,44 @@ def _evidence(unit: UnitId, key: Key) -> str:
     return f"{key!r}{also} behaves like an ID: rows that share it {', and '.join(clues)}."
 
 
+def _weighed(request: Request) -> list[UnitId]:
+    """The broad keys whose impact is measured."""
+    ids = request.detected.ids
+    # Keeping a patient's age apart keeps the patient apart, so its impact would be theirs.
+    traits = {name for unit in ids if not unit.is_broad for name in unit.traits}
+    return [unit for unit in ids if unit.is_broad and unit.key.name not in traits][:_MOST_WEIGHED]
+
+
 def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
     if (unit := each.unit) is None:
-        return of_key(request, each.key, touched)
-    # Keeping a patient's age apart keeps the patient apart, so its impact would be theirs.
-    ids = request.detected.ids
-    traits = {name for other in ids if not other.is_broad for name in other.traits}
-    broad = [other for other in ids if other.is_broad and other.key.name not in traits]
-    if unit.is_broad and not any(unit is other for other in broad[:_MOST_WEIGHED]):
+        linked = of_key(request, each.key, touched)
+        if not isinstance(linked, str):
+            return linked
+        # Pairs may chain all the rows into one unit. One of their columns shows part of the leak.
+        first = request.profile.sample.variables[each.columns[0]]
+        return of_units(request, first.name, lambda: first.codes, touched, each.columns)
+    if unit.is_broad and not any(unit is other for other in _weighed(request)):
         return None
     return of_units(
         request, each.key, lambda: unit.key.codes, touched, [*unit.names, *each.columns]
     )
 
 
-def _is_clear(impact: Measured) -> bool:
-    return isinstance(impact, Impact) and impact.low > 0 and impact.gap > _CLEAR_IMPACT
+def _is_category(each: _Candidate, impact: Measured) -> bool:
+    if each.unit is None or not each.unit.is_broad:
+        return False
+    if not isinstance(impact, Impact):
+        return True
+    # An experiment seldom has groups enough for an interval to clear zero.
+    if each.unit.is_designed:
+        return impact.gap <= _IMPACT_BY_DESIGN
+    return impact.low <= 0 or impact.gap <= _CLEAR_IMPACT
+
+
+def _doubt(each: _Candidate) -> str:
+    if each.unit and each.unit.is_designed:
+        return "may be a treatment rather than a unit"
+    return "looks like a category, not a unit"
 
 
 def _note(each: _Candidate, assignment: str | None, lead: str) -> Finding:
@@ -141,8 +163,8 @@ def _unsplit(request: Request, each: _Candidate) -> Finding:
     counts = each.unit.key.counts if each.unit else None
     touched = 1 if counts is None else counts @ (1 - 0.2 ** (counts - 1.0)) / counts.sum()
     impact = _impact(request, each, float(touched))
-    if each.is_broad and not _is_clear(impact):
-        return _note(each, None, f"{each.subject!r} looks like a category, not a unit.")
+    if _is_category(each, impact):
+        return _note(each, None, f"{each.subject!r} {_doubt(each)}.")
     return Finding(
         NAME,
         "warn",
@@ -173,8 +195,8 @@ def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Cr
         return _note(each, assignment.name, lead)
     touched = Touched.of(worst.column, worst.shared_rows_by_part)
     impact = _impact(request, each, touched.share)
-    if each.is_broad and not _is_clear(impact):
-        lead = f"{each.subject!r} is on two sides, but looks like a category, not a unit."
+    if _is_category(each, impact):
+        lead = f"{each.subject!r} is on two sides, but {_doubt(each)}."
         note = _note(each, assignment.name, lead)
         return note.with_impact(impact if isinstance(impact, Impact) else None)
     examples = key_examples(request.table, each.key, worst, 3)

@@ -18,6 +18,7 @@ from foldframe.audit.detect.target_leakage.deciding_pairs import find_deciding_p
 from foldframe.audit.detect.target_leakage.leak import TargetLeak
 from foldframe.audit.detect.target_leakage.search import find_target_leaks
 from foldframe.audit.detect.times import EventTime, find_times, is_time
+from foldframe.audit.profile.names import names_part_of_a_date
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.table import TableProfile
@@ -63,6 +64,8 @@ class Detections:
         weighed = {unit.key.name for unit in found}
         pieces = [piece for variable in candidates for piece in pieces_of_paths(variable)]
         others = [v for v in [*candidates, *pieces] if v.name not in weighed]
+        # Beside a time, its month is only another way to tell that time.
+        others = [v for v in others if not (self.times and names_part_of_a_date(v.name))]
         found += UnitIdFinder(self.sample, self.target).find(others)
         if all(unit.is_broad or unit.key.codes.size < LEAST_KEYS for unit in found):
             pairs = list(find_combined_ids(self.sample, self.target, candidates))
@@ -72,6 +75,9 @@ class Detections:
                 *(unit for unit in found if unit.is_broad or unit.key.name not in parts),
                 *pairs,
             ]
+        # Free text is no category, and its repeats are told as near copies.
+        texts = {rule.column for rule in self._texts}
+        found = [unit for unit in found if not (unit.is_broad and unit.key.name in texts)]
         return merged(found)[:MOST_SUSPECTS]
 
     def _decides_the_target(self, pair: UnitId) -> bool:
@@ -84,7 +90,8 @@ class Detections:
 
     @property
     def id_names(self) -> set[Hashable]:
-        return {name for unit in self.ids for name in unit.names}
+        ids = (unit for unit in self.ids if unit.alike or not unit.is_broad)
+        return {name for unit in ids for name in unit.names}
 
     def _by_whole_keys(self, key: Variable) -> Iterator[UnitId]:
         """A sample of rows seldom has two of a small group, so this one is drawn by the key."""
@@ -97,7 +104,8 @@ class Detections:
 
     @cached_property
     def paired_ids(self) -> list[tuple[Hashable, Hashable]]:
-        return find_paired_ids(self.profile, self.features)
+        units = {unit.key.name for unit in self.ids if not unit.is_broad}
+        return find_paired_ids(self.profile, self.features, units)
 
     @cached_property
     def target_leaks(self) -> list[TargetLeak]:

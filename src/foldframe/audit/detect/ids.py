@@ -1,19 +1,21 @@
 """Finds the columns that behave like a unit's ID, from the data alone."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, count, gather, pair, tally
+from foldframe.arrays import Array, Coded, count, gather, highest, lowest, pair, tally
+from foldframe.audit.detect.designs import design_of, is_balanced, pairs_within
 from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
 from foldframe.audit.profile.names import (
     Hint,
     hint_of,
     is_placeholder,
     names_a_sampling_unit,
+    names_an_id,
     words_of,
 )
 from foldframe.audit.profile.sample import Sample
@@ -53,6 +55,8 @@ class UnitId:
     other_names: Sequence[Hashable] = ()
     # Its rows are one for each step of another column.
     is_panel: bool = False
+    # Its groups are of equal size beyond chance, as in an experiment.
+    is_designed: bool = False
 
     @property
     def names(self) -> list[Hashable]:
@@ -87,18 +91,24 @@ class UnitIdFinder:
             return None
         if is_run_of_frames(key):
             return self._by_likeness(key, "unit") or UnitId(key, 1, [])
-        return self._by_likeness(key, hint) or self._by_name(key) or self._by_rare_repeats(key)
+        return (
+            self._by_likeness(key, hint)
+            or self._by_name(key)
+            or _by_balance(key, hint)
+            or self._by_rare_repeats(key)
+        )
 
     def _by_name(self, key: Variable) -> UnitId | None:
         """Numbered subjects or blocks, too few to show whether their rows are alike."""
         is_named = names_a_sampling_unit(key.name) or words_of(key.name) == ["id"]
         if not is_named or key.is_row_id or not _is_numbered(key):
             return None
-        if key.codes.size >= LEAST_KEYS and _pairs_within(key.counts) >= _TELLING_PAIRS:
+        if _would_show_likeness(key):
             return None
         repeated = _repeated(key, self._sample.is_copy)
         # A count of children or of runs has such a name too, but its values are not equally common.
-        is_unit = repeated.size >= max(_LEAST_BLOCKS, key.codes.size / 2) and _is_even(key)
+        is_no_count = key.kind == "text" or _is_even(key)
+        is_unit = is_no_count and repeated.size >= max(_LEAST_BLOCKS, key.codes.size / 2)
         return UnitId(key, 0, []) if is_unit else None
 
     def _is_the_target(self, key: Variable) -> bool:
@@ -138,53 +148,75 @@ class UnitIdFinder:
     def _by_likeness(self, key: Variable, hint: Hint | None) -> UnitId | None:
         if not self._evidence or not _has_groups(key):
             return None
-        step = self._panel_step(key)
-        steps, is_named = step.codes.size if step else 0, hint == "unit"
-        is_panel = _is_a_step(step) if step else self._is_ragged_panel(key)
+        design, is_named = design_of(key, self._evidence), hint == "unit"
+        is_panel, steps = design.is_panel, design.steps
         is_sampled = is_named and names_a_sampling_unit(key.name)
-        is_even = is_sampled or (is_named and _is_even(key))
+        is_declared = is_sampled or names_an_id(key.name)
+        is_no_count = is_declared or (is_named and _is_even(key))
         # A name such as `v3` leaves open whether a few equal groups are blocks or treatments.
-        may_be_few = (
-            is_panel or is_even or is_stem(key) or (is_placeholder(key.name) and _is_even(key))
-        )
-        if key.codes.size < (_LEAST_PANEL if may_be_few else LEAST_KEYS):
+        may_be_few = is_stem(key) or (is_placeholder(key.name) and _is_even(key))
+        if key.codes.size < (_LEAST_PANEL if is_panel or is_no_count or may_be_few else LEAST_KEYS):
             return None
-        if key.kind == "whole" and _is_measurement(key, is_named or is_panel):
+        is_whole = key.kind == "whole" and not names_an_id(key.name)
+        if is_whole and _is_measurement(key, is_named or is_panel) and not self._has_a_trait(key):
             return None
-        repeated = _repeated(key, self._sample.is_copy)
-        if repeated.size < _LEAST_PANEL:
-            return None
-        features, owners = self._features
-        means = GroupMeans(repeated, _beyond_steps(features, step) if step else features)
         # A panel's units outnumber its steps, and are often numbered in order of some trait.
-        may_measure = key.kind == "whole" and not (is_even or 0 < steps <= key.codes.size)
-        correlation = means.beyond_neighbours() if may_measure else means.overall()
-        sizes = np.bincount(owners)
-        shares = np.bincount(owners, np.minimum(correlation.share, 1)) / sizes
-        sure = np.bincount(owners, correlation.z) / np.sqrt(sizes)
-        expected = {self._target} if is_named else set()
+        may_measure = is_whole and not (is_no_count or (steps and steps.size <= key.codes.size + 1))
+        is_designed = hint != "category" and is_balanced(key)
+        expected = {self._target} if is_named or is_designed else set()
         alike = [
             (other.name, float(share))
-            for other, share, z in zip(self._evidence, shares, sure, strict=True)
+            for other, share, z in self._likeness(key, steps, may_measure)
             if z > (_LEAST_Z_IF_EXPECTED if is_sampled or other.name in expected else _LEAST_Z)
             and share > 0.02
             and other.name not in sources_of(key)
             and not is_same_key(key, other)
         ]
         alike.sort(key=lambda item: -item[1])
-        least = _LEAST_SHARE / (
-            2 if is_panel or is_named or key.codes.size >= _VERY_MANY_KEYS else 1
-        )
-        if not alike or alike[0][1] < least:
+        is_likely = is_panel or is_named or key.codes.size >= _VERY_MANY_KEYS
+        if not alike or alike[0][1] < _LEAST_SHARE / (2 if is_likely else 1):
             return None
         evidence = sum(share / (place + 1) for place, (_, share) in enumerate(alike[:5]))
         evidence += sum(share for name, share in alike if name == self._target)
         strength = (
             evidence * np.log(key.codes.size) * (key.known / len(self._sample)) * (1 + is_panel / 2)
         )
-        is_named = is_sampled or (is_named and not _is_mostly_one(key))
-        is_unit = is_named or (hint is None and (is_panel or self._has_a_units_form(key, alike)))
-        return UnitId(key, float(strength), alike, not is_unit, is_panel=is_panel)
+        is_named = is_declared or (is_named and not _is_mostly_one(key))
+        is_replicated = is_designed and key.codes.size >= max(LEAST_KEYS, key.counts.max())
+        has_form = is_panel or is_replicated or self._has_a_units_form(key, alike)
+        is_unit = is_named or (hint is None and has_form)
+        return UnitId(key, float(strength), alike, not is_unit, (), is_panel, is_designed)
+
+    def _likeness(
+        self, key: Variable, steps: Coded | None, may_measure: bool
+    ) -> Iterable[tuple[Variable, float, float]]:
+        """Each column's intraclass correlation within the key, and its deviations beyond chance."""
+        repeated, (features, owners) = _repeated(key, self._sample.is_copy), self._features
+        if repeated.size < _LEAST_PANEL:
+            return ()
+        sizes, found = np.bincount(owners), []
+        # Taking the steps out shows a likeness that they hide, but may blur a plain one.
+        for own in (features, _beyond_steps(features, steps)) if steps else (features,):
+            means = GroupMeans(repeated, own)
+            correlation = means.beyond_neighbours() if may_measure else means.overall()
+            shares = np.bincount(owners, np.minimum(correlation.share, 1)) / sizes
+            found.append((shares, np.bincount(owners, correlation.z) / np.sqrt(sizes)))
+        shares, sure = np.where(found[0][0] >= found[-1][0], found[0], found[-1])
+        return zip(self._evidence, shares, sure, strict=True)
+
+    def _has_a_trait(self, key: Variable) -> bool:
+        """Whether it fixes a column that jumps from one key to the next, as no measurement does."""
+        if key.codes.size < _MANY_KEYS or np.median(key.counts) < _LEAST_PANEL:
+            return False
+        for other in self._evidence:
+            if LEAST_KEYS <= other.codes.size < key.codes.size and other.known == len(other.values):
+                low, high = (
+                    end(other.codes.codes, key.with_missing)[:-1] for end in (lowest, highest)
+                )
+                steps = np.sign(np.diff(low))
+                if (low == high).all() and min((steps > 0).mean(), (steps < 0).mean()) > 0.25:
+                    return True
+        return False
 
     def _has_a_units_form(self, key: Variable, alike: Sequence[tuple[Hashable, float]]) -> bool:
         """Many keys, none of them common, that look like codes or whose rows are much alike."""
@@ -195,38 +227,20 @@ class UnitIdFinder:
         if key.kind == "text":
             is_coded = key.values.drop_nulls().head(200).str.contains(r"^\S*\d\d\S*$").all()
             return is_coded or alike[0][1] >= _CLOSE_SHARE
-        return bool(alike[0][1] >= _CLOSE_SHARE and (key.counts == 1).mean() < 0.5)
+        is_close = alike[0][1] >= _CLOSE_SHARE or _counts_up(key)
+        return bool(is_close and (key.counts == 1).mean() < 0.5)
 
-    def _panel_step(self, key: Variable) -> Variable | None:
-        """The column, if any, at each of whose values every key has one row. A time comes first."""
-        if key.known < 2 * key.codes.size:
-            return None
-        for step in sorted(self._evidence, key=lambda variable: not _is_a_step(variable)):
-            fits = key.counts.max() <= step.codes.size <= key.known / (0.7 * key.codes.size)
-            if fits and _never_repeats(key, step):
-                return step
+
+def _by_balance(key: Variable, hint: Hint | None) -> UnitId | None:
+    """Equal groups, too few to show a likeness. A handful with a name are mostly treatments."""
+    least = _LEAST_BLOCKS if is_placeholder(key.name) else LEAST_KEYS
+    if hint == "category" or key.codes.size < least or _would_show_likeness(key):
         return None
-
-    def _is_ragged_panel(self, key: Variable) -> bool:
-        """Whether a column in order never repeats within a key, where chance would often do so."""
-        n, mates = key.known, _pairs_within(key.counts)
-        enough = 4 + 2 * np.log1p(len(self._evidence))
-        for step in (
-            v for v in self._evidence if _is_a_step(v) and v.counts.max(initial=0) <= key.codes.size
-        ):
-            by_chance = mates * 2 * _pairs_within(step.counts) / (n * (n - 1))
-            if by_chance > enough and _never_repeats(key, step):
-                return True
-        return False
+    return UnitId(key, 0, [], is_broad=True, is_designed=True) if is_balanced(key) else None
 
 
-def _pairs_within(sizes: Array) -> float:
-    return float(sizes @ (sizes - 1)) / 2
-
-
-def _is_a_step(column: Variable) -> bool:
-    """Each year has one row for each firm too, but the firms' numbers are in no order."""
-    return column.is_ordered and hint_of(column.name) != "unit"
+def _would_show_likeness(key: Variable) -> bool:
+    return key.codes.size >= LEAST_KEYS and pairs_within(key.counts) >= _TELLING_PAIRS
 
 
 def _is_even(key: Variable) -> bool:
@@ -238,6 +252,11 @@ def _is_mostly_one(key: Variable) -> bool:
     return bool(key.counts.max() > 0.2 * key.known + 1)
 
 
+def _counts_up(key: Variable) -> bool:
+    """From 0 or 1, with hardly a hole, as numbers that were handed out do."""
+    return bool(0 <= np.nanmin(key.numbers) <= 1 and np.nanmax(key.numbers) < 1.1 * key.codes.size)
+
+
 def _is_numbered(key: Variable) -> bool:
     """By numbers, letters or codes, where a school's `subject` has words."""
     if key.kind != "text":
@@ -245,19 +264,11 @@ def _is_numbered(key: Variable) -> bool:
     return key.values.drop_nulls().head(200).cast(pl.String).str.contains(_CODE).all()
 
 
-def _never_repeats(key: Variable, step: Variable) -> bool:
-    return bool(tally(pair(_with_missing(key), _with_missing(step)))[1].max() == 1)
-
-
-def _beyond_steps(features: Array, step: Variable) -> Array:
+def _beyond_steps(features: Array, steps: Coded) -> Array:
     """Growth over time, or a treatment, would hide how alike a unit's rows are."""
-    left = less_means(features, step.codes.codes)
+    left = less_means(features, steps.codes)
     scaled: Array = left / np.maximum(left.std(axis=0), 1e-3)
     return scaled
-
-
-def _with_missing(variable: Variable) -> Coded:
-    return Coded(variable.codes.codes, variable.codes.size + 1)
 
 
 def sources_of(key: Variable) -> Sequence[Hashable]:
@@ -304,7 +315,7 @@ def _is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
 def is_same_key(one: Variable, other: Variable) -> bool:
     if one.codes.size != other.codes.size or one.known != other.known:
         return False
-    pairs = len(tally(pair(_with_missing(one), _with_missing(other)))[0])
+    pairs = len(tally(pair(one.with_missing, other.with_missing))[0])
     return other.kind != "fraction" and pairs == one.codes.size + (one.known < len(one.values))
 
 
@@ -319,22 +330,26 @@ def _is_nearly_same_key(one: Variable, other: Variable) -> bool:
     if 2 * min(one.known, other.known) <= len(one.values):
         return is_same_key(one, other)
     sizes = _overlap(one, other)
-    most_pairs = max(_pairs_within(one.counts), _pairs_within(other.counts))
+    most_pairs = max(pairs_within(one.counts), pairs_within(other.counts))
     has_few_strays = min(one.codes.size, other.codes.size) >= _NEARLY_ALL * len(sizes)
-    return has_few_strays or _pairs_within(sizes) >= _NEARLY_ALL * most_pairs
+    return has_few_strays or pairs_within(sizes) >= _NEARLY_ALL * most_pairs
 
 
 def _adds_little(key: Variable, stronger: Variable) -> bool:
     """Whether it is mostly missing, and mostly ties rows that the other ties too."""
     if 2 * key.known > len(key.values):
         return False
-    return _pairs_within(_overlap(key, stronger)) >= 0.6 * _pairs_within(key.counts)
+    return pairs_within(_overlap(key, stronger)) >= 0.6 * pairs_within(key.counts)
+
+
+def _standing(unit: UnitId) -> tuple[bool, float, int, str]:
+    return unit.is_broad, -round(unit.strength, 6), -unit.key.codes.size, str(unit.key.name)
 
 
 def merged(ids: Sequence[UnitId]) -> list[UnitId]:
     """The strongest first, with each key once under whatever names it has."""
     kept: list[UnitId] = []
-    for unit in sorted(ids, key=lambda e: (e.is_broad, -round(e.strength, 6), str(e.key.name))):
+    for unit in sorted(ids, key=_standing):
         twins = (i for i, other in enumerate(kept) if _is_nearly_same_key(other.key, unit.key))
         twin = next(twins, None)
         if twin is None:

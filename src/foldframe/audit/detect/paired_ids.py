@@ -1,7 +1,7 @@
 """Finds pairs of columns that draw on one set of many IDs, such as the two sides of a pair."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from itertools import combinations
 
 import polars as pl
@@ -17,9 +17,11 @@ _TWIN_MARK = re.compile(r"[\d_ .]|(?<![a-z])([abxy]|left|right|from|to|home|away
 
 
 def find_paired_ids(
-    profile: TableProfile, variables: Sequence[Variable]
+    profile: TableProfile, variables: Sequence[Variable], units: Collection[Hashable]
 ) -> list[tuple[Hashable, Hashable]]:
-    ids = [v for v in variables if _may_be_twin(v)][:_MOST_PAIRED]
+    """The columns in `units` are known to hold IDs, however few."""
+    ids = [v for v in variables if _may_be_twin(v) or (v.kind == "text" and v.name in units)]
+    ids = ids[:_MOST_PAIRED]
     keys = {
         v.name: group_text(v.values.unique()).drop_nulls().unique() for v in ids if len(ids) > 1
     }

@@ -73,9 +73,9 @@ def scheme_for(shape: Shape, aim: Aim, style: Style) -> tuple[Call, str]:
     k = 2 if style.fewest_splits else shape.splits
     is_hashed = style.is_hashed and given.apart is None
     if style.is_crossed:
-        return Call(
-            "crossed", [group], {"k": min(max(k, 2), _USUAL_K), "missing": style.missing}
-        ), "split"
+        # A hold-out is one split, but two of these would train on only a quarter of the rows.
+        k = _USUAL_K if shape.kind == "holdout" else min(max(k, 2), _USUAL_K)
+        return Call("crossed", [group], {"k": k, "missing": style.missing}), "split"
     if is_hashed and shape.kind == "fold":
         return Call("hashed", [group, max(2, k)], {"missing": style.missing}), "fold"
     if is_hashed and shape.kind == "holdout" and len(shape.shares) == 1:

@@ -12,9 +12,13 @@ _INDIVIDUALS = """
     patient subject subj participant person individual respondent child pupil student volunteer
     infant baby athlete worker employee operator judge rater annotator speaker animal rat mouse dog
     cow calf pig sheep goat horse mare bird chick hen fish rabbit monkey specimen
+    panelist panellist taster assessor observer examiner referee reviewer listener interviewer
+    interviewee donor twin indiv sire ewe lamb steer heifer
 """
 # An experiment is carried out in these, and each has conditions of its own.
-_BLOCKS = "block batch lot run replicate pair litter lab laboratory plate wafer study"
+_BLOCKS = (
+    "block batch lot run replicate pair litter lab laboratory plate wafer study expt experiment"
+)
 _UNITS = """
     teacher instructor user customer client account member household family couple mother parent
     player author writer doctor physician provider hospital clinic centre center
@@ -23,6 +27,9 @@ _UNITS = """
     encounter case episode recording video clip scan slide document doc article thread
     conversation dialogue dialog match game trip cluster molecule compound protein item
     product name tailnum village community comm district county state country station region farm
+    town municipality province prefecture canton nation fips ward facility hosp fam psu tract
+    colony hive tank cage tray pond lake river transect quadrat ticker permno gvkey cusip isin
+    airline driver contestant artist album movie film book
 """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job
@@ -39,6 +46,11 @@ _MEASUREMENTS = """
 """
 # They order a unit's rows.
 _STEPS = {"year", "time", "visit", "wave", "period", "step", "round", "occasion"}
+# Words that are no `schid` or `famid`.
+_ENDS_IN_ID = re.compile(
+    r"([ao]id|acid|valid|solid|humid|lipid|fluid|liquid|rapid|morbid|covid|hybrid)$"
+    r"|^(bid|did|kid|lid|mid|grid|arid)$"
+)
 _SAMPLING_UNITS = frozenset([*_INDIVIDUALS.split(), *_BLOCKS.split()])
 _WORDS: dict[Hint, frozenset[str]] = {
     "measurement": frozenset(_MEASUREMENTS.split()),
@@ -65,21 +77,25 @@ def hint_of(name: Hashable) -> Hint | None:
         for hint, known in _WORDS.items():
             if word in known:
                 return hint
-        if word.endswith("num") or word.removesuffix("id") in _WORDS["unit"]:
-            return "unit"
-        if word in ("hid", "hhid", "pid", "sid", "cid", "fid", "tid", "gid"):
+        if word.endswith("num") or (word.endswith("id") and not _ENDS_IN_ID.search(word)):
             return "unit"
     return None
 
 
 def names_part_of_a_date(name: Hashable) -> bool:
-    return not _CALENDAR.isdisjoint(words_of(name))
+    return hint_of(name) == "category" and not _CALENDAR.isdisjoint(words_of(name))
 
 
 def names_a_sampling_unit(name: Hashable) -> bool:
     """An individual or a block: as `Subject` and `batch_id` do, but not `patient_group`."""
     words = [word for word in words_of(name) if word not in _ID_WORDS]
     return len(words) == 1 and words[0].removesuffix("id") in _SAMPLING_UNITS
+
+
+def names_an_id(name: Hashable) -> bool:
+    """A unit's, in so many words, as `StoreID` does."""
+    *before, last = words_of(name) or [""]
+    return last == "id" and hint_of(" ".join(before)) == "unit"
 
 
 def is_placeholder(name: Hashable) -> bool:

@@ -76,6 +76,11 @@ class Variable:
         return self.values.to_physical().cast(pl.Float64).to_numpy()
 
     @property
+    def with_missing(self) -> Coded:
+        """The codes, where a missing value is one more value."""
+        return Coded(self.codes.codes, self.codes.size + 1)
+
+    @property
     def known(self) -> int:
         return int(self.counts.sum())
 

@@ -6,9 +6,10 @@ from collections.abc import Hashable, Sequence
 import narwhals as nw
 import numpy as np
 
-from foldframe.arrays import Array, joint_hash
+from foldframe.arrays import Array, joint_hash, sorted_set
 from foldframe.assignments.crossing import Crossing
 from foldframe.audit.profile.table import TableProfile
+from foldframe.backends.key_counts import is_known
 
 # Related columns agree together, far more often than the product of their chances.
 CORRELATION_ALLOWANCE = 100
@@ -44,7 +45,7 @@ def chance_among_neighbours(profile: TableProfile, names: Sequence[Hashable]) ->
     if len(names) < 3 or any(profile[name].is_fingerprint for name in names):
         return 0.0
     columns = list(_hashes(profile, names))
-    varied = columns.pop(int(np.argmax([len(np.unique(own)) for own in columns])))
+    varied = columns.pop(int(np.argmax([len(sorted_set(own)) for own in columns])))
     if (mates := _equal_pairs(varied)) < _LEAST_PAIRS:
         return 0.0
     others = (_equal_pairs(joint_hash([varied, own])) / mates for own in columns)
@@ -74,7 +75,7 @@ def share_by_chance(crossing: Crossing, chance: float, allowance: float) -> floa
     That rate is no chance, though, where the columns have values enough to tell all rows apart.
     """
     column, counts = crossing.column, crossing.counts
-    query, later = counts.query, column.sides[1:]
+    query, later = counts.query.filter(is_known(counts.aliases, True)), column.sides[1:]
     if column.kind == "fold":
         query, later = query.group_by(*counts.aliases).agg(nw.col("rows").sum()), column.sides
         n = column.counts[later].sum()

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from foldframe.assignments.catalog import Assignment
 from foldframe.assignments.columns import TEST, SplitColumn
 from foldframe.assignments.crossing import Crossings
@@ -110,7 +112,8 @@ def _clean(comparison: Comparison) -> Finding:
 
 def _within_a_side(request: Request, assignment: Assignment) -> Iterator[Finding]:
     sample = request.profile.sample
-    if sample.share == 1 and (rows := int(sample.is_copy.sum())):
+    is_filled = np.any([v.codes.codes < v.codes.size for v in request.detected.features], axis=0)
+    if sample.share == 1 and (rows := int((sample.is_copy & is_filled).sum())):
         verb = "repeats" if rows == 1 else "repeat"
         statement = f"{counted(rows, 'row')} {verb} an earlier one, but none across the split."
         yield Finding(NAME, "note", statement, assignment.name, counts={"repeats": rows})
