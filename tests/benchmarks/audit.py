@@ -2,9 +2,12 @@
 
 from collections import Counter
 
+import numpy as np
+
 from tests.audit.fixes.rules import broken_rules
+from tests.benchmarks import ordinary_tables
+from tests.benchmarks.audit_impact import as_grouped, true_gaps
 from tests.benchmarks.audit_tables import TUNED, UNTUNED, disguised, entries, loaded
-from tests.benchmarks.ordinary_tables import ORDINARY
 
 HALVES = ("tuning", "reporting")
 
@@ -27,7 +30,8 @@ def as_published(table, target, place):
 
 
 def ordinary(half, tally):
-    for place, (name, target, *wanted) in enumerate(entries(ORDINARY)[half::2]):
+    listing = (ordinary_tables.TUNED, ordinary_tables.UNTUNED)[half]
+    for place, (name, target, *wanted) in enumerate(entries(listing)):
         frame = as_published(loaded(name), target, place)
         report = frame.cv.audit(target=target)
         loud = [f for f in report.findings if f.status in ("fail", "warn")]
@@ -68,8 +72,9 @@ def units(half, tally):
         findings = frame.cv.audit(target=renamed[target]).findings
         own = [f for f in findings if f.status != "pass" and names_it(f, frame, renamed[unit])]
         count(tally, name, renamed_unit_missed=not own)
-        impact = frame.cv.audit(target=renamed[target], group=renamed[unit]).findings[0].impact
-        if impact and impact.gap > 0.05:
+        table = as_grouped(name, unit, target)
+        gaps = None if table is None else true_gaps(table, unit, target)
+        if gaps and np.mean(gaps) > 0.05:
             count(tally, name, harmful_renamed_unit_missed=not any(f.is_suspect for f in own))
 
 

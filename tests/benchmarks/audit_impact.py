@@ -7,9 +7,10 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 from sklearn.metrics import r2_score
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
-from tests.benchmarks.audit_tables import CLUSTERED, FURTHER, SMALL, entries, loaded
+import foldframe  # noqa: F401
+from tests.benchmarks.audit_tables import TUNED, UNTUNED, entries, loaded
 
-MOST_ROWS, TABLES, DRAWS = 2_500, 30, 3
+MOST_ROWS, DRAWS = 2_500, 3
 MODELS = {
     "forest": RandomForestRegressor(40, max_features=0.5, random_state=0),
     "boosting": HistGradientBoostingRegressor(max_iter=60, random_state=0),
@@ -21,22 +22,20 @@ def as_matrix(table):
     return numbers.to_numpy(float)
 
 
-def grouped_tables(half):
+def as_grouped(name, unit, target):
     """Whole units, with a target of numbers or two classes, and no column that is the unit."""
-    for name, unit, target in entries((CLUSTERED + SMALL[1:], FURTHER)[half]):
-        table = loaded(name).dropna(subset=[unit, target])
-        if table[target].dtype.kind not in "iuf" and table[target].nunique() > 2:
-            continue
-        sizes = table[unit].value_counts().sort_index().sample(frac=1, random_state=0)
-        table = table[table[unit].isin(sizes.index[sizes.cumsum() <= MOST_ROWS])]
-        n = table[unit].nunique()
-        twins = [
-            c
-            for c in table
-            if c != unit and table[c].nunique() == n == table.groupby([unit, c]).ngroups
-        ]
-        if n >= 5:
-            yield name, table.drop(columns=twins).reset_index(drop=True), unit, target
+    table = loaded(name).dropna(subset=[unit, target])
+    if table[target].dtype.kind not in "iuf" and table[target].nunique() > 2:
+        return None
+    sizes = table[unit].value_counts().sort_index().sample(frac=1, random_state=0)
+    table = table[table[unit].isin(sizes.index[sizes.cumsum() <= MOST_ROWS])]
+    n = table[unit].nunique()
+    twins = [
+        c
+        for c in table
+        if c != unit and table[c].nunique() == n == table.groupby([unit, c]).ngroups
+    ]
+    return table.drop(columns=twins).reset_index(drop=True) if n >= 5 else None
 
 
 def impact_of(table, unit, target):
@@ -58,16 +57,22 @@ def true_gap(model, table, unit, target):
     return np.mean(gaps)
 
 
+def true_gaps(table, unit, target):
+    """Each model's, without the target leaks. None if no feature is left."""
+    table = table.drop(columns=list({*impact_of(table, unit, target)[1]} - {unit}))
+    return (
+        [true_gap(m, table, unit, target) for m in MODELS.values()] if table.shape[1] > 2 else None
+    )
+
+
 def run(half=1):
     impacts, gaps, random_keys = [], [], []
-    for name, table, unit, target in grouped_tables(half):
-        impact, leaks = impact_of(table, unit, target)
-        if impact is None or len(impacts) == TABLES:
+    for name, unit, target in entries((TUNED, UNTUNED)[half]):
+        table = as_grouped(name, unit, target)
+        impact = None if table is None else impact_of(table, unit, target)[0]
+        if impact is None:
             continue
-        own = [
-            true_gap(m, table.drop(columns=list({*leaks} - {unit})), unit, target)
-            for m in MODELS.values()
-        ]
+        own = true_gaps(table, unit, target)
         if not impact.low <= own[0] <= impact.high or (own[0] > 0.1 and impact.low <= 0):
             print(
                 f"- {name}: {impact.low:.3f} to {impact.high:.3f}; the forest's gap is {own[0]:.3f}"

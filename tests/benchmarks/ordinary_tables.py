@@ -2,10 +2,10 @@
 
 Each line has a table, its target, and what a careful reader would want to hear of: columns that
 are a unit, a time, a place or the target in another form; or `copies`, where rows are known to
-repeat. The list is model-labelled. Every second table is for tuning; the others are for reporting.
+repeat. The list is model-labelled. The rules were frozen before `UNTUNED` was tried.
 """
 
-ORDINARY = """
+TUNED = """
 modeldata/ames Sale_Price Neighborhood Longitude+Latitude Year_Sold
 modeldata/lending_club Class
 modeldata/concrete compressive_strength copies
@@ -96,4 +96,51 @@ wooldridge/alcohol abuse
 wooldridge/charity respond gift
 DAAG/headInjury clinically.important.brain.injury
 carData/BEPS vote
+"""
+UNTUNED = """
+AER/PSID1982 wage
+carData/Wells switch
+causaldata/close_college lwage
+COUNT/mdvis numvisit
+Ecdat/Wages1 wage
+heplots/NLSY read
+KMsurv/bfeed duration
+KMsurv/pneumon hospital agepn chldage
+MatchIt/lalonde re78
+medicaldata/smartpill WG.Time C.Time
+mi/CHAIN log_virus
+modeldata/pd_speech class
+robustbase/possumDiv Diversity
+sampleSelection/Smoke cigs cigs_intervals cigpric
+survival/transplant event year
+wooldridge/htv wage lwage
+AER/HealthInsurance insurance
+AER/PSID1976 participation hours wage
+DAAG/frogs pres.abs easting+northing
+Ecdat/Bwages wage
+mosaicData/HELPrct cesd
+pscl/vote92 vote
+Stat2Data/Hawks Species Year
+Stat2Data/MathPlacement CourseSuccess Grade
+wooldridge/attend final stndfnl
+wooldridge/nbasal wage lwage
+wooldridge/sleep75 sleep slpnaps
+wooldridge/twoyear lwage
+AER/Medicaid1986 visits
+asaur/pharmacoSmoking relapse ttr
+carData/Cowles volunteer
+carData/Ornstein interlocks
+Ecdat/Clothing sales tsales ssize
+Ecdat/Labour wage
+Ecdat/Mathlevel mathlevel
+Ecdat/UnempDur spell
+heplots/NeuroCog Dx
+mosaicData/Gestation wt date
+openintro/satgpa fy_gpa
+Stat2Data/Fertility Embryos
+Stat2Data/Pulse Active
+wooldridge/ceosal1 salary lsalary
+texmex/liver ALT.M
+HSAUR/Forbes2000 marketvalue country
+wooldridge/apple ecolbs state date
 """
