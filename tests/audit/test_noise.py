@@ -218,6 +218,15 @@ def test_a_random_split_of_dated_rows_is_suspected_by_the_date_alone(make):
     assert [subject for check, subject in loud(report) if check == "suspect_time"] == ["date"]
 
 
+def test_times_of_day_are_no_ids(make):
+    rng = np.random.default_rng(0)
+    start = rng.integers(8 * 60, 12 * 60, 2_000)
+    data = {"dep_time": start // 60 * 100 + start % 60, "minute": start % 60}
+    for name, minutes in {"CaptureTime": start, "ReleaseTime": start + 20}.items():
+        data[name] = [f"{own // 60}:{own % 60:02}" for own in minutes]
+    assert not loud(make(data | {"y": rng.normal(size=2_000)}).cv.holdout().cv.audit(target="y"))
+
+
 def test_no_remedy_leaves_a_handful_of_test_rows(make):
     pollster = np.r_[np.arange(980) % 20, np.arange(20, 30), np.arange(10)]
     polls = make({"day": np.arange(1_000), "pollster": pollster}).cv.holdout(0.3, time="day")

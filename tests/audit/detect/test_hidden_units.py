@@ -161,6 +161,14 @@ def test_a_word_that_ends_in_id(make, name, is_unit):
     assert suspected(make(data).cv.holdout().cv.audit(target="y")) == [name] * is_unit
 
 
+@pytest.mark.parametrize("column", ["area", "dcode"])
+def test_places_and_round_codes_are_no_measurements(make, column):
+    shop, data = shops()
+    words = ["".join("abcdefghij"[int(digit)] for digit in str(n)) + "ton" for n in shop]
+    data[column] = words if column == "area" else 1_010 + 10 * shop**2
+    assert suspected(make(data).cv.holdout().cv.audit(target="y")) == [column]
+
+
 def test_the_two_teams_of_a_match_are_one_suspect(make):
     rng = np.random.default_rng(0)
     home, away = np.tile(np.nonzero(~np.eye(18, dtype=bool)), 4)

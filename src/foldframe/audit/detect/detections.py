@@ -55,6 +55,8 @@ class Detections:
         """The keys that behave like IDs, the strongest first."""
         timed = {name for time in self.times for name in time.names}
         candidates = [v for v in self.features if v.kind in ("whole", "text") and not is_time(v)]
+        # Beside a time, its month is only another way to tell that time.
+        timed |= {v.name for v in candidates if timed and names_part_of_a_date(v.name)}
         candidates = [v for v in candidates if v.name not in timed]
         if not candidates:
             return []
@@ -64,8 +66,6 @@ class Detections:
         weighed = {unit.key.name for unit in found}
         pieces = [piece for variable in candidates for piece in pieces_of_paths(variable)]
         others = [v for v in [*candidates, *pieces] if v.name not in weighed]
-        # Beside a time, its month is only another way to tell that time.
-        others = [v for v in others if not (self.times and names_part_of_a_date(v.name))]
         found += UnitIdFinder(self.sample, self.target).find(others)
         if all(unit.is_broad or unit.key.codes.size < LEAST_KEYS for unit in found):
             pairs = list(find_combined_ids(self.sample, self.target, candidates))

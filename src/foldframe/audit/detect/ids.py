@@ -14,6 +14,7 @@ from foldframe.audit.profile.names import (
     Hint,
     hint_of,
     is_placeholder,
+    names_a_code,
     names_a_sampling_unit,
     names_an_id,
     words_of,
@@ -87,6 +88,8 @@ class UnitIdFinder:
 
     def weigh(self, key: Variable) -> UnitId | None:
         hint = None if isinstance(key.name, Extraction) else hint_of(key.name)
+        if hint == "measurement" and _has_many_names(key):
+            hint = None
         if hint == "measurement" or self._is_the_target(key):
             return None
         if is_run_of_frames(key):
@@ -157,7 +160,7 @@ class UnitIdFinder:
         may_be_few = is_stem(key) or (is_placeholder(key.name) and _is_even(key))
         if key.codes.size < (_LEAST_PANEL if is_panel or is_no_count or may_be_few else LEAST_KEYS):
             return None
-        is_whole = key.kind == "whole" and not names_an_id(key.name)
+        is_whole = key.kind == "whole" and not names_a_code(key.name)
         if is_whole and _is_measurement(key, is_named or is_panel) and not self._has_a_trait(key):
             return None
         # A panel's units outnumber its steps, and are often numbered in order of some trait.
@@ -250,6 +253,13 @@ def _is_even(key: Variable) -> bool:
 def _is_mostly_one(key: Variable) -> bool:
     """Where one key has much of the table, as a home country does, its name misleads."""
     return bool(key.counts.max() > 0.2 * key.known + 1)
+
+
+def _has_many_names(key: Variable) -> bool:
+    """An `area` may be a place as well as a size."""
+    if key.values.dtype != pl.String or key.codes.size < _MANY_KEYS:
+        return False
+    return not key.values.drop_nulls().head(200).str.contains(r"\d").any()
 
 
 def _counts_up(key: Variable) -> bool:

@@ -7,6 +7,7 @@ from itertools import combinations
 import polars as pl
 
 from foldframe.audit.profile.column import ColumnProfile
+from foldframe.audit.profile.names import hint_of
 from foldframe.audit.profile.table import TableProfile
 from foldframe.audit.profile.text import are_sentences
 from foldframe.audit.profile.variable import Variable
@@ -47,6 +48,7 @@ def _are_no_coincidence(shared: pl.Series, *columns: ColumnProfile) -> bool:
 def _may_be_twin(variable: Variable) -> bool:
     """Any two columns of numbers overlap, so those need a name like `qid1` as well."""
     is_id = variable.kind == "text" or (variable.kind == "whole" and _stem(variable).endswith("id"))
+    is_id = is_id and hint_of(variable.name) != "measurement"
     return is_id and variable.codes.size >= max(20, variable.known / 50)
 
 

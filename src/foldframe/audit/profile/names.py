@@ -29,20 +29,22 @@ _UNITS = """
     product name tailnum village community comm district county state country station region farm
     town municipality province prefecture canton nation fips ward facility hosp fam psu tract
     colony hive tank cage tray pond lake river transect quadrat ticker permno gvkey cusip isin
-    airline driver contestant artist album movie film book
+    publisher pollster corp corporation airline driver contestant artist album movie film book
 """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job
     occupation occ industry sector purpose reason method material exterior colour color race
     ethnicity religion education major language genre species zone zoning position
 """
-_CALENDAR = frozenset(["month", "weekday", "dow", "hour", "day", "week", "quarter", "season"])
+_CALENDAR = frozenset(
+    ["month", "weekday", "dow", "minute", "hour", "day", "week", "quarter", "season"]
+)
 _MEASUREMENTS = """
     area sf sqft size length width height depth weight volume mass distance dist miles km price
     cost amount amt value bal balance limit income salary wage pay earnings debt assets tax fee
     total sum count counts n bytes offset duration minutes seconds hours days weeks months years
     age score rate pct percent ratio mean avg max min speed temp pressure dose calories vit
-    frontage population pop expenses spend sales revenue
+    frontage population pop expenses spend sales revenue time date dates
 """
 # They order a unit's rows.
 _STEPS = {"year", "time", "visit", "wave", "period", "step", "round", "occasion"}
@@ -90,6 +92,11 @@ def names_a_sampling_unit(name: Hashable) -> bool:
     """An individual or a block: as `Subject` and `batch_id` do, but not `patient_group`."""
     words = [word for word in words_of(name) if word not in _ID_WORDS]
     return len(words) == 1 and words[0].removesuffix("id") in _SAMPLING_UNITS
+
+
+def names_a_code(name: Hashable) -> bool:
+    """As `dcode` and `StoreID` do, whose numbers measure nothing however they are spread."""
+    return names_an_id(name) or "".join(words_of(name)).endswith("code")
 
 
 def names_an_id(name: Hashable) -> bool:
