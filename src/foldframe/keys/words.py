@@ -5,6 +5,7 @@ import string
 import numpy as np
 import polars as pl
 
+from foldframe.arrays import in_threads
 from foldframe.keys.group_text import INVISIBLE
 from foldframe.keys.key_text import plain_text
 from foldframe.planning.nearness import spans
@@ -15,6 +16,7 @@ _BYTES = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256)).lower
 _CONTROLS = bytes([*range(9), *range(14, 32), 127])
 # No UTF-8 text has this byte.
 _BETWEEN = b"\xff"
+_BYTES_AT_ONCE = 1 << 18
 
 
 def is_ascii(texts: pl.Series) -> pl.Series:
@@ -23,16 +25,20 @@ def is_ascii(texts: pl.Series) -> pl.Series:
 
 def plain_words(texts: pl.Series) -> pl.Series:
     """Text in lower case, with one space for whatever is between its words. Blank is null."""
-    texts = words = plain_text(texts).fill_null("")
-    if len(others := (~is_ascii(texts)).arg_true()):
-        spaced = _folded(texts.gather(others)).str.replace_all(_GAP, " ")
-        words = texts.clone().scatter(others, spaced)
-    parts = spans(words.str.len_bytes().to_numpy())
-    words = pl.concat([words.clear(), *(_with_ascii_settled(words[part]) for part in parts)])
+    texts = plain_text(texts).fill_null("")
+    parts = spans(texts.str.len_bytes().to_numpy(), _BYTES_AT_ONCE)
+    words = pl.concat([texts.clear(), *in_threads(lambda part: _words(texts[part]), parts)])
     if len(wordless := (words == "").arg_true()):
         # Text without a word would be near all other such text, so it stands for itself.
         words = words.scatter(wordless, _folded(texts.gather(wordless)).str.strip_chars())
     return words.set(words == "", None)
+
+
+def _words(texts: pl.Series) -> pl.Series:
+    if len(others := (~is_ascii(texts)).arg_true()):
+        spaced = _folded(texts.gather(others)).str.replace_all(_GAP, " ")
+        texts = texts.clone().scatter(others, spaced)
+    return _with_ascii_settled(texts)
 
 
 def _folded(texts: pl.Series) -> pl.Series:
@@ -43,7 +49,6 @@ def _with_ascii_settled(texts: pl.Series) -> pl.Series:
     """A table of bytes is ten times as fast as a pattern that matches after every word."""
     joined = _BETWEEN.join(texts.cast(pl.Binary).to_list()).translate(_BYTES, _CONTROLS)
     letters = np.frombuffer(joined, np.uint8)
-    is_kept = letters != ord(" ")
-    is_kept[1:] |= is_kept[:-1].copy()
-    settled = letters.compress(is_kept).tobytes().split(_BETWEEN)
+    is_letter = letters != ord(" ")
+    settled = letters[is_letter | np.roll(is_letter, 1)].tobytes().split(_BETWEEN)
     return pl.Series(texts.name, settled, pl.Binary).cast(pl.String).str.strip_chars(" ")

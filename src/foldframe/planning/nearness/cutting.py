@@ -145,9 +145,10 @@ class _Border:
         help_ = graph.counts[nodes] @ pull[1:] + graph.sizes[nodes] * pull[0]
         help_ = side[nodes] * help_ - self._squares[nodes]
         nodes, help_ = nodes[help_ > 0], help_[help_ > 0]
-        harm = side[nodes] * (graph.links[nodes] @ side)
-        order = np.lexsort((self._stream.raw(len(nodes)), harm / help_))
-        nodes = nodes[order[may_cut | (harm[order] <= 0)]][: 1 + _MOST_TRADED_CELLS // len(gap)]
+        harm, luck = side[nodes] * graph.pull(nodes, side), self._stream.raw(len(nodes))
+        may = np.flatnonzero(may_cut | (harm <= 0))
+        order = may[np.lexsort((luck[may], harm[may] / help_[may]))]
+        nodes = nodes[order[: 1 + _MOST_TRADED_CELLS // len(gap)]]
         # Each part keeps a node.
         for sign in (1, -1):
             leaving = np.flatnonzero(side[nodes] == sign)

@@ -12,6 +12,7 @@ from foldframe.planning.balance.goal import Counts
 from foldframe.planning.randomness import Stream
 
 _WEIGHT_OF_A_ROW = 256
+_MANY_LINKS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,13 @@ class Graph:
 
     def cut(self, labels: Array) -> int:
         return int(self._edges[2].compress(self._are_cut(labels)).sum())
+
+    def pull(self, nodes: Array, values: Array) -> Array:
+        """For some nodes, their neighbours' values, summed by the weights of the links."""
+        # Picking rows out costs more than a product with all of them, unless they are few.
+        is_few = 4 * len(nodes) < len(values) and self.links.nnz > _MANY_LINKS
+        sums: Array = self.links[nodes] @ values if is_few else (self.links @ values)[nodes]
+        return sums
 
     def on_border(self, labels: Array) -> Array:
         """Which nodes have a link to another part."""

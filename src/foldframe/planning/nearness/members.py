@@ -1,7 +1,7 @@
 """Builds the matrix of sets × tokens, a block at a time so that the work stays in cache."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import batched, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,7 +33,7 @@ class _Block(NamedTuple):
     @classmethod
     def of(cls, tokens: Array, lengths: Array) -> _Block:
         # Sorting a token and its set as one number is several times faster than by two keys.
-        entries = tokens.astype(np.int64) << SET_BITS
+        entries = np.left_shift(tokens, SET_BITS, dtype=np.int64)
         entries |= np.arange(len(lengths), dtype=np.int16).repeat(lengths)
         entries.sort()
         entries = entries.compress(run_starts(entries))
@@ -43,18 +43,23 @@ class _Block(NamedTuple):
         return cls(entries[starts], np.diff(starts, append=len(entries)).astype(np.int16), owners)
 
 
+def _merged(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
+    """From tokens in order with their counts, all the distinct tokens and their totals."""
+    tokens, counts = map(np.concatenate, zip(*parts, strict=True))
+    # A stable sort merges runs that are in order already.
+    order = np.argsort(tokens, kind="stable")
+    tokens = tokens.take(order)
+    ends = np.flatnonzero(np.roll(run_starts(tokens), -1))
+    totals = np.cumsum(counts.take(order), dtype=np.int32).take(ends)
+    return tokens.take(ends), np.diff(totals, prepend=np.int32(0))
+
+
 def _vocabulary(blocks: Sequence[_Block]) -> tuple[Array, Array]:
     """All the distinct tokens in order, and how many sets have each."""
-    tokens, counts = np.zeros((2, 0), np.int64)
-    for start in range(0, len(blocks), step := max(_MERGED_AT_ONCE, len(blocks) // 8)):
-        some = blocks[start : start + step]
-        tokens = np.concatenate([tokens, *(block.tokens for block in some)])
-        # A stable sort merges runs that are in order already.
-        order = np.argsort(tokens, kind="stable")
-        tokens, counts = tokens[order], np.concatenate([counts, *(b.counts for b in some)])[order]
-        starts = np.flatnonzero(run_starts(tokens))
-        tokens, counts = tokens[starts], np.add.reduceat(counts, starts)
-    return tokens, counts
+    parts = [(block.tokens, block.counts) for block in blocks]
+    while len(parts) > 1:
+        parts = in_threads(_merged, batched(parts, _MERGED_AT_ONCE, strict=False))
+    return parts[0]
 
 
 def members_of(tokens_in: Callable[[slice], Array], lengths: Array) -> Any:
@@ -62,7 +67,8 @@ def members_of(tokens_in: Callable[[slice], Array], lengths: Array) -> Any:
 
     `tokens_in` gives those of some sets in turn, which may repeat. They are under 2⁵¹.
     """
-    parts = spans(lengths)
+    # Larger blocks repeat fewer tokens, but a small table needs enough of them for the threads.
+    parts = spans(lengths, _TOKENS_AT_ONCE * (1 + int(lengths.sum() > 32 * _TOKENS_AT_ONCE)))
     blocks = in_threads(lambda part: _Block.of(tokens_in(part), lengths[part]), parts)
     tokens, counts = _vocabulary(blocks)
     rarity = np.empty(len(tokens), np.int32)
@@ -90,30 +96,32 @@ def members_of(tokens_in: Callable[[slice], Array], lengths: Array) -> Any:
 def ngram_members(
     letters_in: Callable[[slice], Array], lengths: Array, n: int, alphabet: Array
 ) -> Any:
-    """For texts of at least `n` letters, given as code points from a sorted `alphabet`."""
+    """For texts of at least `n` letters, as code points. The sorted `alphabet` has all ASCII."""
     numbers = np.zeros(int(alphabet[-1]) + 1, np.int32)
     numbers[alphabet] = np.arange(len(alphabet))
     most = 2 ** (63 - SET_BITS)
 
     def grams_in(part: slice) -> Array:
-        letters = numbers.take(letters_in(part))
-        starts = len(letters) - n + 1
-        grams, size = letters[:starts].astype(np.int64), len(alphabet)
+        letters = np.concatenate((letters_in(part), np.zeros(n - 1, np.uint32)), dtype=np.int64)
+        others = np.flatnonzero(letters > 127)
+        letters[others] = numbers[letters[others]]
+        ends = np.cumsum(lengths[part])
+        grams, size = letters[: ends[-1]].copy(), len(alphabet)
         for offset in range(1, n):
             if size * len(alphabet) > most:
                 ranks = rank(grams)
                 grams, size = ranks.codes.astype(np.int64), ranks.size
             grams *= len(alphabet)
-            grams += letters[offset : starts + offset]
+            grams += letters[offset : ends[-1] + offset]
             size *= len(alphabet)
-        is_whole = np.ones(len(letters), bool)
-        is_whole[(np.cumsum(lengths[part])[:, None] - np.arange(1, n)).ravel()] = False
-        return grams[is_whole[:starts]]
+        # Those that run past a text's end become repeats of its last one.
+        grams[ends[:, None] - np.arange(1, n)] = grams[ends - n, None]
+        return grams
 
     if len(alphabet) ** n <= most:
-        return members_of(grams_in, lengths - n + 1)
+        return members_of(grams_in, lengths)
     # N-grams that no number can spell must be ranked, and so be read all at once.
-    return listed_members(grams_in(slice(0, len(lengths))), lengths - n + 1)
+    return listed_members(grams_in(slice(0, len(lengths))), lengths)
 
 
 def listed_members(tokens: Array, lengths: Array) -> Any:

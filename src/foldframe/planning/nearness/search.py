@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
@@ -188,8 +188,9 @@ class PairSpace(Space):
             for columns in _spans(edges, width)
         }
 
-        def search(start: int, prepared: Any, rows: slice) -> tuple[Array, Array]:
-            row, column = self._candidates(items[rows], prepared, in_order)
+        def search(tile: tuple[slice, int, Future[Any]]) -> tuple[Array, Array]:
+            rows, start, prepared = tile
+            row, column = self._candidates(items[rows], prepared.result(), in_order)
             row, column = row + rows.start, column + start
             return items[row[row < column]], items[column[row < column]]
 
@@ -198,12 +199,17 @@ class PairSpace(Space):
             ThreadPoolExecutor(self._threads) as pool,
             progress_bar(total, "tile", is_long, "Finding near pairs") as bar,
         ):
-            for (start, stop), tiles in plan.items():
-                prepared = self._prepare(items[start:stop]) if tiles else None
-                run: Any = map if self._threads == 1 or len(tiles) < 2 else pool.map
-                for batch in blocks(len(tiles), _TILES_AT_ONCE):
-                    yield from run(partial(search, start, prepared), tiles[batch])
-                    bar.update(len(tiles[batch]))
+            tiles = (
+                (rows, start, prepared)
+                for (start, stop), own in plan.items()
+                if own
+                for prepared in [pool.submit(self._prepare, items[start:stop])]
+                for rows in own
+            )
+            run: Any = map if self._threads == 1 else partial(pool.map, buffersize=_TILES_AT_ONCE)
+            for found in run(search, tiles):
+                yield found
+                bar.update(1)
 
     def _verified(
         self, tiles: Iterable[tuple[Array, Array]], needed: Needed | None = None

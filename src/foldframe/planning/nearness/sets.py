@@ -16,9 +16,9 @@ from foldframe.planning.randomness import Stream
 
 # A prefix is long enough that a near pair shares this many of its tokens.
 _SHARED = 3
-_STEPS_SPARSE, _STEPS_DENSE = 6, 0.02
+_STEPS_SPARSE, _STEPS_DENSE, _SAMPLED = 6, 0.02, 2_048
 _MOST_DENSE_TOKENS = 16_384
-_TILE = 1_024
+_TILE, _BANDS, _CELLS = 1_024, 5, 1 << 22
 # A signature has about two bits for each token of a usual set, in at most so many words.
 _MOST_WORDS = 32
 
@@ -27,6 +27,12 @@ def _share_of(share: Fraction, sizes: Array) -> Array:
     """Rounded up."""
     least: Array = -(-sizes * share.numerator // share.denominator)
     return least
+
+
+def _prefix_lengths(sizes: Array, shared: Array) -> Array:
+    """0 for a set that is too small to share so many."""
+    lengths: Array = np.where(shared <= sizes, np.minimum(sizes, sizes - shared + _SHARED), 0)
+    return lengths
 
 
 class Sets(PairSpace):
@@ -42,23 +48,29 @@ class Sets(PairSpace):
         self.size, tokens = members.shape
         self._width = 2 * members.nnz / max(1, self.size)
         # The lengths of each set's prefix as the smaller of a pair, and as the larger.
-        self._short, self._long = (
-            np.minimum(sizes, sizes - _share_of(share, sizes) + _SHARED)
-            for share in self._least_shares()
-        )
-        short, long = map(self._prefix_counts, (self._short, self._long))
-        sparse = _STEPS_SPARSE * float(long @ short) / 2
+        self._short = _prefix_lengths(sizes, self._least_shared(sizes, sizes))
+        self._long = _prefix_lengths(sizes, self._least_shared_by_larger(sizes))
+        terms = self._terms()
+        sparse = _STEPS_SPARSE * terms
         dense = (1 + _STEPS_DENSE * tokens) * self.size**2 / 2
         self._is_dense = dense < sparse and tokens <= _MOST_DENSE_TOKENS
         self._steps = dense if self._is_dense else sparse
         self._threads = 1 if self._is_dense else os.cpu_count()
-        wide = min(max(4, self.size // 4_096), 32)
-        self._tile = (_TILE, _TILE * (2 if self._is_dense else wide))
+        # Sets are searched in order of size, and a narrow band of sizes needs shorter prefixes.
+        spread = np.log(np.divide(*np.quantile(sizes, [0.9, 0.1])))
+        band = int(np.clip(self.size / (2 + _BANDS * spread), _TILE // 16, 32 * _TILE))
+        # Each tile has a cost of its own, so it is cut only where its product could be large.
+        height = self.size if terms < 2 * _CELLS else max(_TILE, _CELLS // band)
+        self._tile = (_TILE, 2 * _TILE) if self._is_dense else (height, band)
         self._signatures = np.zeros((0, 0), np.uint64) if self._is_dense else self._signed()
 
-    def _least_shares(self) -> tuple[Fraction, Fraction]:
-        """How much of the smaller set of a near pair is shared, and how much of the larger."""
-        return 2 * self._threshold / (1 + self._threshold), self._threshold
+    def _least_shared(self, smaller: Array, larger: Array) -> Array:
+        """The tokens that a near pair of these sizes shares."""
+        return _share_of(self._threshold / (1 + self._threshold), smaller + larger)
+
+    def _least_shared_by_larger(self, sizes: Array) -> Array:
+        """The same, with a smaller set of any size."""
+        return _share_of(self._threshold, sizes)
 
     def _whole(self, smaller: Array, larger: Array, shared: Array) -> Array:
         """What the shared tokens are a share of."""
@@ -72,24 +84,27 @@ class Sets(PairSpace):
         passes: Array = shared >= (columns * share).astype(np.float32)
         return passes
 
-    def _is_enough(self, smaller: Array, larger: Array, shared: Array) -> Array:
-        whole, share = self._whole(smaller, larger, shared), self._threshold
-        is_enough: Array = shared * share.denominator >= whole * share.numerator
-        return is_enough
+    def _first_tokens(self, sets: Any, lengths: Array) -> Array:
+        members = self._members
+        tokens: Array = members.indices.take(ranges(members.indptr[:-1][sets], lengths))
+        return tokens
 
-    def _prefixes(self, lengths: Array, sets: Any) -> Any:
-        members, own = self._members, lengths[sets]
-        tokens = members.indices[ranges(members.indptr[:-1][sets], own)]
-        ends = np.append([0], np.cumsum(own)).astype(members.indptr.dtype)
-        return csr_array(
-            (np.ones(len(tokens), np.int32), tokens, ends), (len(own), members.shape[1])
-        )
+    def _prefixes(self, sets: Array, lengths: Array) -> Any:
+        tokens = self._first_tokens(sets, lengths)
+        ends = np.cumulative_sum(lengths, dtype=np.int32, include_initial=True)
+        shape = len(sets), self._members.shape[1]
+        return csr_array((np.ones(len(tokens), np.int32), tokens, ends), shape)
 
-    def _prefix_counts(self, lengths: Array) -> Array:
-        counts = np.zeros(self._members.shape[1])
-        for part in spans(lengths, max(1 << 17, len(counts))):
-            counts += np.bincount(self._prefixes(lengths, part).indices, minlength=len(counts))
-        return counts
+    def _terms(self) -> float:
+        """About how many terms the product of all the prefixes has, judging by some sets."""
+        step = 1 + self.size // _SAMPLED
+        sets, (short, long) = np.arange(0, self.size, step), np.zeros((2, self._members.shape[1]))
+        for part in spans(self._long[sets], max(1 << 17, len(long))):
+            for counts, own in ((short, self._short), (long, self._long)):
+                tokens = self._first_tokens(sets[part], own[sets[part]])
+                counts += np.bincount(tokens, minlength=len(counts))
+        # A set meets itself on each token, however few were sampled.
+        return float((long @ short - short.sum()) * step + short.sum()) * step / 2
 
     def _signed(self) -> Array:
         """A bit that one set has and another lacks stands for a token that they do not share."""
@@ -113,47 +128,59 @@ class Sets(PairSpace):
     def _prepare(self, columns: Array) -> tuple[Array, Any]:
         if self._is_dense:
             return columns, self._members[columns].toarray().astype(np.float32).T
-        short, long = (partial(self._prefixes, own, columns) for own in (self._short, self._long))
+
+        def by_token(lengths: Array) -> Any:
+            return self._prefixes(columns, lengths[columns]).T.tocsr()
+
         # Only a search out of order needs the short ones.
-        return columns, (cache(lambda: short().T.tocsr()), long().T.tocsr())
+        return columns, (cache(partial(by_token, self._short)), by_token(self._long))
 
     def _candidates(self, rows: Array, prepared: Any, in_order: bool) -> tuple[Array, Array]:
         (columns, transposed), sizes = prepared, self._sizes
-        if int(sizes[rows].max()) < self._least_shares()[1] * int(sizes[columns].min()):
+        own, least = sizes[rows], sizes[columns].min()
+        lengths = _prefix_lengths(own, self._least_shared(own, np.maximum(own, least)))
+        if not lengths.any():
             return rows[:0], rows[:0]
         if self._is_dense:
             shared = self._members[rows].toarray().astype(np.float32) @ transposed
-            passes = self._passes_densely(shared, sizes[rows], sizes[columns])
+            passes = self._passes_densely(shared, own, sizes[columns])
             return np.divmod(np.flatnonzero(passes), len(columns))
         short, long = transposed
-        row, column, shared = self._meetings(
-            self._prefixes(self._short, rows) @ long, rows, columns
-        )
-        may = self._may_be_near(rows[row], columns[column], shared)
+        row, column, shared = self._meetings(self._prefixes(rows, lengths) @ long, own[lengths > 0])
+        may = self._may_be_near(rows[row], columns[column], lengths[row], shared)
         if in_order:
             return row[may], column[may]
-        product = self._prefixes(self._long, rows) @ short()
-        larger, smaller, shared = self._meetings(product, rows, columns)
-        also = self._may_be_near(columns[smaller], rows[larger], shared)
-        also = also[sizes[columns[smaller[also]]] < sizes[rows[larger[also]]]]
+        product = self._prefixes(rows, self._long[rows]) @ short()
+        larger, smaller, shared = self._meetings(product, sizes[columns])
+        small = columns[smaller]
+        also = self._may_be_near(small, rows[larger], self._short[small], shared)
+        also = also[sizes[small[also]] < own[larger[also]]]
         return np.r_[row[may], larger[also]], np.r_[column[may], smaller[also]]
 
-    def _meetings(self, product: Any, rows: Array, columns: Array) -> tuple[Array, Array, Array]:
+    def _meetings(self, product: Any, smaller: Array) -> tuple[Array, Array, Array]:
         """The places in a product of prefixes that have enough tokens, and how many."""
-        tiniest = min(self._sizes[rows].min(), self._sizes[columns].min())
-        fewest = min(_SHARED, int(_share_of(self._least_shares()[0], tiniest)))
+        fewest = min(_SHARED, int(self._least_shared(smaller, smaller).min()))
         places = np.flatnonzero(product.data >= fewest)
-        row = np.searchsorted(product.indptr, places, "right") - 1
+        row = np.arange(product.shape[0]).repeat(np.diff(np.searchsorted(places, product.indptr)))
         return row, product.indices[places], product.data[places]
 
-    def _may_be_near(self, small: Array, large: Array, counted: Array) -> Array:
-        """The places of those pairs, smaller set first, that neither bound rules out."""
-        members, a, b = self._members, self._sizes[small], self._sizes[large]
-        short, long = self._short[small], self._long[large]
+    def _may_be_near(self, small: Array, large: Array, short: Array, counted: Array) -> Array:
+        """The places of those pairs, smaller set first, that neither bound rules out.
+
+        `counted` tokens are among the first `short` of one, and in the other's long prefix.
+        """
+        members, a, b, long = (
+            self._members,
+            self._sizes[small],
+            self._sizes[large],
+            self._long[large],
+        )
+        least = self._least_shared(a, b)
         ends = members.indptr[small] + short - 1, members.indptr[large] + long - 1
         # Up to the end of the prefix that ends first, every shared token has been counted.
         rest = np.where(members.indices[ends[0]] <= members.indices[ends[1]], a - short, b - long)
-        places = np.flatnonzero((a <= b) & self._is_enough(a, b, np.minimum(counted + rest, a)))
+        is_possible = (a <= b) & (small != large) & (np.minimum(counted + rest, a) >= least)
+        places = np.flatnonzero(is_possible)
         kept = [places[:0]]
         for some in (places[block] for block in blocks(len(places), 4_096)):
             one, other = (self._signatures.take(own[some], axis=0) for own in (small, large))
@@ -162,24 +189,25 @@ class Sets(PairSpace):
                 np.einsum("ij->i", np.bitwise_count(differ & own), dtype=np.int64)
                 for own in (one, other)
             )
-            most = np.minimum(a[some] - only_small, b[some] - only_large)
-            kept.append(some[self._is_enough(a[some], b[some], most)])
+            kept.append(some[np.minimum(a[some] - only_small, b[some] - only_large) >= least[some]])
         return np.concatenate(kept)
 
     def _distances(self, left: Array, right: Array) -> Array:
         shared, a, b = _shared(self._members, left, right), self._sizes[left], self._sizes[right]
-        counts = np.minimum(a, b), np.maximum(a, b), shared
-        distances: Array = np.where(
-            self._is_enough(*counts), 1 - shared / self._whole(*counts), np.inf
-        )
+        a, b = np.minimum(a, b), np.maximum(a, b)
+        is_near = shared >= self._least_shared(a, b)
+        distances: Array = np.where(is_near, 1 - shared / self._whole(a, b, shared), np.inf)
         return distances
 
 
 class Contained(Sets):
     """The measure is the share of the smaller set that the larger has."""
 
-    def _least_shares(self) -> tuple[Fraction, Fraction]:
-        return self._threshold, Fraction(0)
+    def _least_shared(self, smaller: Array, larger: Array) -> Array:
+        return _share_of(self._threshold, smaller)
+
+    def _least_shared_by_larger(self, sizes: Array) -> Array:
+        return np.zeros_like(sizes)
 
     def _whole(self, smaller: Array, larger: Array, shared: Array) -> Array:
         return smaller

@@ -42,8 +42,9 @@ class Vectors(PairSpace):
         self._steps = _STEPS_A_TERM * (self._bounds.shape[1] + _COMPARISON) * self.size**2 / 2
 
     def _units(self, rows: Any) -> Array:
-        units: Array = (self._vectors[rows] / self._norms[rows, None]).astype(np.float32)
-        return units
+        vectors, norms = self._vectors[rows], self._norms[rows, None]
+        units: Array = vectors / (norms.astype(vectors.dtype) if self._is_moderate else norms)
+        return units.astype(np.float32, copy=False)
 
     def _bounding(self, units: Array, basis: Array | None) -> Array:
         if basis is None:
@@ -63,8 +64,10 @@ class Vectors(PairSpace):
 
         def cost(some: Array | None) -> float:
             bounds = self._bounding(tried, some)
-            passed = np.count_nonzero(bounds @ bounds.T >= self._threshold) - len(tried)
-            return float(bounds.shape[1] + _EXACT_TERM * width * passed / len(tried) ** 2)
+            passed = bounds[::2] @ bounds[1::2].T >= self._threshold
+            return float(
+                bounds.shape[1] + _EXACT_TERM * width * np.count_nonzero(passed) / passed.size
+            )
 
         sizes = {basis.shape[1] * eighths // 8 - 1 for eighths in (1, 2, 3, 4, 6, 8)}
         options: list[Array | None] = [None, *(basis[:, :size] for size in sorted(sizes))]
