@@ -110,6 +110,11 @@ def run_starts(ordered: Array) -> Array:
     return starts
 
 
+def are_all_in_order(positions: Array, length: int) -> bool:
+    """Whether taking these positions would change nothing."""
+    return len(positions) == length and bool((np.diff(positions) == 1).all())
+
+
 def sorted_set(values: Array) -> Array:
     """`np.unique`, which hashes, takes many times as long where most values differ."""
     ordered = np.sort(values)

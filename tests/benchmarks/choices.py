@@ -118,28 +118,42 @@ def with_usual_target(train, valid):
     return [side.assign(usual=side["unit"].map(means).fillna(0)) for side in (train, valid)]
 
 
-def preparing(frame):
-    names, alphas = [*FEATURES, "usual"], range(1, 9)
-    task = {"features": names, "prepare": with_usual_target, "grid": {"alpha": alphas}}
+PREPARED = {
+    "ridge": (Ridge(), "alpha"),
+    "a tree": (DecisionTreeRegressor(max_features=2, random_state=0), "max_depth"),
+}
+
+
+def preparing(frame, name):
+    names, values, (model, setting) = [*FEATURES, "usual"], range(1, 9), PREPARED[name]
+    task = {"features": names, "prepare": with_usual_target, "grid": {setting: values}}
+
+    def fitted(value, train):
+        return type(model)(**model.get_params() | {setting: value}).fit(train[names], train["y"])
 
     def search():
-        scores = dict.fromkeys(alphas, 0)
+        scores = dict.fromkeys(values, 0)
         for sides in frame.cv.frames():
             train, valid = with_usual_target(*sides)
-            for alpha in alphas:
-                model = Ridge(alpha).fit(train[names], train["y"])
-                scores[alpha] += r2_score(valid["y"], model.predict(valid[names]))
+            for value in values:
+                scores[value] += r2_score(valid["y"], fitted(value, train).predict(valid[names]))
         return max(scores, key=scores.get)
 
-    def search_and_fit():
-        train, _ = with_usual_target(frame, frame.head(1))
-        return Ridge(search()).fit(train[names], train["y"])
+    def ours():
+        return frame.cv.evaluate(model, "y", **task, progress=False)
 
-    calls = [lambda: frame.cv.evaluate(Ridge(), "y", **task), search, search_and_fit]
-    ours, *theirs = best_times(calls, 7)
+    calls = [
+        ours,
+        search,
+        lambda: ours().model,
+        lambda: fitted(search(), with_usual_target(frame, frame.head(1))[0]),
+    ]
+    times = best_times(calls, 7)
     print(
-        f"- prepare= with 8 settings is {theirs[0] / ours:.2f} times as fast as a loop by hand, "
-        f"and {theirs[1] / ours:.2f} if that makes the final fit too"
+        f"- prepare= with 8 settings of {name}, on {type(frame).__module__.partition('.')[0]}, is "
+        f"{times[1] / times[0]:.2f} times as fast as a loop by hand, and "
+        f"{times[3] / times[2]:.2f} with the final fit",
+        flush=True,
     )
 
 
@@ -149,4 +163,5 @@ def run(runs=100):
     costs()
     frame = sample(np.random.default_rng(0), 100_000, 2_000)
     for own in (frame, frame.to_pandas()):
-        preparing(own.cv.kfold())
+        for name in PREPARED:
+            preparing(own.cv.kfold(), name)

@@ -3,12 +3,13 @@
 import pickle
 
 import joblib
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
@@ -233,3 +234,38 @@ def test_a_summary_names_its_metric_and_shows_a_loss_as_positive(make):
     assert f"valid mean_squared_error  {-scores.mean:.4f} ±" in str(scores)
     assert "-1." not in str(scores)
     assert "-0." not in str(scores)
+
+
+@pytest.mark.parametrize(
+    ("model", "setting", "kinds"),
+    [
+        (Ridge(), "alpha", (float, float)),
+        (Ridge(), "alpha", (float, int)),
+        (Ridge(), "alpha", (np.float32, np.float32)),
+        (Ridge(copy_X=False), "alpha", (float, float)),
+        (HistGradientBoostingRegressor(monotonic_cst={"a": 1}), "max_iter", (float, float)),
+    ],
+)
+@pytest.mark.filterwarnings("error")
+def test_settings_that_share_a_matrix_score_as_each_would_alone(make, model, setting, kinds):
+    a, b, noise = 10 * np.random.default_rng(0).normal(2, size=(3, 90))
+    frame = make({"a": a.astype(kinds[0]), "b": b.astype(kinds[1]), "y": a + b + noise}).cv.kfold(3)
+    scores = frame.cv.evaluate(model, "y", features=["a", "b"], grid={setting: [1, 2, 3]})
+    alone = [
+        frame.cv.evaluate(sklearn.clone(model).set_params(**{setting: n}), "y", features=["a", "b"])
+        for n in (1, 2, 3)
+    ]
+    assert sorted(values(scores.ranking, "mean")) == sorted(each.mean for each in alone)
+    assert all(list(m.feature_names_in_) == ["a", "b"] for m in (scores.model, *scores.models))
+
+
+def test_the_final_fit_uses_what_prepare_gave_at_the_call(make):
+    scale, a = [1], np.arange(60.0)
+
+    def prepare(*sides):
+        return [nw.from_native(s).with_columns(b=nw.col("a") * scale[0]).to_native() for s in sides]
+
+    frame = make({"a": a, "y": 2 * a}).cv.kfold(3)
+    scores = frame.cv.evaluate(LinearRegression(), "y", features=["b"], prepare=prepare)
+    scale[0] = 10
+    assert scores.model.coef_ == pytest.approx([2])

@@ -53,7 +53,7 @@ def without_nan(values: pl.Series) -> pl.Series:
     return values.fill_nan(None) if may_have_nan else values
 
 
-def taken(values: pl.Series, positions: Array | None) -> pl.Series:
+def taken[Rows: (pl.Series, pl.DataFrame)](values: Rows, positions: Array | None) -> Rows:
     """`gather` plans a query, which takes twenty times as long on a short column."""
     return (
         values if positions is None else values[pl.Series(positions.astype(np.uint32, copy=False))]

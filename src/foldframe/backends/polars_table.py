@@ -6,7 +6,6 @@ Columns are handled as Series, since an expression would read a name like `^a$` 
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import polars as pl
 
@@ -86,7 +85,7 @@ class PolarsTable(MemoryTable):
         self.native = self.native.clone()
 
     def take(self, positions: Array) -> pl.DataFrame:
-        return self.native[pl.Series(positions.astype(np.uint32))]
+        return taken(self.native, positions)
 
     def _as_lists(self, positions: Array) -> list[list[Any]]:
         return [s.to_list() if s.dtype.is_numeric() else [] for s in self.take(positions)]

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array, in_threads
+from foldframe.arrays import Array, are_all_in_order, in_threads
 from foldframe.backends import pandas_columns
 from foldframe.backends.dispatch import fetch_columns, open_table
 from foldframe.backends.memory_table import MemoryTable
@@ -102,7 +102,7 @@ class _PolarsRebuilder(Rebuilder):
     ) -> Any:
         source: pl.DataFrame = self.table.native
         kept = PolarsTable(source).without(list(picks)).native
-        is_same = _are_all(rows, len(source))
+        is_same = are_all_in_order(rows, len(source))
         columns = (kept if is_same or not kept.width else PolarsTable(kept).take(rows)).to_dict()
         # As one query, the columns are gathered side by side.
         gathered = (
@@ -143,7 +143,7 @@ class _PandasRebuilder(Rebuilder):
         source: pd.DataFrame = self.table.native
         index = self._index(rows, marks)
         columns = self._columns
-        unaltered = None if _are_all(rows, len(source)) else Picks(rows.astype(np.intp))
+        unaltered = None if are_all_in_order(rows, len(source)) else Picks(rows.astype(np.intp))
         own = zip(columns, (picks.get(name, unaltered) for name in self.table.names), strict=True)
         run: Any = in_threads if len(rows) > _ROWS_WORTH_THREADS else map
         arrays = run(lambda both: self._picked(*both), own)
@@ -193,10 +193,6 @@ class _PandasRebuilder(Rebuilder):
         if isinstance(column.dtype, pd.CategoricalDtype | pd.PeriodDtype | pd.SparseDtype):
             return False
         return column.dtype.kind in "iufM" or pd.api.types.infer_dtype(column) == "string"
-
-
-def _are_all(rows: Array, height: int) -> bool:
-    return len(rows) == height and bool((np.diff(rows) == 1).all())
 
 
 def _named_levels(frame: pd.DataFrame) -> list[Any]:

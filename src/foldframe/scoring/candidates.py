@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import ParameterGrid
@@ -41,6 +42,15 @@ class Candidate:
     def is_pairwise(self) -> bool:
         has_tags = hasattr(self.estimator, "__sklearn_tags__")
         return has_tags and bool(get_tags(self.estimator).input_tags.pairwise)
+
+    @cached_property
+    def only_reads_numbers(self) -> bool:
+        """scikit-learn's own change their input only if told to, and name columns only in lists."""
+        return type(self.estimator).__module__.startswith("sklearn.") and all(
+            isinstance(value, str | int | float | np.number | None)
+            and (value or not name.startswith("copy"))
+            for name, value in self.estimator.get_params(deep=False).items()
+        )
 
     @property
     def is_classifier(self) -> bool:

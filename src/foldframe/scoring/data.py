@@ -35,8 +35,10 @@ class Data:
 
     def runs_user_code(self, candidates: Sequence[Candidate]) -> bool:
         """Such code may read variables that change later, so it is not left for later."""
-        models = [candidate.estimator for candidate in candidates]
-        return self.preparation is not None or is_user_code([self.fit_params, *models])
+        return self.preparation is not None or self.fits_run_user_code(candidates)
+
+    def fits_run_user_code(self, candidates: Sequence[Candidate]) -> bool:
+        return is_user_code([self.fit_params, *(candidate.estimator for candidate in candidates)])
 
     def prepared(self, job: Job) -> Job:
         """With what `prepare=` makes of its rows, and the training rows that it leaves."""

@@ -65,9 +65,7 @@ def run(
         best = int(merits(tuning or [trials]).mean(axis=0).argmax())
     cache = FitCache(data, jobs, layout, candidates[best], options)
     test, metrics = _test(cache, metrics, spare)
-    if runs_user_code:
-        _ = cache.model
-        cache.release(None)
+    cache.run_user_code(candidates)
     results = Results(
         metrics, candidates, best, cache, trials, tuning, test, settings, layout.counts, by_model
     )

@@ -80,9 +80,16 @@ class FitCache:
         if self.data.runs_user_code([best]):
             # The code must still do what it did, and may not do so later.
             self._remake(trial, 0)
-            _ = other.model
-            other.release(None)
+            other.run_user_code([best])
         return other
+
+    def run_user_code(self, candidates: Sequence[Candidate]) -> None:
+        """Whatever of it the final fit needs. A library's own model can wait."""
+        if self.data.preparation is not None:
+            _ = self._final
+        if self.data.fits_run_user_code(candidates):
+            _ = self.model
+            self.release(None)
 
     @cached_property
     def model(self) -> Any:

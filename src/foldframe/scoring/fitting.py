@@ -55,6 +55,10 @@ class FitOptions:
     train_scores: bool = False
     keeps_model: bool = False
 
+    @property
+    def needs_only_predictions(self) -> bool:
+        return not (self.keeps_model or self.train_scores) and all(m.methods for m in self.metrics)
+
 
 def fit_and_predict(
     family: Sequence[Candidate], data: Data, job: Job, options: FitOptions

@@ -60,7 +60,10 @@ def inner() -> Inner:
 
 @dataclass(frozen=True)
 class Job:
-    """The rows of one fit. `inner` is set where a model needs it, and `seed` on a thread."""
+    """The rows of one fit. `inner` is set where a model needs it, and `seed` on a thread.
+
+    `matrices` are by model name, where the fits are only scored and so may share their input.
+    """
 
     name: str
     train: Array
@@ -68,6 +71,7 @@ class Job:
     inner: Inner | None = None
     seed: int | None = None
     prepared: Prepared | None = None
+    matrices: dict[str, Any] | None = None
 
     @property
     def fitted(self) -> Array:

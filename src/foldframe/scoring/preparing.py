@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
-from foldframe.arrays import Array
+from foldframe.arrays import Array, are_all_in_order
 from foldframe.backends.dispatch import open_memory_table, take_rows
 from foldframe.backends.memory_table import MemoryTable
 from foldframe.errors import FoldframeError, brief
@@ -75,7 +75,7 @@ class Preparation:
                     f"its validation frame has lost the column {ROW!r}, by which rows are matched"
                 )
             places = places_of(valid_rows, valid)
-            if not np.array_equal(places, np.arange(valid.height)):
+            if not are_all_in_order(places, valid.height):
                 valid = open_memory_table(valid.take(places))
         train_rows = _positions_in(train, len(y))
         return Prepared(

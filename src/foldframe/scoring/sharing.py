@@ -20,6 +20,7 @@ from foldframe.scoring.candidates import Candidate
 from foldframe.scoring.data import Data
 from foldframe.scoring.features import copied
 from foldframe.scoring.inner import Job
+from foldframe.scoring.matrices import shared_matrices
 from foldframe.scoring.random_state import seeds_for
 from foldframe.scoring.user_models import Answering
 
@@ -72,7 +73,8 @@ def fit_family(
     """Each candidate's fit or failure, one at a time and in any order."""
     first = family[0]
     params = data.params(first, job)
-    X, y = data.training(first, job)
+    shared = shared_matrices(first, data, job)
+    X, y = (shared.train, shared.y) if shared else data.training(first, job)
 
     def fresh(candidate: Candidate) -> Any:
         model = clone(candidate.estimator)
@@ -148,7 +150,7 @@ def fit_family(
             else:
                 yield from descend(branch, reached)
 
-    return descend(family, _Stage([], X, lambda: data.X(first, job), 0))
+    return descend(family, _Stage([], X, lambda: shared.valid if shared else data.X(first, job), 0))
 
 
 def _branches(members: Sequence[Candidate], depth: int) -> list[list[Candidate]]:

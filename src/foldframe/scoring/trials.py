@@ -110,6 +110,8 @@ class Runner:
                 ]
                 for index, name in enumerate(jobs.splits.names):
                     job = self._data.prepared(jobs.of_split(index, name))
+                    if len(entries) > 1 and own.needs_only_predictions:
+                        job = replace(job, matrices={})
                     for batch in batches:
                         family = [entries[place][index] for place in batch]
                         yield delayed(fit_and_predict)(family, self._data, job, own)
