@@ -50,7 +50,7 @@ class Impact:
     Attributes:
         leaky: The score with as much of the leak as this split has.
         honest: The score with none of it.
-        low: The lower end of a 95% interval for `leaky - honest`.
+        low: The lower end of a 95% interval for `leaky - honest`, with room for like models.
         high: Its upper end.
         metric: `R²`, or for classes `Brier skill`. Both are 0 for the mean and 1 at best.
     """

@@ -28,6 +28,13 @@ def test_two_columns_that_make_one_key(make, leaks):
     assert not mended(frame, report, "y").suspects
 
 
+def test_an_episode_of_a_season_is_found_beside_a_year(make):
+    rng, episode = np.random.default_rng(0), np.arange(60).repeat(20)
+    data = {"season": episode // 10 + 1, "episode": episode % 10 + 1, "year": 2001 + episode // 20}
+    data["y"] = rng.normal(size=1_200) + 2 * rng.normal(size=60)[episode]
+    assert "season+episode" in suspected(make(data).cv.holdout().cv.audit(target="y"))
+
+
 @both
 def test_a_few_shared_names(make, leaks):
     rng = np.random.default_rng(0)
@@ -209,6 +216,13 @@ def shops(rows_each=8, n=60):
     rng, shop = np.random.default_rng(0), np.arange(n).repeat(rows_each)
     y = 10 * rng.normal(size=n)[shop] + rng.normal(size=len(shop))
     return shop, {"x": rng.normal(size=len(shop)), "y": y}
+
+
+def test_only_a_constant_column_is_said_to_be_the_same(make):
+    shop, data = shops()
+    data |= {"shop": shop, "floor": shop % 7 / 2, "staff": 1000.0 * shop + np.arange(480) % 8}
+    message = make(data).cv.holdout().cv.audit().suspects[0].message
+    assert "have the same 'floor', and are alike in 'staff'" in message
 
 
 def test_another_name_of_a_unit_is_no_target_leak(make):

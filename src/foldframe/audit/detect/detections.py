@@ -18,7 +18,7 @@ from foldframe.audit.detect.target_leakage.deciding_pairs import find_deciding_p
 from foldframe.audit.detect.target_leakage.leak import TargetLeak
 from foldframe.audit.detect.target_leakage.search import find_target_leaks
 from foldframe.audit.detect.times import EventTime, find_times, is_time
-from foldframe.audit.profile.names import names_part_of_a_date
+from foldframe.audit.profile.names import names_part_of_a_date, words_of
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.table import TableProfile
@@ -55,8 +55,9 @@ class Detections:
         """The keys that behave like IDs, the strongest first."""
         timed = {name for time in self.times for name in time.names}
         candidates = [v for v in self.features if v.kind in ("whole", "text") and not is_time(v)]
-        # Beside a time, its month is only another way to tell that time.
-        timed |= {v.name for v in candidates if timed and names_part_of_a_date(v.name)}
+        # Beside a time, its month is only another way to tell it. A season may be a show's.
+        calendar = (v.name for v in candidates if timed and names_part_of_a_date(v.name))
+        timed |= {name for name in calendar if "season" not in words_of(name)}
         candidates = [v for v in candidates if v.name not in timed]
         if not candidates:
             return []

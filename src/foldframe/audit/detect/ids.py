@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Array, Coded, count, gather, highest, lowest, pair, tally
+from foldframe.arrays import Array, Coded, count, gather, lowest, pair, tally, varies
 from foldframe.audit.detect.designs import design_of, is_balanced, pairs_within
 from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
+from foldframe.audit.detect.same_keys import adds_little, is_nearly_same_key, is_same_key
 from foldframe.audit.profile.names import (
     Hint,
     hint_of,
@@ -58,15 +59,12 @@ class UnitId:
     is_panel: bool = False
     # Its groups are of equal size beyond chance, as in an experiment.
     is_designed: bool = False
+    # The columns that are constant within each key.
+    traits: Sequence[Hashable] = ()
 
     @property
     def names(self) -> list[Hashable]:
         return [self.key.name, *self.other_names]
-
-    @property
-    def traits(self) -> list[Hashable]:
-        """The columns that are constant within each key."""
-        return [name for name, share in self.alike if share > 0.995]
 
 
 class UnitIdFinder:
@@ -188,7 +186,9 @@ class UnitIdFinder:
         is_replicated = is_designed and key.codes.size >= max(LEAST_KEYS, key.counts.max())
         has_form = is_panel or is_replicated or self._has_a_units_form(key, alike)
         is_unit = is_named or (hint is None and has_form)
-        return UnitId(key, float(strength), alike, not is_unit, (), is_panel, is_designed)
+        close = (self._sample.variables[name] for name, share in alike if share > _NEARLY_ALL)
+        traits = [other.name for other in close if _is_constant_within(key, other)]
+        return UnitId(key, float(strength), alike, not is_unit, (), is_panel, is_designed, traits)
 
     def _likeness(
         self, key: Variable, steps: Coded | None, may_measure: bool
@@ -212,12 +212,10 @@ class UnitIdFinder:
         if key.codes.size < _MANY_KEYS or np.median(key.counts) < _LEAST_PANEL:
             return False
         for other in self._evidence:
-            if LEAST_KEYS <= other.codes.size < key.codes.size and other.known == len(other.values):
-                low, high = (
-                    end(other.codes.codes, key.with_missing)[:-1] for end in (lowest, highest)
-                )
-                steps = np.sign(np.diff(low))
-                if (low == high).all() and min((steps > 0).mean(), (steps < 0).mean()) > 0.25:
+            is_varied = LEAST_KEYS <= other.codes.size < key.codes.size
+            if is_varied and other.known == len(other.values) and _is_constant_within(key, other):
+                steps = np.diff(lowest(other.codes.codes, key.with_missing)[:-1])
+                if min((steps > 0).mean(), (steps < 0).mean()) > 0.25:
                     return True
         return False
 
@@ -244,6 +242,13 @@ def _by_balance(key: Variable, hint: Hint | None) -> UnitId | None:
 
 def _would_show_likeness(key: Variable) -> bool:
     return key.codes.size >= LEAST_KEYS and pairs_within(key.counts) >= _TELLING_PAIRS
+
+
+def _is_constant_within(key: Variable, other: Variable) -> bool:
+    """Wherever both are known."""
+    rows = np.flatnonzero(other.codes.codes < other.codes.size)
+    keys = Coded(key.codes.codes[rows], key.codes.size + 1)
+    return not varies(other.codes.codes[rows], keys)[:-1].any()
 
 
 def _is_even(key: Variable) -> bool:
@@ -322,36 +327,6 @@ def _is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     return bool(is_often_zero or is_rounded or distinct[0] < -1 or gaps[-1] > 2.5 * min(gaps))
 
 
-def is_same_key(one: Variable, other: Variable) -> bool:
-    if one.codes.size != other.codes.size or one.known != other.known:
-        return False
-    pairs = len(tally(pair(one.with_missing, other.with_missing))[0])
-    return other.kind != "fraction" and pairs == one.codes.size + (one.known < len(one.values))
-
-
-def _overlap(key: Variable, other: Variable) -> Array:
-    """The rows with each pair of their values, where the first is known."""
-    is_known = key.codes.codes < key.codes.size
-    return tally(pair(*(Coded(v.codes.codes[is_known], v.codes.size + 1) for v in (key, other))))[1]
-
-
-def _is_nearly_same_key(one: Variable, other: Variable) -> bool:
-    """As a name and a code are, though a few are misspelt or missing. By keys, or by pairs."""
-    if 2 * min(one.known, other.known) <= len(one.values):
-        return is_same_key(one, other)
-    sizes = _overlap(one, other)
-    most_pairs = max(pairs_within(one.counts), pairs_within(other.counts))
-    has_few_strays = min(one.codes.size, other.codes.size) >= _NEARLY_ALL * len(sizes)
-    return has_few_strays or pairs_within(sizes) >= _NEARLY_ALL * most_pairs
-
-
-def _adds_little(key: Variable, stronger: Variable) -> bool:
-    """Whether it is mostly missing, and mostly ties rows that the other ties too."""
-    if 2 * key.known > len(key.values):
-        return False
-    return pairs_within(_overlap(key, stronger)) >= 0.6 * pairs_within(key.counts)
-
-
 def _standing(unit: UnitId) -> tuple[bool, float, int, str]:
     return unit.is_broad, -round(unit.strength, 6), -unit.key.codes.size, str(unit.key.name)
 
@@ -360,10 +335,10 @@ def merged(ids: Sequence[UnitId]) -> list[UnitId]:
     """The strongest first, with each key once under whatever names it has."""
     kept: list[UnitId] = []
     for unit in sorted(ids, key=_standing):
-        twins = (i for i, other in enumerate(kept) if _is_nearly_same_key(other.key, unit.key))
+        twins = (i for i, other in enumerate(kept) if is_nearly_same_key(other.key, unit.key))
         twin = next(twins, None)
         if twin is None:
-            kept += [] if any(_adds_little(unit.key, other.key) for other in kept) else [unit]
+            kept += [] if any(adds_little(unit.key, other.key) for other in kept) else [unit]
         elif isinstance(kept[twin].key.name, Extraction):
             # A column is a plainer name for the key than a piece of a path.
             is_plain = not isinstance(unit.key.name, Extraction)
