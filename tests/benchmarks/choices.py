@@ -96,6 +96,14 @@ def seconds(call):
     return time.perf_counter() - started
 
 
+def cost_of_each(frame, model, task):
+    """A plain search, a nested one, and printing the first."""
+    made = []
+    plain = seconds(lambda: made.append(frame.cv.kfold().cv.evaluate(model, "y", **task)))
+    nested = seconds(lambda: frame.cv.nested(5, 4).cv.evaluate(model, "y", **task))
+    return plain, nested, seconds(lambda: str(made[0]))
+
+
 def costs():
     rng = np.random.default_rng(0)
     for metric in ("accuracy", "roc_auc", "neg_log_loss", "neg_root_mean_squared_error", "r2"):
@@ -103,10 +111,7 @@ def costs():
         frame = sample(rng, 2_000, 2_000, not is_numeric)
         model = Ridge() if is_numeric else LogisticRegression()
         task = {"features": FEATURES, "scoring": metric, "grid": {"alpha": np.logspace(-2, 2, 20)}}
-        made = []
-        plain = seconds(lambda: made.append(frame.cv.kfold().cv.evaluate(model, "y", **task)))  # noqa: B023
-        nested = seconds(lambda: frame.cv.nested(5, 4).cv.evaluate(model, "y", **task))  # noqa: B023
-        ours = seconds(lambda: str(made[0]))  # noqa: B023
+        plain, nested, ours = np.min([cost_of_each(frame, model, task) for _ in range(3)], axis=0)
         print(f"- {metric}: printing takes {ours / (nested - plain):.2f} of nested CV's extra time")
 
 

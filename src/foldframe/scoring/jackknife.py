@@ -32,6 +32,22 @@ class _Part:
     needs_model: bool = False
 
 
+class RowWeights:
+    """From draws × units, for every model that is scored on the same splits."""
+
+    def __init__(self, draws: Array, units_by_split: Sequence[Array]) -> None:
+        self._draws, self._units = draws, units_by_split
+        self._known: dict[tuple[int, ...], tuple[Array, Array]] = {}
+
+    def of_splits(self, places: Sequence[int]) -> tuple[Array, Array]:
+        """Draws × the rows of these splits, and each draw's total."""
+        if (key := tuple(places)) not in self._known:
+            units = np.concatenate([self._units[place] for place in places])
+            weights = self._draws.take(units, axis=1).astype(float)
+            self._known[key] = weights, weights.sum(axis=1)
+        return self._known[key]
+
+
 @dataclass(frozen=True)
 class Jackknife:
     """For one metric, the one at `index` among those that the trial was scored by."""
@@ -79,14 +95,12 @@ class Jackknife:
         """How often the scorer is called for one score."""
         return len(self._parts)
 
-    def weighted(self, weights_by_split: Sequence[Array]) -> Array:
+    def weighted(self, weights: RowWeights) -> Array:
         """The score under each set of weights. A scorer that is called takes a row only once."""
         scores, shares = [], []
         for part in self._parts:
-            each = [weights_by_split[place] for place in part.places]
-            own = np.hstack(each) if len(each) > 1 else each[0]
-            sizes, score = own.sum(axis=1), np.full(len(own), np.nan)
-            some = sizes > 0
+            own, sizes = weights.of_splits(part.places)
+            score, some = np.full(len(own), np.nan), sizes > 0
             own = own if some.all() else own[some]
             score[some] = part.score(own if part.is_vectorised else own > 0)
             scores.append(np.nan_to_num(score, nan=0))

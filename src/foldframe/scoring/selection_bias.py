@@ -13,7 +13,7 @@ import numpy as np
 from foldframe.arrays import Array, Coded, blocks
 from foldframe.planning.randomness import Stream
 from foldframe.scoring.estimate import NoInterval
-from foldframe.scoring.jackknife import Jackknife
+from foldframe.scoring.jackknife import Jackknife, RowWeights
 from foldframe.scoring.results import Results
 
 _MOST_DRAWS, _LEAST_DRAWS, ENOUGH_FOR_PERCENTILES = 300, 10, 200
@@ -54,7 +54,7 @@ class Reselection:
         """Scorers × draws. The trials share their splits, and so the weights of their rows."""
         codes, scores = [self.units.codes[fit.valid_rows] for fit in scorers[0].trial.fits], []
         for block in blocks(len(draws), 1 + _CELLS_AT_ONCE // sum(map(len, codes))):
-            weights = [draws[block][:, own].astype(float) for own in codes]
+            weights = RowWeights(draws[block], codes)
             scores.append([scorer.weighted(weights) for scorer in scorers])
         return np.hstack(scores)
 

@@ -73,7 +73,7 @@ def _ratio(top: Array, bottom: Array) -> Array:
 
 
 def _mean(values: Array, weights: Array) -> Array:
-    return _ratio(weights @ values, weights.sum(axis=1))
+    return _ratio(weights @ values, weights @ np.ones(len(values)))
 
 
 def _r2(squared_errors: Array, y: Array, weights: Array) -> Array:

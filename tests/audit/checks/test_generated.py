@@ -103,7 +103,8 @@ def plant(rng, data, fault):
     elif fault == "time":
         data["t"][early] = data["t"][late]
     else:
-        data["x"][late] = data["x"][early]
+        # The first is null, which is no copy of anything.
+        data["x"][late] = data["x"][early or 1]
 
 
 @pytest.mark.parametrize("batch", range(10))
