@@ -163,8 +163,8 @@ def test_round_numbers_are_a_key_if_they_fix_another_column(make, has_trait):
 def test_a_word_that_ends_in_id(make, name, is_unit):
     rng = np.random.default_rng(0)
     key = rng.binomial(40, 0.5, 600)
-    data = {name: key, "y": rng.normal(size=41)[key] + rng.normal(size=600)}
-    data[name] = rng.permutation(41)[key]
+    y = rng.normal(size=41)[key] + rng.normal(size=600)
+    data = {name: rng.permutation(41)[key], "y": y}
     assert suspected(make(data).cv.holdout().cv.audit(target="y")) == [name] * is_unit
 
 
@@ -181,8 +181,9 @@ def test_the_two_teams_of_a_match_are_one_suspect(make):
     home, away = np.tile(np.nonzero(~np.eye(18, dtype=bool)), 4)
     data = {"HomeTeam": [f"Club {n}" for n in home], "AwayTeam": [f"Club {n}" for n in away]}
     strength = rng.normal(size=18)
-    frame = make(data | {"y": strength[home] - strength[away] + rng.normal(size=len(home))})
-    report = (frame := frame.cv.holdout()).cv.audit(target="y")
+    data["y"] = strength[home] - strength[away] + rng.normal(size=len(home))
+    frame = make(data).cv.holdout()
+    report = frame.cv.audit(target="y")
     assert suspected(report) == ["HomeTeam+AwayTeam"]
     assert "crossed" in report.recommended
     assert not broken_rules(frame, report, "y")

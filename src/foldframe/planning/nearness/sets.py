@@ -84,7 +84,7 @@ class Sets(PairSpace):
         passes: Array = shared >= (columns * share).astype(np.float32)
         return passes
 
-    def _first_tokens(self, sets: Any, lengths: Array) -> Array:
+    def _first_tokens(self, sets: Array, lengths: Array) -> Array:
         members = self._members
         tokens: Array = members.indices.take(ranges(members.indptr[:-1][sets], lengths))
         return tokens
@@ -169,13 +169,8 @@ class Sets(PairSpace):
 
         `counted` tokens are among the first `short` of one, and in the other's long prefix.
         """
-        members, a, b, long = (
-            self._members,
-            self._sizes[small],
-            self._sizes[large],
-            self._long[large],
-        )
-        least = self._least_shared(a, b)
+        members, a, b = self._members, self._sizes[small], self._sizes[large]
+        long, least = self._long[large], self._least_shared(a, b)
         ends = members.indptr[small] + short - 1, members.indptr[large] + long - 1
         # Up to the end of the prefix that ends first, every shared token has been counted.
         rest = np.where(members.indices[ends[0]] <= members.indices[ends[1]], a - short, b - long)

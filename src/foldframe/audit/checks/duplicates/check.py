@@ -112,8 +112,10 @@ def _clean(comparison: Comparison) -> Finding:
 
 def _within_a_side(request: Request, assignment: Assignment) -> Iterator[Finding]:
     sample = request.profile.sample
+    if sample.share < 1 or not sample.is_copy.any():
+        return
     is_filled = np.any([v.codes.codes < v.codes.size for v in request.detected.features], axis=0)
-    if sample.share == 1 and (rows := int((sample.is_copy & is_filled).sum())):
+    if rows := int((sample.is_copy & is_filled).sum()):
         verb = "repeats" if rows == 1 else "repeat"
         statement = f"{counted(rows, 'row')} {verb} an earlier one, but none across the split."
         yield Finding(NAME, "note", statement, assignment.name, counts={"repeats": rows})
