@@ -232,3 +232,79 @@ def test_no_remedy_leaves_a_handful_of_test_rows(make):
     polls = make({"day": np.arange(1_000), "pollster": pollster}).cv.holdout(0.3, time="day")
     report = polls.cv.check(time="day", group="pollster")
     assert not any(fix.code for fix in finding(report, "group").fixes)
+
+
+@pytest.mark.parametrize(("copies", "status"), [(0, "note"), (150, "fail")])
+def test_equal_rows_among_many_nearly_equal_ones_are_coincidence(make, copies, status):
+    rng = np.random.default_rng(0)
+    # Each answer follows the last, so that no one column accounts for the ties.
+    steps = np.round(rng.normal(0, 1, (1_500, 7))).cumsum(axis=1)
+    answers = steps + rng.integers(0, 30, (1_500, 1))
+    answers = answers[np.r_[np.arange(1_500), np.arange(copies)]]
+    frame = make({f"q{n}": column for n, column in enumerate(answers.T)}).cv.holdout()
+    assert finding(frame.cv.check(duplicates=True), "duplicates").status == status
+
+
+def test_equal_passengers_on_one_ticket_are_coincidence(make):
+    rng = np.random.default_rng(0)
+    ticket = np.r_[np.arange(700), np.arange(700, 800).repeat(3)]
+    shared = {f"x{n}": rng.integers(0, 200, 800)[ticket] for n in range(4)}
+    own = {"age": rng.integers(0, 5, 1_000), "sex": rng.integers(0, 2, 1_000)}
+    frame = make({"ticket": ticket * 13} | shared | own).cv.holdout()
+    assert finding(frame.cv.check(duplicates=True), "duplicates").status == "note"
+
+
+@pytest.mark.parametrize(("spread", "is_leak"), [(1.1, False), (0.001, True)])
+def test_a_growth_curve_is_no_target_leak_unless_it_is_exact(make, spread, is_leak):
+    rng = np.random.default_rng(0)
+    tree, age = np.divmod(np.arange(400), 20)
+    height = age + spread * (rng.normal(size=40)[tree] + rng.normal(size=400)) / 1.5
+    data = {"tree": tree, "age": age, "height": height, "soil": rng.random(40)[tree]}
+    report = make(data).cv.holdout().cv.audit(target="height")
+    assert (("target_leak", "age") in loud(report)) == is_leak
+
+
+def test_a_trait_is_no_mean_of_a_target_whose_means_are_all_equal(make):
+    rng = np.random.default_rng(0)
+    choice, option = np.divmod(np.arange(600), 4)
+    won = (option == rng.integers(0, 4, 200)[choice]) * 1
+    data = noise(600) | {"choice": choice, "income": rng.random(200)[choice], "won": won}
+    assert ("target_leak", "income") not in loud(make(data).cv.holdout().cv.audit(target="won"))
+
+
+def test_a_score_with_few_rows_to_a_value_is_no_class(make):
+    score = np.r_[np.arange(21, 39), np.random.default_rng(0).integers(27, 39, 50)]
+    report = make(noise(68) | {"esteem": score}).cv.holdout().cv.audit(target="esteem")
+    assert not loud(report) + noted(report)
+
+
+def test_the_days_of_each_cow_are_no_units(make):
+    rng = np.random.default_rng(0)
+    cow, day = np.divmod(np.arange(3_000), 150)
+    data = {"cowno": cow, "dfc": day, "milk": rng.normal(size=20)[cow] - day / 30}
+    frame = make(noise(3_000) | data | {"fat": day / 50 + rng.normal(size=3_000)}).cv.holdout()
+    assert suspected(frame.cv.audit(target="milk")) == ["cowno"]
+
+
+@pytest.mark.parametrize("is_scaled", [False, True])
+def test_a_column_standardised_within_groups_is_no_oversampling(make, is_scaled):
+    rng = np.random.default_rng(0)
+    school, score = np.arange(600) // 50, rng.normal(size=600)
+    data = {"score": score, "own": score - rng.normal(size=12)[school], "y": rng.normal(size=600)}
+    if is_scaled:
+        data["own"] *= rng.uniform(0.5, 2, 12)[school]
+        data["age"] = rng.integers(20, 60, 600)
+    assert not loud(make(data).cv.holdout().cv.audit(target="y"))
+
+
+def test_two_columns_in_line_by_a_formula_are_no_oversampling(make):
+    rng = np.random.default_rng(0)
+    months = rng.random(600) * 30
+    is_followed = np.arange(600) % 2 == 0
+    data = {
+        "months": months,
+        "score": np.where(is_followed, rng.random(600) * 30, months * 1.7),
+        "later": np.where(is_followed, 50 + rng.random(600), 0.0),
+        "y": rng.normal(size=600),
+    }
+    assert not loud(make(data).cv.holdout().cv.audit(target="y"))

@@ -248,3 +248,40 @@ def test_a_trait_of_a_unit_does_not_borrow_its_impact(make):
     data |= {"floor": rng.normal(size=80)[shop], "shop_id": shop}
     data["kind"] = [f"k{own}" for own in rng.integers(0, 14, 80)[shop]]
     assert suspected(make(data).cv.holdout().cv.audit(target="y")) == ["shop_id"]
+
+
+def uneven(name, sizes):
+    rng = np.random.default_rng(0)
+    key = np.arange(1, len(sizes) + 1).repeat(sizes)
+    noise = {column: rng.normal(size=len(key)) for column in ("y", "x")}
+    return noise | {
+        name: key,
+        "z": rng.normal(size=len(sizes) + 1)[key] + rng.normal(size=len(key)) / 2,
+    }
+
+
+@pytest.mark.parametrize("name", ["studyid", "studynum", "idschool", "FSfamily", "class"])
+def test_a_unit_is_known_by_a_name_without_spaces(make, name):
+    sizes = [2, 1, 2, 1, 1, 1, 3, 1, 40, 9, 12, 30, 8, 11, 7, 3, 1, 2, 1, 1]
+    sizes = [9, 14] * 20 if name == "class" else sizes if "study" in name else [8, 19] * 8
+    assert suspected(make(uneven(name, sizes)).cv.holdout().cv.audit(target="y")) == [name]
+
+
+def test_a_number_within_each_family_is_no_unit(make):
+    sizes = [200, 170, 140, 110, 80, 50, 30, 20, 10, 8, 5, 3, 2, 1]
+    assert not suspected(make(uneven("child_no", sizes)).cv.holdout().cv.audit(target="y"))
+
+
+@pytest.mark.parametrize(("name", "is_unit"), [("publisher", True), ("country", False)])
+def test_one_large_key_makes_only_an_area_a_category(make, name, is_unit):
+    data = uneven(name, [10] * 10 + [90] + [10] * 9)
+    data[name] = [f"the {chr(97 + key)}" for key in data[name]]
+    assert bool(suspected(make(data).cv.holdout().cv.audit(target="y"))) == is_unit
+
+
+@pytest.mark.parametrize("has_trait", [True, False])
+def test_a_few_uneven_plants_are_units_if_each_has_one_stock(make, has_trait):
+    data = uneven("plant", [40, 90, 60, 41, 70, 88, 50, 65])
+    data["stock"] = data["plant"] % 3 if has_trait else np.arange(len(data["y"])) % 3
+    report = make(data).cv.holdout().cv.audit(target="y")
+    assert suspected(report) == ["plant"] * has_trait

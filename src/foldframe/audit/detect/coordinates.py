@@ -54,12 +54,16 @@ def find_places(sample: Sample, target: Hashable) -> list[Place]:
     pairs = [(*pair, "degrees") for pair in _named(numbers, _DEGREES)]
     pairs += [(*pair, "plane") for pair in _named(numbers, _PLANE)]
     # Any two related measurements lie in clumps, so a name that says something else is believed.
-    unnamed = [variable for variable in numbers if is_placeholder(variable.name)]
+    unnamed = [v for v in numbers if is_placeholder(v.name) and not _is_abbreviation(v.name)]
     for x, y, hint in pairs or [(*pair, "") for pair in _most_uneven(unnamed)]:
         if used.isdisjoint((x.name, y.name)) and (place := _weigh(sample, x, y, hint, target)):
             places.append(place)
             used |= {x.name, y.name}
     return places[:_MOST_PLACES]
+
+
+def _is_abbreviation(name: Hashable) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z]{2}", str(name)))
 
 
 def _named(

@@ -7,7 +7,7 @@ import numpy as np
 lazy from scipy.special import chdtr
 
 from foldframe.arrays import Array, Coded, combine, crosstab, pair, tally
-from foldframe.audit.profile.names import hint_of
+from foldframe.audit.profile.names import hint_of, names_a_sampling_unit
 from foldframe.audit.profile.variable import Variable
 
 # Chance would make groups so even this seldom.
@@ -19,24 +19,33 @@ _LEAST_AT_A_STEP = 4
 class Design:
     """`steps` are what every key goes through: the years of a panel, or a trial's treatments.
 
-    In a panel, a key has at most one row at each value of a column that is in order.
+    A key has at most one row at each value of `step`. In a panel, that column is in order.
     """
 
     steps: Coded | None = None
-    is_panel: bool = False
+    step: Variable | None = None
+
+    @property
+    def is_panel(self) -> bool:
+        return self.step is not None and _is_in_order(self.step)
+
+    @property
+    def is_over_units(self) -> bool:
+        """Each day has one row for each cow, but then it is the days that are the steps."""
+        return self.step is not None and names_a_sampling_unit(self.step.name)
 
 
 def design_of(key: Variable, others: Sequence[Variable]) -> Design:
     """`others` are the columns that could be its steps."""
     if step := _full_step(key, others):
-        return Design(step.with_missing, _is_in_order(step))
+        return Design(step.with_missing, step)
     ragged = _ragged_step(key, others)
     factors = [v for v in others if _are_crossed(key, v)] if is_balanced(key) else []
     for columns in (factors, [ragged] if ragged else []):
         steps = combine([column.with_missing for column in columns]) if columns else None
         if steps and steps.size * _LEAST_AT_A_STEP <= key.known:
-            return Design(steps, ragged is not None)
-    return Design(None, ragged is not None)
+            return Design(steps, ragged)
+    return Design(None, ragged)
 
 
 def is_balanced(key: Variable) -> bool:

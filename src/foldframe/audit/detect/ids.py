@@ -17,6 +17,7 @@ from foldframe.audit.profile.names import (
     is_placeholder,
     names_a_code,
     names_a_sampling_unit,
+    names_an_area,
     names_an_id,
     words_of,
 )
@@ -61,6 +62,8 @@ class UnitId:
     is_designed: bool = False
     # The columns that are constant within each key.
     traits: Sequence[Hashable] = ()
+    # The column, such as an age or a dose, along which each key has its rows.
+    step: Hashable = None
 
     @property
     def names(self) -> list[Hashable]:
@@ -86,7 +89,7 @@ class UnitIdFinder:
 
     def weigh(self, key: Variable) -> UnitId | None:
         hint = None if isinstance(key.name, Extraction) else hint_of(key.name)
-        if hint == "measurement" and _has_many_names(key):
+        if _has_another_sense(key, hint):
             hint = None
         if hint == "measurement" or self._is_the_target(key):
             return None
@@ -153,16 +156,17 @@ class UnitIdFinder:
         is_panel, steps = design.is_panel, design.steps
         is_sampled = is_named and names_a_sampling_unit(key.name)
         is_declared = is_sampled or names_an_id(key.name)
-        is_no_count = is_declared or (is_named and _is_even(key))
+        is_no_count = is_declared or (is_named and (_is_even(key) or self._has_traits(key)))
         # A name such as `v3` leaves open whether a few equal groups are blocks or treatments.
         may_be_few = is_stem(key) or (is_placeholder(key.name) and _is_even(key))
         if key.codes.size < (_LEAST_PANEL if is_panel or is_no_count or may_be_few else LEAST_KEYS):
             return None
-        is_whole = key.kind == "whole" and not names_a_code(key.name)
+        is_whole = key.kind == "whole" and (not names_a_code(key.name) or _is_a_counter(key))
         if is_whole and _is_measurement(key, is_named or is_panel) and not self._has_a_trait(key):
             return None
         # A panel's units outnumber its steps, and are often numbered in order of some trait.
-        may_measure = is_whole and not (is_no_count or (steps and steps.size <= key.codes.size + 1))
+        outnumbers_steps = steps and steps.size <= key.codes.size + 1 and not design.is_over_units
+        may_measure = is_whole and not (is_no_count or outnumbers_steps)
         is_designed = hint != "category" and is_balanced(key)
         expected = {self._target} if is_named or is_designed else set()
         alike = [
@@ -182,13 +186,16 @@ class UnitIdFinder:
         strength = (
             evidence * np.log(key.codes.size) * (key.known / len(self._sample)) * (1 + is_panel / 2)
         )
-        is_named = is_declared or (is_named and not _is_mostly_one(key))
+        is_named = is_declared or (is_named and not _is_a_home_country(key))
         is_replicated = is_designed and key.codes.size >= max(LEAST_KEYS, key.counts.max())
         has_form = is_panel or is_replicated or self._has_a_units_form(key, alike)
         is_unit = is_named or (hint is None and has_form)
         close = (self._sample.variables[name] for name, share in alike if share > _NEARLY_ALL)
         traits = [other.name for other in close if _is_constant_within(key, other)]
-        return UnitId(key, float(strength), alike, not is_unit, (), is_panel, is_designed, traits)
+        step = design.step and design.step.name
+        return UnitId(
+            key, float(strength), alike, not is_unit, (), is_panel, is_designed, traits, step
+        )
 
     def _likeness(
         self, key: Variable, steps: Coded | None, may_measure: bool
@@ -206,6 +213,12 @@ class UnitIdFinder:
             found.append((shares, np.bincount(owners, correlation.z) / np.sqrt(sizes)))
         shares, sure = np.where(found[0][0] >= found[-1][0], found[0], found[-1])
         return zip(self._evidence, shares, sure, strict=True)
+
+    def _has_traits(self, key: Variable) -> bool:
+        """Whether large groups each have one value of some coarser column."""
+        coarser = (other for other in self._evidence if other.codes.size < key.codes.size)
+        is_telling = key.counts.min() >= _LEAST_PANEL
+        return bool(is_telling and any(_is_constant_within(key, other) for other in coarser))
 
     def _has_a_trait(self, key: Variable) -> bool:
         """Whether it fixes a column that jumps from one key to the next, as no measurement does."""
@@ -255,16 +268,25 @@ def _is_even(key: Variable) -> bool:
     return bool(key.counts.max() <= 2 * key.counts.min())
 
 
-def _is_mostly_one(key: Variable) -> bool:
-    """Where one key has much of the table, as a home country does, its name misleads."""
-    return bool(key.counts.max() > 0.2 * key.known + 1)
+def _is_a_home_country(key: Variable) -> bool:
+    """Where one area has much of the table, the areas describe the rows and were not sampled."""
+    return names_an_area(key.name) and bool(key.counts.max() > 0.2 * key.known + 1)
 
 
-def _has_many_names(key: Variable) -> bool:
-    """An `area` may be a place as well as a size."""
-    if key.values.dtype != pl.String or key.codes.size < _MANY_KEYS:
+def _has_another_sense(key: Variable, hint: Hint | None) -> bool:
+    """An `area` may be a place as well as a size, and a `class` a school's as well as a kind."""
+    if key.codes.size < _MANY_KEYS:
+        return False
+    if words_of(key.name) in (["class"], ["class", "id"]):
+        return True
+    if hint != "measurement" or key.values.dtype != pl.String:
         return False
     return not key.values.drop_nulls().head(200).str.contains(r"\d").any()
+
+
+def _is_a_counter(key: Variable) -> bool:
+    """A `child_no` within each family: every number is at least as common as the next."""
+    return bool((np.diff(key.counts) <= 0).all() and not _is_even(key))
 
 
 def _counts_up(key: Variable) -> bool:

@@ -15,6 +15,7 @@ _MOST_COLUMNS, _NEIGHBOURS = 30, 12
 _SCREENED, _EXAMINED, _LEAST_FOUND = 100, 600, 3
 # How far from straight three rows may be, as a sine; and how near a smooth curve's rows come.
 _DOUBLE, _SINGLE, _CURVED = 1e-7, 1e-4, 1e-2
+_MOSTLY = 0.6
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,29 @@ def find_interpolation(sample: Sample, features: Sequence[Variable]) -> Interpol
     is_shared = pl.DataFrame(raw[pool], orient="row").is_duplicated().to_numpy()
     is_found = sines < tolerance
     is_sure = ~np.isin(triples, pool[is_shared]).any(axis=1)
-    is_real = is_found.sum() >= max(
-        _LEAST_FOUND, (~is_found & (sines < _CURVED)).sum() / (1 if len(columns) > 2 else 20)
-    )
+    nearly = (~is_found & (sines < _CURVED)).sum() / (1 if len(columns) > 2 else 20)
+    is_real = (is_found & is_sure).sum() >= _LEAST_FOUND and is_found.sum() >= nearly
+    if is_real:
+        others = [v for v in features if all(v is not column for column in columns)]
+        is_real = not _are_parallel(points, triples[is_found]) and _agree(others, triples[is_found])
     return Interpolation(
         [column.name for column in columns], len(sines), triples[is_found & is_sure & is_real]
     )
+
+
+def _are_parallel(points: Array, triples: Array) -> bool:
+    """Centring a column within groups puts each group on a line, and all at one slope."""
+    spans = points[triples[:, 1]] - points[triples[:, 2]]
+    spans /= np.linalg.norm(spans, axis=1, keepdims=True)
+    return bool((np.abs(spans @ spans.T) > 1 - 1e-9).mean() > 0.8)
+
+
+def _agree(others: Sequence[Variable], triples: Array) -> bool:
+    """Whether the rows lie between in their other numbers too, as a third would by chance."""
+    numbers = [v for v in others if v.is_ordered and v.codes.size > 10 and not v.is_row_id]
+    own, one, other = np.reshape([v.codes.codes[triples] for v in numbers], (-1, 3)).T
+    is_between = (np.sign(own - one) * np.sign(own - other) <= 0)[one != other]
+    return bool(is_between.sum() >= _MOSTLY * len(is_between))
 
 
 def _is_unrounded(numbers: Array) -> Array:
@@ -97,9 +115,11 @@ def _straightest(points: Array, pool: Array, rows: Array) -> tuple[Array, Array]
     sines = np.linalg.norm(directions[:, one] + directions[:, other], axis=2)
     with np.errstate(all="ignore"):
         sixtieths = 60 * lengths[:, one] / (lengths[:, one] + lengths[:, other])
-        # Even steps come from a grid or a filled gap, and so does a line along one axis.
+        # Even steps come from a grid or a filled gap.
         is_plain = ~(np.abs(sixtieths - np.round(sixtieths)) > 1e-4)
-    sines[is_plain | ((np.abs(offsets) > 1e-12).sum(axis=2)[:, one] < 2)] = 2
+    # Where the other columns stand still, one or two may be in line by a formula.
+    moving = (np.abs(offsets) > 1e-12).sum(axis=2)[:, one]
+    sines[is_plain | (moving < min(3, points.shape[1]))] = 2
     best, each = sines.argmin(axis=1), np.arange(len(rows))
     return np.column_stack((rows, near[each, one[best]], near[each, other[best]])), sines[
         each, best

@@ -12,6 +12,8 @@ _SEPARATORS = r"/\\_. -"
 _MOST_PIECES = 6
 # All that comes before a last number.
 _STEM = r"^(.*[^0-9])[0-9]+(?:\.[A-Za-z][A-Za-z0-9]*)?$"
+# As in 8/24-26.
+_DAYS = r"^\d\d?/\d\d?([/-]\d\d?)*$"
 _PART_OF_A_WHOLE = (
     r"(?i)(frame|slice|patch|tile|crop|chunk|clip|seg|segment|aug|window|page)[_. -]*$"
 )
@@ -41,6 +43,7 @@ def pieces_of_paths(variable: Variable) -> Iterator[Variable]:
     if (
         not glance.str.contains(r"[/\\_]|^\S+\.[A-Za-z]\w{1,4}$|^\S+-\S+$").all()
         or (glance.str.count_matches(" ") > 3).any()
+        or glance.str.contains(_DAYS).all()
     ):
         return
     piece, gap = f"[^{_SEPARATORS}]+", f"[{_SEPARATORS}]+"

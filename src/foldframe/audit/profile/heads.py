@@ -31,7 +31,7 @@ class Heads:
     def fetch(self, names: Sequence[Hashable]) -> None:
         """Many columns take no more queries than one."""
         if new := [name for name in names if name not in self._values]:
-            sides = [self._first_rows(new, parts) for parts in self._sides]
+            sides = [self._first_rows(new, parts, HEAD_ROWS) for parts in self._sides]
             self._values |= dict(zip(new, zip(*sides, strict=True), strict=True))
 
     def unclear(self, names: Sequence[Hashable]) -> list[Hashable]:
@@ -46,14 +46,20 @@ class Heads:
         self.fetch(unclear)
         return unclear
 
-    def _first_rows(self, names: Sequence[Hashable], parts: Sequence[int]) -> list[pl.Series]:
+    def longer(self, names: Sequence[Hashable], rows: int) -> list[pl.Series]:
+        """Up to so many rows of the first side, which are not kept."""
+        return self._first_rows(names, self._sides[0], rows)
+
+    def _first_rows(
+        self, names: Sequence[Hashable], parts: Sequence[int], rows: int
+    ) -> list[pl.Series]:
         table = self.at_hand
         if self.column is None:
             query = table.query(names, []).select(*map(value_alias, range(len(names))))
-            return table.fetch(query.head(HEAD_ROWS)).get_columns()
-        found = table.first_rows(names, self.column, parts, HEAD_ROWS)
+            return table.fetch(query.head(rows)).get_columns()
+        found = table.first_rows(names, self.column, parts, rows)
         is_missed = table is not self.table and found[0].is_empty()
-        return self.table.first_rows(names, self.column, parts, HEAD_ROWS) if is_missed else found
+        return self.table.first_rows(names, self.column, parts, rows) if is_missed else found
 
 
 def _are_measurements(numbers: list[Any]) -> bool:

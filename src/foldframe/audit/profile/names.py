@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Hashable
+from string import ascii_uppercase
 from typing import Literal
 
 type Hint = Literal["unit", "category", "measurement"]
@@ -22,14 +23,18 @@ _BLOCKS = (
 _UNITS = """
     teacher instructor user customer client account member household family couple mother parent
     player author writer doctor physician provider hospital clinic centre center
-    site school classroom firm company employer store shop seller vendor merchant device sensor
+    paper publication consumer retailer site school classroom firm company employer store shop
+    seller vendor merchant device sensor
     machine engine unit team herd brood nest plot tree plant ticket order booking session
     encounter case episode recording video clip scan slide document doc article thread
     conversation dialogue dialog match game trip cluster molecule compound protein item
-    product name tailnum village community comm district county state country station region farm
-    town municipality province prefecture canton nation fips ward facility hosp fam psu tract
+    product name tailnum station farm ward facility hosp fam psu cultivar genotype clone
     colony hive tank cage tray pond lake river transect quadrat ticker permno gvkey cusip isin
     publisher pollster corp corporation airline driver contestant artist album movie film book
+"""
+_AREAS = """
+    village community comm district county state country region town municipality province
+    prefecture canton nation fips tract
 """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job
@@ -57,13 +62,31 @@ _SAMPLING_UNITS = frozenset([*_INDIVIDUALS.split(), *_BLOCKS.split()])
 _WORDS: dict[Hint, frozenset[str]] = {
     "measurement": frozenset(_MEASUREMENTS.split()),
     "category": _CALENDAR.union(_CATEGORIES.split()),
-    "unit": frozenset([*_ID_WORDS, *_SAMPLING_UNITS, *_UNITS.split()]),
+    "unit": frozenset([*_ID_WORDS, *_SAMPLING_UNITS, *_UNITS.split(), *_AREAS.split()]),
 }
+_KNOWN = frozenset[str]().union(*_WORDS.values())
 
 
 def words_of(name: Hashable) -> list[str]:
-    """In lower case: `LotArea2` gives lot and area."""
-    return re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
+    """In lower case: `LotArea2` gives lot and area, and `studyid` gives study and id."""
+    runs = re.findall(r"[A-Za-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)))
+    return [word for run in runs for word in _unglued(run)]
+
+
+def _unglued(run: str) -> list[str]:
+    """Only at a known word, since many others hold one by chance."""
+    word = run.lower()
+    if word in _KNOWN:
+        return [word]
+    if (glued := re.fullmatch(r"(.+?)(id|num|number|no|nr)", word)) and glued[1] in _KNOWN:
+        return [*glued.groups()]
+    if word.startswith("id") and word[2:] in _KNOWN:
+        return [word[2:], "id"]
+    # The last capital of `SATScore` starts a word, and that of `FSfamily` does not.
+    capitals = len(run) - len(run.lstrip(ascii_uppercase))
+    starts = [capitals, capitals - 1] if 1 < capitals < len(run) else []
+    starts += [len(word) - len("time")] if word.endswith("time") else []
+    return next(([word[:at], word[at:]] for at in starts if word[at:] in _KNOWN), [word])
 
 
 def hint_of(name: Hashable) -> Hint | None:
@@ -88,10 +111,14 @@ def names_part_of_a_date(name: Hashable) -> bool:
     return hint_of(name) == "category" and not _CALENDAR.isdisjoint(words_of(name))
 
 
+def names_an_area(name: Hashable) -> bool:
+    return not set(_AREAS.split()).isdisjoint(words_of(name))
+
+
 def names_a_sampling_unit(name: Hashable) -> bool:
     """An individual or a block: as `Subject` and `batch_id` do, but not `patient_group`."""
     words = [word for word in words_of(name) if word not in _ID_WORDS]
-    return len(words) == 1 and words[0].removesuffix("id") in _SAMPLING_UNITS
+    return len(words) == 1 and words[0] in _SAMPLING_UNITS
 
 
 def names_a_code(name: Hashable) -> bool:
@@ -102,7 +129,7 @@ def names_a_code(name: Hashable) -> bool:
 def names_an_id(name: Hashable) -> bool:
     """A unit's, in so many words, as `StoreID` does."""
     *before, last = words_of(name) or [""]
-    return last == "id" and hint_of(" ".join(before)) == "unit"
+    return last in ("id", "num", "no", "nr") and hint_of(" ".join(before)) == "unit"
 
 
 def is_placeholder(name: Hashable) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import cast
 
+import polars as pl
+
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.profile.column import ColumnProfile
 from foldframe.audit.profile.excerpt import Excerpt
@@ -50,6 +52,9 @@ class TableProfile:
     def fetch(self, names: Sequence[Hashable]) -> None:
         """The first rows of plain measurements too, which `columns` only glances at."""
         self._first.fetch(names)
+
+    def first_rows(self, names: Sequence[Hashable], rows: int) -> list[pl.Series]:
+        return self._first.longer(names, rows)
 
     def sides(self, table: Table, column: SplitColumn, names: Sequence[Hashable]) -> SideProfile:
         """`table` has our rows, and this split of them."""

@@ -97,7 +97,8 @@ class Variable:
             return True
         least, most = self.values.min(), self.values.max()
         is_encoded = least in (0, 1) and most in (self.codes.size - 1, self.codes.size)
-        return self.codes.size > _FEW_NUMBERS and not is_encoded
+        is_sparse = self.codes.size > max(_MOST_CLASSES, self.known / 10)
+        return (self.codes.size > _FEW_NUMBERS or is_sparse) and not is_encoded
 
     @property
     def counts_by_fifth(self) -> list[float]:

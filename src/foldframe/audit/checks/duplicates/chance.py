@@ -1,20 +1,24 @@
 """Whether rows could be equal by chance, since their columns are coarse."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import combinations
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 
-from foldframe.arrays import Array, joint_hash, sorted_set
+from foldframe.arrays import Array, joint_hash
 from foldframe.assignments.crossing import Crossing
 from foldframe.audit.profile.table import TableProfile
 from foldframe.backends.key_counts import is_known
+from foldframe.planning.randomness import Stream
 
 # Related columns agree together, far more often than the product of their chances.
-CORRELATION_ALLOWANCE = 100
-# Less is left over once the columns' ties to one of them are counted.
-NEIGHBOUR_ALLOWANCE, _LEAST_PAIRS = 5, 40
+_CORRELATION_ALLOWANCE = 100
+# Less is left over once their ties are counted.
+_NEAR_MISS_ALLOWANCE, _ROWS_FOR_NEAR_MISSES, _MOST_VARIED = 3, 10_000, 4
+_TELLING_PAIRS = 20
 
 
 def tell_rows_apart(profile: TableProfile, names: Sequence[Hashable]) -> bool:
@@ -37,19 +41,49 @@ def chance_of_equal_rows(profile: TableProfile, names: Sequence[Hashable]) -> fl
     return profile.once(("chance of equal rows", *names), chance) if names else 1.0
 
 
-def chance_among_neighbours(profile: TableProfile, names: Sequence[Hashable]) -> float:
-    """The same, given that rows which agree on the most varied column tend to agree on others.
+def _chance_by_near_misses(profile: TableProfile, names: Sequence[Hashable]) -> float:
+    """The most that it could be, however the columns are tied; or 0 if that is too little.
 
-    Two children on one ticket have the same fare, class and port, and may be the same age.
+    Where coincidence makes rows equal, it makes many more nearly so. Copying does not.
     """
     if len(names) < 3 or any(profile[name].is_fingerprint for name in names):
         return 0.0
-    columns = list(_hashes(profile, names))
-    varied = columns.pop(int(np.argmax([len(sorted_set(own)) for own in columns])))
-    if (mates := _equal_pairs(varied)) < _LEAST_PAIRS:
-        return 0.0
-    others = (_equal_pairs(joint_hash([varied, own])) / mates for own in columns)
-    return mates / (len(varied) * (len(varied) - 1)) * math.prod(others)
+
+    def chance() -> float:
+        columns = profile.first_rows(names, _ROWS_FOR_NEAR_MISSES)
+        # Columns that say the same, such as an age and its square, never differ singly.
+        codes = {own.tobytes(): own for own in map(_by_first_row, columns)}.values()
+        weights = Stream(0, "near misses").raw(len(codes))[:, None] | np.uint64(1)
+        terms = np.array([*codes], np.uint64) * weights
+        whole, distinct = np.unique(rows := terms.sum(axis=0), return_index=True)
+        most = _NEAR_MISS_ALLOWANCE * _expected_equal_pairs(whole, terms[:, distinct])
+        # The first rows of a sorted table are more alike than the rest, so it must hold among them.
+        is_enough = most and most >= _equal_pairs(rows) / 2
+        return 2 * most / (len(whole) * (len(whole) - 1)) if is_enough else 0.0
+
+    return profile.once(("chance by near misses", *names), chance)
+
+
+def _by_first_row(column: pl.Series) -> Array:
+    _, firsts, codes = np.unique(column.hash().to_numpy(), return_index=True, return_inverse=True)
+    return firsts[codes]
+
+
+def _expected_equal_pairs(whole: Array, terms: Array) -> float:
+    """By capture and recapture: pairs that differ in a, times those in b, over those in both.
+
+    Each row's hash in `whole` is the sum of its columns' `terms`, and no two are equal.
+    """
+    misses = np.array([_equal_pairs(whole - own) / 2 for own in terms])
+    estimates = [0.0, 0.0]
+    for pair in map(list, combinations(np.argsort(-misses, kind="stable")[:_MOST_VARIED], 2)):
+        both = _equal_pairs(whole - terms[pair].sum(axis=0)) / 2 - misses[pair].sum()
+        # The best of several is high by luck, so each count is a standard deviation less kind.
+        least = misses[pair] - np.sqrt(misses[pair])
+        estimate = float(least.prod()) / (1 + both + math.sqrt(max(0, both)))
+        estimates += [estimate] * (2 if both >= _TELLING_PAIRS else 1)
+    # Copies with a column edited are near misses too, so a rough estimate needs a second.
+    return sorted(estimates)[-2]
 
 
 def _hashes(profile: TableProfile, names: Sequence[Hashable]) -> Array:
@@ -68,11 +102,18 @@ def _equal_pairs(hashes: Array) -> float:
     return float(repeats @ (repeats - 1))
 
 
-def share_by_chance(crossing: Crossing, chance: float, allowance: float) -> float | None:
+def highest_chances(profile: TableProfile, names: Sequence[Hashable]) -> Iterator[float]:
+    """The cheaper one first."""
+    yield _CORRELATION_ALLOWANCE * chance_of_equal_rows(profile, names)
+    yield _chance_by_near_misses(profile, names)
+
+
+def share_by_chance(crossing: Crossing, chances: Iterable[float]) -> float | None:
     """The share of rows with an equal among the training rows, if chance explains the crossing.
 
     In a random split, a validation row meets its equal in training as often as a training row does.
     That rate is no chance, though, where the columns have values enough to tell all rows apart.
+    `chances` are upper bounds on that of two equal rows, of which one must be high enough.
     """
     column, counts = crossing.column, crossing.counts
     query, later = counts.query.filter(is_known(counts.aliases, True)), column.sides[1:]
@@ -88,4 +129,5 @@ def share_by_chance(crossing: Crossing, chance: float, allowance: float) -> floa
     own, m = float(repeated.item() or 0) / n, column.counts[later].sum()
     across = crossing.shared_rows_by_part[later].sum() / m
     noise = math.sqrt(own * (1 - own) * (2 / n + 1 / m))
-    return own if across <= min(own + 3 * noise + 2 / m, allowance * n * chance) else None
+    is_as_common = across <= own + 3 * noise + 2 / m
+    return own if is_as_common and any(across <= n * chance for chance in chances) else None

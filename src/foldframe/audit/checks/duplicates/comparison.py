@@ -1,6 +1,5 @@
 """Compares whole rows across a split, on the columns that cannot hide a copy."""
 
-import math
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,10 +7,7 @@ from functools import cached_property
 from foldframe.assignments.catalog import Assignment, columns_in
 from foldframe.assignments.crossing import Crossing, Crossings
 from foldframe.audit.checks.duplicates.chance import (
-    CORRELATION_ALLOWANCE,
-    NEIGHBOUR_ALLOWANCE,
-    chance_among_neighbours,
-    chance_of_equal_rows,
+    highest_chances,
     share_by_chance,
     tell_rows_apart,
 )
@@ -66,14 +62,10 @@ class Comparison:
             rows = rows.tested(self.equality.aliases, index, column, nulls_match=True)
         return rows
 
-    def share_by_chance(self, allowance: float = CORRELATION_ALLOWANCE) -> float | None:
+    def share_by_chance(self) -> float | None:
         assert self.crossings is not None
-        profile, names = self.equality.profile, self.equality.names
-        chance = max(
-            chance_of_equal_rows(profile, names),
-            chance_among_neighbours(profile, names) * NEIGHBOUR_ALLOWANCE / CORRELATION_ALLOWANCE,
-        )
-        return share_by_chance(self.crossings.worst, chance, allowance)
+        chances = highest_chances(self.equality.profile, self.equality.names)
+        return share_by_chance(self.crossings.worst, chances)
 
     @property
     def basis(self) -> str:
@@ -146,7 +138,7 @@ class Comparer:
             comparison.crossings is not None
             and self.conflicting_rows(comparison) > comparison.crossings.worst.shared_rows / 2
             and not any(profile[name].is_fingerprint for name in names)
-            and bool(comparison.share_by_chance(math.inf))
+            and bool(share_by_chance(comparison.crossings.worst, [1]))
         )
 
     def _compare(self, names: Sequence[Hashable]) -> Copies:

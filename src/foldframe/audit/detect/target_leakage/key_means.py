@@ -70,5 +70,7 @@ def _left_over(column: Variable, key: Variable, y: Array, rows: Array) -> float:
         rest = sums * weights - basis @ np.linalg.lstsq(basis, sums * weights)[0]
         return float(rest @ rest / (len(n) - basis.shape[1]))
 
-    # In a balanced design, the keys' sums may agree whatever the column.
-    return unexplained(x * n, x) / max(min(float(noise), unexplained()), 1e-300)
+    # In a balanced design, or where each key has one winner, the sums agree whatever the column.
+    if (spread := unexplained()) < 1e-9 * noise:
+        return 1.0
+    return unexplained(x * n, x) / min(float(noise), spread)

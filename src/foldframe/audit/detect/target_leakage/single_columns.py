@@ -21,6 +21,8 @@ _FEW_VALUES, _MOST_CLASSES = 20, 50
 _IN_RUNS = 0.5
 # Beside a lag of the target, a leak has less than this share of the lag's error.
 _BEYOND_A_LAG = 0.25
+# A growth curve or a dose explains nearly so much of a target.
+_BEYOND_GROWTH = 0.99
 _LAG_WORDS = {"lag", "lagged", "prev", "previous", "last", "prior", "yesterday"}
 
 
@@ -52,6 +54,8 @@ def find_single_columns(
     persistence = max((leak.share for leak in found if leak.name in lags), default=0)
     least = max(_ALL_BUT, 1 - _BEYOND_A_LAG * (1 - persistence))
     found = [leak for leak in found if leak.share >= least and leak.name not in lags]
+    steps = {unit.step for unit in units if target.is_quantity}
+    found = [leak for leak in found if leak.name not in steps or leak.share >= _BEYOND_GROWTH]
     found.sort(key=lambda each: (-round(each.share, 9), str(each.name)))
     if units or times:
         return found
