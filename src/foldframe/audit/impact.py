@@ -10,7 +10,7 @@ import polars as pl
 lazy from scipy.special import stdtrit
 lazy from sklearn import config_context
 lazy from sklearn.feature_extraction.text import HashingVectorizer
-lazy from sklearn.tree import ExtraTreeRegressor
+lazy from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
 
 from foldframe.arrays import Array, Coded, in_threads
 from foldframe.audit.finding import Impact
@@ -21,7 +21,8 @@ from foldframe.planning.randomness import Stream
 _ROWS, _LEAST_ROWS, _LEAST_UNITS = 2_400, 30, 3
 # Large units are thinned, so that the sample has about so many.
 _WANTED_UNITS = 40
-_FOLDS, _TREES, _BOOSTED_LEAF, _LEARNING_RATE = 5, 5, 10, 0.5
+_FOLDS, _TREES, _MOST_TRIED = 5, 5, 8
+_LEARNING_RATE, _BOOSTED = 0.6, {"min_samples_leaf": 20, "max_leaf_nodes": 31}
 _MOST_FEATURES, _MOST_CLASSES, _WORD_BUCKETS = 40, 12, 48
 # Rows share their trees, so their errors vary more than independent ones would.
 _WIDENING = 1.3
@@ -30,7 +31,7 @@ _BETWEEN_MODELS = 0.025
 # A fully grown model may gain this much more from a leak than ours, or half as much.
 _ABOVE_FOR_OTHER_MODELS = 0.08
 _WINSORISED = 0.6
-_MOST_DRAWS, _SLIGHT = 3, 0.02
+_MOST_DRAWS, _ROWS_OVER_DRAWS = 6, 3_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def measure_impact(
     if x is None:
         return "no other column can serve as a feature"
     draws: list[tuple[Array, Array, Array]] = []
-    for seed in range(min(_MOST_DRAWS, _ROWS // len(y))):
+    for seed in range(min(_MOST_DRAWS, _ROWS_OVER_DRAWS // len(y))):
         if (draw := _paired_errors(x, y, drawn.units, seed)) is None:
             break
         draws.append(draw)
@@ -78,7 +79,7 @@ def measure_impact(
         honest, leaky, has_mate = honest / variance, leaky / variance, has_mate > 0
         gap, low, high = _gap(honest[has_mate], leaky[has_mate], drawn.units[has_mate])
         # In a small table much of the doubt is the luck of the folds, which more draws remove.
-        if len(draws) == 1 and (gap < _SLIGHT or low > gap / 4):
+        if low > gap / 3 > 0:
             break
     if not draws:
         return "no two labelled rows share it"
@@ -110,22 +111,25 @@ def _gap(honest: Array, leaky: Array, units: Array) -> tuple[float, float, float
         return gap, -abs(gap), 3 * abs(gap)
     stretch, sizes = _WIDENING * stdtrit(n - 1, 0.975), np.bincount(units)
 
-    def ends(means: Array) -> tuple[float, float]:
-        centre = float(means @ sizes / len(units))
-        error = np.linalg.norm((means - centre) * sizes) / len(units) * np.sqrt(n / (n - 1))
-        return centre - stretch * error, centre + stretch * error
+    def reach(means: Array, weights: Array) -> tuple[float, float]:
+        weights = weights / weights.sum()
+        centre = float(means @ weights)
+        return centre, stretch * np.linalg.norm((means - centre) * weights) * np.sqrt(n / (n - 1))
 
-    means = np.bincount(units, honest - leaky) / sizes
-    low, high = ends(means)
-    # One outlying unit stretches that across zero. Two other lower ends resist it: that of the
-    # winsorised mean, which can only be smaller, and that by the jackknife of the errors' ratio.
+    whole, mixed = (np.bincount(units, errors) / sizes for errors in (honest, leaky))
+    above = reach(whole - mixed, sizes)[1]
+    # One outlying unit stretches that across zero. Three other lower ends resist it: that of the
+    # winsorised mean, which can only be smaller; that by the jackknife of the errors' ratio; and
+    # that of each unit's gain in proportion to its errors.
+    capped = np.minimum(whole - mixed, np.quantile(whole - mixed, _WINSORISED))
     without = [np.maximum(e.sum() - np.bincount(units, e), 1e-12) for e in (honest, leaky)]
     ratios = np.log(without[0] / without[1])
     by_ratio = leaky.mean() * np.expm1(ratios.mean() - stretch * ratios.std() * np.sqrt(n - 1))
-    winsorised = ends(np.minimum(means, np.quantile(means, _WINSORISED)))[0]
-    below = max(0, gap - max(low, winsorised, by_ratio))
-    below, above = (math.hypot(reach, _BETWEEN_MODELS) for reach in (below, high - gap))
-    return gap, gap - below, gap + above
+    lows = [gap - above, np.subtract(*reach(capped, sizes)), by_ratio]
+    gain = np.subtract(*reach((whole - mixed) / np.maximum(whole + mixed, 1e-12), np.sqrt(sizes)))
+    lows += [leaky.mean() * 2 * gain / max(1 - gain, 1e-12)] if gain > 0 else []
+    below = max(0, gap - max(lows))
+    return gap, gap - math.hypot(below, _BETWEEN_MODELS), gap + math.hypot(above, _BETWEEN_MODELS)
 
 
 def scaled(whole: Impact, touched: float) -> Impact:
@@ -211,16 +215,17 @@ def _predicted(train: Array, y: Array, valid: Array, luck: np.random.RandomState
     """The mean of a small forest and of a few rounds of boosting, which use a leak differently."""
     by_column, width = np.asfortranarray(train), train.shape[1]
 
-    def grown(targets: Array, leaf: int) -> Callable[[Array], Array]:
-        tree = ExtraTreeRegressor(
-            max_features=max(min(3, width), width // 3), min_samples_leaf=leaf, random_state=luck
-        ).fit(by_column, targets, check_input=False)
+    def grown(tree: DecisionTreeRegressor, targets: Array) -> Callable[[Array], Array]:
+        tree.fit(by_column, targets, check_input=False)
         return lambda rows: tree.predict(rows, check_input=False).reshape(len(rows), -1)
 
-    forest = np.mean([grown(y, 1)(valid) for _ in range(_TREES)], axis=0)
+    third, half = (min(max(3, width // part), width, _MOST_TRIED) for part in (3, 2))
+    random_tree = ExtraTreeRegressor(max_features=third, random_state=luck)
+    best_tree = DecisionTreeRegressor(max_features=half, random_state=luck, **_BOOSTED)
+    forest = np.mean([grown(random_tree, y)(valid) for _ in range(_TREES)], axis=0)
     boosted, residuals = y.mean(axis=0), y - y.mean(axis=0)
     for _ in range(_TREES):
-        step = grown(residuals, _BOOSTED_LEAF)
+        step = grown(best_tree, residuals)
         boosted = boosted + _LEARNING_RATE * step(valid)
         residuals = residuals - _LEARNING_RATE * step(train)
     mean: Array = (forest + boosted) / 2

@@ -17,6 +17,7 @@ from foldframe.audit.checks.shared.leak_impact import Measured, of_key, of_units
 from foldframe.audit.checks.shared.wording import Touched, in_splits, other
 from foldframe.audit.detect.ids import UnitId, sources_of
 from foldframe.audit.finding import Finding, Fix, Impact, Need
+from foldframe.audit.profile.names import hint_of
 from foldframe.audit.request import Request
 from foldframe.audit.words import Argument, Words
 from foldframe.backends.computed import Extraction
@@ -136,7 +137,9 @@ def _is_category(each: _Candidate, impact: Measured) -> bool:
     # An experiment seldom has groups enough for an interval to clear zero.
     if each.unit.is_designed:
         return impact.gap <= _IMPACT_BY_DESIGN
-    return impact.low <= 0 or impact.gap <= _CLEAR_IMPACT
+    # A name that says category takes more to overrule.
+    least = _CLEAR_IMPACT / 2 if hint_of(each.unit.key.name) == "category" else 0
+    return impact.low <= least or impact.gap <= _CLEAR_IMPACT
 
 
 def _doubt(each: _Candidate) -> str:

@@ -156,13 +156,17 @@ class UnitIdFinder:
         is_panel, steps = design.is_panel, design.steps
         is_sampled = is_named and names_a_sampling_unit(key.name)
         is_declared = is_sampled or names_an_id(key.name)
-        is_no_count = is_declared or (is_named and (_is_even(key) or self._has_traits(key)))
+        is_no_count = is_declared or (is_named and (_is_even(key) or self._fixes_a_column(key)))
         # A name such as `v3` leaves open whether a few equal groups are blocks or treatments.
         may_be_few = is_stem(key) or (is_placeholder(key.name) and _is_even(key))
         if key.codes.size < (_LEAST_PANEL if is_panel or is_no_count or may_be_few else LEAST_KEYS):
             return None
         is_whole = key.kind == "whole" and (not names_a_code(key.name) or _is_a_counter(key))
-        if is_whole and _is_measurement(key, is_named or is_panel) and not self._has_a_trait(key):
+        if (
+            is_whole
+            and _is_measurement(key, is_named or is_panel)
+            and not self._fixes_a_zigzag(key)
+        ):
             return None
         # A panel's units outnumber its steps, and are often numbered in order of some trait.
         outnumbers_steps = steps and steps.size <= key.codes.size + 1 and not design.is_over_units
@@ -214,21 +218,21 @@ class UnitIdFinder:
         shares, sure = np.where(found[0][0] >= found[-1][0], found[0], found[-1])
         return zip(self._evidence, shares, sure, strict=True)
 
-    def _has_traits(self, key: Variable) -> bool:
+    def _fixes_a_column(self, key: Variable) -> bool:
         """Whether large groups each have one value of some coarser column."""
         coarser = (other for other in self._evidence if other.codes.size < key.codes.size)
         is_telling = key.counts.min() >= _LEAST_PANEL
         return bool(is_telling and any(_is_constant_within(key, other) for other in coarser))
 
-    def _has_a_trait(self, key: Variable) -> bool:
+    def _fixes_a_zigzag(self, key: Variable) -> bool:
         """Whether it fixes a column that jumps from one key to the next, as no measurement does."""
-        if key.codes.size < _MANY_KEYS or np.median(key.counts) < _LEAST_PANEL:
+        if key.codes.size < LEAST_KEYS or key.known - key.codes.size < _MANY_KEYS:
             return False
         for other in self._evidence:
-            is_varied = LEAST_KEYS <= other.codes.size < key.codes.size
+            is_varied = _LEAST_PANEL < other.codes.size <= key.codes.size and other is not key
             if is_varied and other.known == len(other.values) and _is_constant_within(key, other):
-                steps = np.diff(lowest(other.codes.codes, key.with_missing)[:-1])
-                if min((steps > 0).mean(), (steps < 0).mean()) > 0.25:
+                steps = np.sign(np.diff(lowest(other.codes.codes, key.with_missing)[:-1]))
+                if (steps[1:] * steps[:-1] < 0).mean() > 0.3:
                     return True
         return False
 

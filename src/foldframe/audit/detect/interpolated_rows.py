@@ -55,7 +55,7 @@ def find_interpolation(sample: Sample, features: Sequence[Variable]) -> Interpol
     is_found = sines < tolerance
     is_sure = ~np.isin(triples, pool[is_shared]).any(axis=1)
     nearly = (~is_found & (sines < _CURVED)).sum() / (1 if len(columns) > 2 else 20)
-    is_real = (is_found & is_sure).sum() >= _LEAST_FOUND and is_found.sum() >= nearly
+    is_real = bool((is_found & is_sure).sum() >= _LEAST_FOUND and is_found.sum() >= nearly)
     if is_real:
         others = [v for v in features if all(v is not column for column in columns)]
         is_real = not _are_parallel(points, triples[is_found]) and _agree(others, triples[is_found])

@@ -49,7 +49,7 @@ _MEASUREMENTS = """
     cost amount amt value bal balance limit income salary wage pay earnings debt assets tax fee
     total sum count counts n bytes offset duration minutes seconds hours days weeks months years
     age score rate pct percent ratio mean avg max min speed temp pressure dose calories vit
-    frontage population pop expenses spend sales revenue time date dates pulse bmi
+    frontage population pop expenses spend sales revenue time date dates pulse bmi tstart tstop
 """
 # They order a unit's rows.
 _STEPS = {"year", "time", "visit", "wave", "period", "step", "round", "occasion"}

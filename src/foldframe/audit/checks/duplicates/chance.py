@@ -66,7 +66,8 @@ def _chance_by_near_misses(profile: TableProfile, names: Sequence[Hashable]) -> 
 
 def _by_first_row(column: pl.Series) -> Array:
     _, firsts, codes = np.unique(column.hash().to_numpy(), return_index=True, return_inverse=True)
-    return firsts[codes]
+    rows: Array = firsts[codes]
+    return rows
 
 
 def _expected_equal_pairs(whole: Array, terms: Array) -> float:
