@@ -73,6 +73,9 @@ class Impact:
         if self.high < 0.005:
             return f"It adds under 0.01 to a quick model's {self.metric} of {self.honest:z.2f}."
         scores = f"{self.metric} is {self.leaky:z.2f} with this leak and {self.honest:z.2f} without"
+        if self.low <= 0 and f"{self.leaky:z.2f}" == f"{self.honest:z.2f}":
+            same = f"{self.metric} is {self.honest:z.2f} with this leak or without"
+            return f"A quick model's {same} ({interval})."
         if self.low <= 0:
             return f"A quick model's {scores}, which could be chance ({interval})."
         ratio = (1 - self.honest) / max(1 - self.leaky, 1e-9)

@@ -25,12 +25,12 @@ _CLUES = {
     "follows their order.",
 }
 _ADVICE = {
-    "mean": "Work it out again from the training rows only.",
-    "fill": "Fill the gaps again without the target, from the training rows only.",
-    "later": "Keep it out of the features. If it is another label, pass it in ignore=.",
-    "window": "Let the window trail, and shift it by one row.",
+    "mean": "To mend it, work it out again from the training rows only.",
+    "fill": "To mend it, fill the gaps again without the target, from the training rows only.",
+    "later": "To mend it, keep it out of the features. If it is another label, pass it in ignore=.",
+    "window": "To mend it, let the window trail, and shift it by one row.",
     "pair": "If either is not known at prediction time, keep it out of the features.",
-    "runs": "Keep it out of the features. If each run has one source, split by the source.",
+    "runs": "To mend it, keep it out of the features. If each run has one source, split by that.",
     "order": "Shuffle the rows before you cut them, and do not number them as a feature.",
 }
 _USUAL_ADVICE = "If it is not known at prediction time, keep it out of the features."

@@ -115,7 +115,7 @@ def _weigh(sample: Sample, x: Variable, y: Variable, hint: str, target: Hashable
     rows = rows[np.lexsort((y.codes.codes[rows], x.codes.codes[rows]))]
     chosen = rows[Stream(0, "places").permutation(len(rows))[:_SAMPLED_ROWS]]
     is_clumped = _is_clumped(np.unique(axes[chosen], axis=0), needs_proof=not hint)
-    if not (hint or is_clumped):
+    if not (hint or is_clumped) or (hint == "plane" and _are_scores(x, y)):
         return None
     on_globe = hint == "degrees" and bool((np.abs(axes[rows]).max(axis=0) <= (360, 90)).all())
     points = np.column_stack(in_space(list(axes.T))) if on_globe else axes
@@ -137,6 +137,13 @@ def _weigh(sample: Sample, x: Variable, y: Variable, hint: str, target: Hashable
         length = f"{metres / 1000:g}km" if metres >= 1000 else f"{metres:g}m"
     rule = Near(Coordinates((x.name, y.name), on_globe), length if on_globe else _round(distance))
     return Place(rule, [evidence[index].name for index in alike], is_clumped)
+
+
+def _are_scores(*axes: Variable) -> bool:
+    """A few whole numbers, with far more rows than a grid of plots or sensors has at a point."""
+    cells = math.prod(axis.codes.size for axis in axes)
+    are_few = all(axis.kind == "whole" and axis.codes.size <= 20 for axis in axes)
+    return are_few and axes[0].known > 20 * cells
 
 
 def _ranks(points: Array) -> Array:

@@ -40,6 +40,7 @@ class _Outliner:
     def page(self) -> dict[str, Any]:
         contents, findings = self.contents, _one_for_each_leak(self.contents.findings)
         full = [finding for finding in findings if finding.status in ("fail", "warn")]
+        skipped = [finding for finding in findings if finding.status == "skipped"]
         conclusion = self._conclusion(full)
         # One remedy often serves several faults, and is printed once.
         seen = {conclusion["fix"]["code"]} if conclusion["fix"] else set()
@@ -60,9 +61,8 @@ class _Outliner:
                 self._entry(finding, seen) | {"message": self._line(finding)} for finding in notes
             ],
             "passed": list(_passed(findings)),
-            "skipped": list(
-                dict.fromkeys(self._skipped(f) for f in findings if f.status == "skipped")
-            ),
+            "skipped": list(dict.fromkeys(map(self._skipped, skipped))),
+            "skipped_in_full": list(dict.fromkeys(map(self._skipped_in_full, skipped))),
             "setting_up": self.phrasing.setting_up()
             if any(fix and fix["is_python"] for fix in fixes)
             else [],
@@ -115,9 +115,13 @@ class _Outliner:
             given_up = f"We found no harmless change that {also}mends {listed(advice.given_up, 5)}."
         if advice and advice.left_in_test:
             given_up += (
-                " The test side has no labels, so it stays, and only the folds are mended for "
-                f"{listed(advice.left_in_test, 5)}."
+                " The test side has no labels, so it stays, and still leaks by "
+                f"{listed(advice.left_in_test, 5)}. The folds do not."
             )
+        # A failure on two rows must not hide a leak on all of them.
+        suspects = dict.fromkeys(finding.subject for finding in faults if finding.is_suspect)
+        if self.contents.failed and suspects:
+            given_up += f" Also suspect: {listed(suspects, 5)}."
         return {"fix": fix and self._fix(fix), "given_up": given_up.strip()}
 
     def _fix(self, fix: Fix) -> dict[str, Any]:
@@ -158,8 +162,9 @@ class _Outliner:
 
     def _skipped(self, finding: Finding) -> str:
         """Of a check that had nothing to look at, the name says enough."""
-        if not (finding.fixes or finding.subject):
-            return finding.check
+        return self._skipped_in_full(finding) if finding.fixes or finding.subject else finding.check
+
+    def _skipped_in_full(self, finding: Finding) -> str:
         why = self._words(finding.fixes[0].advice if finding.fixes else finding.message).rstrip(".")
         return f"{finding.check} ({why[0].lower()}{why[1:]})"
 

@@ -143,7 +143,8 @@ class Comparer:
 
     def _compare(self, names: Sequence[Hashable]) -> Copies:
         comparison, is_large = self._widest(names), self.request.n_rows >= _LEAST_FOR_CHANCE
-        if not (comparison.crossings and (comparison.left_out or is_large)):
+        is_partial = comparison.left_out or self.label in comparison.equality.sides.empty
+        if not (comparison.crossings and (is_partial or is_large)):
             return Copies(comparison)
         share = comparison.share_by_chance()
         if share is None or share < (0 if is_large else _COARSE):

@@ -9,6 +9,7 @@ from foldframe.audit.detect.target_leakage.leak import TargetLeak
 from foldframe.audit.profile.variable import Variable
 
 _LEAST_KEYS, _GLANCE, _MOST_KEYS_TRIED = 12, 300, 3
+_LEAST_MIXED = 6
 # Of the noise in a key's sum of targets, what the column may leave unexplained, as rounding does.
 _LEFT_OVER = 0.01
 
@@ -61,7 +62,9 @@ def _left_over(column: Variable, key: Variable, y: Array, rows: Array) -> float:
     n, sums = sizes[used], np.bincount(codes, y)[used]
     x = np.bincount(codes, column.numbers[rows])[used] / n
     noise = (y @ y - sums**2 @ (1 / n)) / (len(y) - len(n))
-    if noise < 1e-9 * y.var() or not x.std() > 0:
+    # The fit has four terms, so it would match as many keys whatever the column.
+    mixed = np.count_nonzero(np.bincount(codes, y * y)[used] - sums**2 / n > 1e-9 * y.var())
+    if mixed < _LEAST_MIXED or not x.std() > 0:
         return 1.0
     x, weights = (x - x.mean()) / x.std(), n**-0.5
 
