@@ -308,3 +308,45 @@ def test_two_columns_in_line_by_a_formula_are_no_oversampling(make):
         "y": rng.normal(size=600),
     }
     assert not loud(make(data).cv.holdout().cv.audit(target="y"))
+
+
+def test_a_column_with_two_common_values_is_no_mean_of_the_target(make):
+    rng = np.random.default_rng(0)
+    x = np.r_[np.zeros(150), np.full(100, 2.5), 5 + rng.random(30)]
+    y = np.r_[rng.random(150) < 0.2, rng.random(100) < 0.7, np.ones(30)].astype(int)
+    report = make(noise(280) | {"x": x, "y": y}).cv.kfold().cv.audit(target="y")
+    assert ("target_leak", "x") not in loud(report)
+
+
+@pytest.mark.parametrize("axes", [("x_box", "y_box"), ("x2", "y2")])
+def test_scores_and_numbered_variables_are_no_places(make, axes):
+    rng = np.random.default_rng(0)
+    x, y = rng.integers(0, 8, (2, 2_000)) if "box" in axes[0] else rng.random((2, 2_000)) * 8
+    data = dict(zip(axes, (x, y), strict=True))
+    data["z"] = np.sin(x) * np.sin(y) + rng.normal(0, 0.3, 2_000)
+    report = make(data | {"w": rng.random(2_000)}).cv.holdout().cv.audit(target="z")
+    assert "suspect_place" not in dict(loud(report))
+
+
+def test_a_small_table_with_an_unlabelled_test_side_has_equal_rows_by_chance(make):
+    rng = np.random.default_rng(0)
+    data = {"sex": rng.integers(0, 2, 70), "age": rng.integers(30, 60, 70)}
+    data |= {"pressure": [*rng.normal(130, 10, 55), *[None] * 15]}
+    report = make(data | {"set": ["train"] * 55 + ["test"] * 15}).cv.audit(target="pressure")
+    assert finding(report, "duplicates").status == "note"
+
+
+def test_a_failure_does_not_hide_the_suspects_and_the_page_says_why_it_skipped(make):
+    rng = np.random.default_rng(0)
+    patient = np.arange(300) // 5
+    data = noise(300) | {"patient": patient, "age": rng.random(60)[patient]}
+    data = {name: np.r_[column, column[:1]] for name, column in data.items()}
+    report = make(data | {"set": ["train"] * 242 + ["test"] * 59}).cv.audit(target="x0")
+    assert str(report).startswith("Failed: duplicates")
+    assert "Also suspect: 'patient'." in str(report).split("\n\n")[0]
+    assert "suspect_place (no columns hold coordinates)" in report.to_html()
+
+
+def test_a_few_equal_groups_of_noise_are_seldom_suspected(make):
+    tables = (noise(36, 2, seed) | {"v1": np.arange(36) // 6} for seed in range(8))
+    assert sum(len(make(data).cv.holdout().cv.audit(target="x0").suspects) for data in tables) < 2

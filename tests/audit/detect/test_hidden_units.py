@@ -281,7 +281,42 @@ def test_one_large_key_makes_only_an_area_a_category(make, name, is_unit):
 
 @pytest.mark.parametrize("has_trait", [True, False])
 def test_a_few_uneven_plants_are_units_if_each_has_one_stock(make, has_trait):
-    data = uneven("plant", [40, 90, 60, 41, 70, 88, 50, 65])
+    data = uneven("plant", [20, 90, 60, 41, 70, 88, 50, 65])
     data["stock"] = data["plant"] % 3 if has_trait else np.arange(len(data["y"])) % 3
     report = make(data).cv.holdout().cv.audit(target="y")
     assert suspected(report) == ["plant"] * has_trait
+
+
+@pytest.mark.parametrize(("name", "is_unit"), [("id", True), ("site", False)])
+def test_a_slight_likeness_is_enough_for_a_key_that_is_called_an_id(make, name, is_unit):
+    rng = np.random.default_rng(0)
+    key = np.arange(6_000) // 200
+    data = {name: key, "x": rng.random(6_000)}
+    data["y"] = rng.normal(size=6_000) + rng.normal(0, 0.25, 30)[key]
+    assert suspected(make(data).cv.holdout().cv.audit(target="y")) == [name] * is_unit
+
+
+def test_many_pairs_are_no_category_though_most_lack_their_twin(make):
+    rng = np.random.default_rng(0)
+    key = np.r_[np.arange(900), np.arange(0, 900, 3)]
+    data = {"tvparnr": key, "age": rng.integers(20, 60, 900)[key], "x": rng.random(1_200)}
+    frame = make(data | {"y": rng.random(1_200)}).cv.holdout()
+    assert suspected(frame.cv.audit(target="y")) == ["tvparnr"]
+
+
+def test_nine_herds_of_uneven_size_are_units(make):
+    frame = make(uneven("herd", [3, 8, 5, 7, 8, 4, 6, 8, 7])).cv.holdout()
+    assert suspected(frame.cv.audit(target="y")) == ["herd"]
+
+
+def test_ids_that_are_numbered_within_one_another_are_no_pair(make):
+    data = uneven("id2", [10] * 40)
+    frame = make(data | {"id1": np.arange(1, 401)}).cv.holdout()
+    assert suspected(frame.cv.audit(target="y")) == ["id2"]
+
+
+def test_numbers_that_thin_out_are_a_key_if_a_flag_jumps_with_them(make):
+    data = uneven("v1", [1, 2, 1, 2, 1, 2] + [30, 9, 12, 20] * 5 + [1, 2, 1, 2, 1, 2])
+    data["flag"] = np.random.default_rng(0).integers(0, 2, 33)[data["v1"]]
+    report = make(data).cv.holdout().cv.audit(target="y")
+    assert ("suspect_group", "v1") in loud(report) + noted(report)

@@ -134,9 +134,9 @@ def _is_category(each: _Candidate, impact: Measured) -> bool:
         return False
     if not isinstance(impact, Impact):
         return True
-    # An experiment seldom has groups enough for an interval to clear zero.
+    # An experiment seldom has groups enough for an interval to clear zero, so a likeness will do.
     if each.unit.is_designed:
-        return impact.gap <= _IMPACT_BY_DESIGN
+        return impact.gap <= _IMPACT_BY_DESIGN or not (each.unit.alike or impact.low > 0)
     # A name that says category takes more to overrule.
     least = _CLEAR_IMPACT / 2 if hint_of(each.unit.key.name) == "category" else 0
     return impact.low <= least or impact.gap <= _CLEAR_IMPACT

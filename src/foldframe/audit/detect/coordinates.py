@@ -52,7 +52,9 @@ def find_places(sample: Sample, target: Hashable) -> list[Place]:
     ]
     places, used = list[Place](), set[Hashable]()
     pairs = [(*pair, "degrees") for pair in _named(numbers, _DEGREES)]
-    pairs += [(*pair, "plane") for pair in _named(numbers, _PLANE)]
+    # As `x2` and `y2`, they are most often a model's inputs and outputs.
+    lettered = [v for v in numbers if not re.fullmatch(r"(?i)[xy]\d+", str(v.name))]
+    pairs += [(*pair, "plane") for pair in _named(lettered, _PLANE)]
     # Any two related measurements lie in clumps, so a name that says something else is believed.
     unnamed = [v for v in numbers if is_placeholder(v.name) and not _is_abbreviation(v.name)]
     for x, y, hint in pairs or [(*pair, "") for pair in _most_uneven(unnamed)]:

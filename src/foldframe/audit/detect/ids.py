@@ -33,12 +33,16 @@ LEAST_KEYS, _LEAST_PANEL, _LEAST_BLOCKS = 12, 5, 4
 _LEAST_REPEATED, _MOST_IN_ONE = 0.1, 0.5
 # A column is alike within a key if this share of it goes with the key, by this many deviations.
 _LEAST_SHARE, _LEAST_Z = 0.2, 4.0
+# Any less is not worth telling, even of a key that is called an ID.
+_SLIGHT_SHARE = 0.02
 # Where the name says unit and the column is the target, that is one test and not a search.
 _LEAST_Z_IF_EXPECTED = 2.0
 # Without a name to go by, a unit has very many keys, or many that a column goes closely with.
 _MANY_KEYS, _VERY_MANY_KEYS, _CLOSE_SHARE = 30, 100, 0.5
 _SHUFFLES, _LEAST_CHANCE = 2_000, 0.02
 _NEARLY_ALL = 0.95
+# A formula of a measurement rises and falls less often.
+_LEAST_TURNS = 6
 # So many pairs of rows that share a key measure their correlation to within 0.1.
 _TELLING_PAIRS = 100
 _CODE = r"^\s*(\S*\d\S*|\w+ \d+|\w{1,2}|(?i:[ivx]+))\s*$"
@@ -156,9 +160,10 @@ class UnitIdFinder:
         is_panel, steps = design.is_panel, design.steps
         is_sampled = is_named and names_a_sampling_unit(key.name)
         is_declared = is_sampled or names_an_id(key.name)
-        is_no_count = is_declared or (is_named and (_is_even(key) or self._fixes_a_column(key)))
+        is_no_count = is_declared or (is_named and self._is_no_count(key))
         # A name such as `v3` leaves open whether a few equal groups are blocks or treatments.
-        may_be_few = is_stem(key) or (is_placeholder(key.name) and _is_even(key))
+        may_be_blocks = is_placeholder(key.name) or (hint is None and self._fixes_a_column(key))
+        may_be_few = is_stem(key) or (may_be_blocks and _is_even(key))
         if key.codes.size < (_LEAST_PANEL if is_panel or is_no_count or may_be_few else LEAST_KEYS):
             return None
         is_whole = key.kind == "whole" and (not names_a_code(key.name) or _is_a_counter(key))
@@ -177,13 +182,14 @@ class UnitIdFinder:
             (other.name, float(share))
             for other, share, z in self._likeness(key, steps, may_measure)
             if z > (_LEAST_Z_IF_EXPECTED if is_sampled or other.name in expected else _LEAST_Z)
-            and share > 0.02
+            and share > _SLIGHT_SHARE
             and other.name not in sources_of(key)
             and not is_same_key(key, other)
         ]
         alike.sort(key=lambda item: -item[1])
-        is_likely = is_panel or is_named or key.codes.size >= _VERY_MANY_KEYS
-        if not alike or alike[0][1] < _LEAST_SHARE / (2 if is_likely else 1):
+        is_likely = is_panel or is_named or key.codes.size >= _MANY_KEYS
+        least = _SLIGHT_SHARE if is_declared else _LEAST_SHARE / (2 if is_likely else 1)
+        if not alike or alike[0][1] < least:
             return None
         evidence = sum(share / (place + 1) for place, (_, share) in enumerate(alike[:5]))
         evidence += sum(share for name, share in alike if name == self._target)
@@ -193,9 +199,11 @@ class UnitIdFinder:
         is_named = is_declared or (is_named and not _is_a_home_country(key))
         is_replicated = is_designed and key.codes.size >= max(LEAST_KEYS, key.counts.max())
         has_form = is_panel or is_replicated or self._has_a_units_form(key, alike)
-        is_unit = is_named or (hint is None and has_form)
         close = (self._sample.variables[name] for name, share in alike if share > _NEARLY_ALL)
         traits = [other.name for other in close if _is_constant_within(key, other)]
+        # A category has few levels, and many rows in each.
+        is_fine = bool(traits) and key.codes.size >= max(_VERY_MANY_KEYS, key.known / 4)
+        is_unit = is_named or is_fine or (hint is None and has_form)
         step = design.step and design.step.name
         return UnitId(
             key, float(strength), alike, not is_unit, (), is_panel, is_designed, traits, step
@@ -218,6 +226,13 @@ class UnitIdFinder:
         shares, sure = np.where(found[0][0] >= found[-1][0], found[0], found[-1])
         return zip(self._evidence, shares, sure, strict=True)
 
+    def _is_no_count(self, key: Variable) -> bool:
+        """A `plant` may number the plants or count them. A few regions are no sample of them."""
+        if _is_even(key) or self._fixes_a_column(key):
+            return True
+        is_numbered = key.kind == "text" or bool(key.counts.max() <= 3 * key.counts.min())
+        return is_numbered and key.codes.size >= 2 * _LEAST_BLOCKS and not names_an_area(key.name)
+
     def _fixes_a_column(self, key: Variable) -> bool:
         """Whether large groups each have one value of some coarser column."""
         coarser = (other for other in self._evidence if other.codes.size < key.codes.size)
@@ -229,10 +244,11 @@ class UnitIdFinder:
         if key.codes.size < LEAST_KEYS or key.known - key.codes.size < _MANY_KEYS:
             return False
         for other in self._evidence:
-            is_varied = _LEAST_PANEL < other.codes.size <= key.codes.size and other is not key
-            if is_varied and other.known == len(other.values) and _is_constant_within(key, other):
+            is_coarser = other.codes.size <= key.codes.size and other is not key
+            if is_coarser and other.known == len(other.values) and _is_constant_within(key, other):
                 steps = np.sign(np.diff(lowest(other.codes.codes, key.with_missing)[:-1]))
-                if (steps[1:] * steps[:-1] < 0).mean() > 0.3:
+                turns = np.count_nonzero(np.diff(steps[steps != 0]))
+                if turns >= max(_LEAST_TURNS, key.codes.size / 10):
                     return True
         return False
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Hashable, Sequence
 from itertools import combinations
 
+import numpy as np
 import polars as pl
 
 from foldframe.audit.profile.column import ColumnProfile
@@ -28,7 +29,7 @@ def find_paired_ids(
     }
     pairs = []
     for one, other in combinations(ids, 2):
-        if one.kind != other.kind or (one.kind == "whole" and _stem(one) != _stem(other)):
+        if one.kind != other.kind or (one.kind == "whole" and not _are_twins(one, other)):
             continue
         shared = keys[one.name].filter(keys[one.name].is_in(keys[other.name].implode()))
         is_many = len(shared) >= max(10, 0.1 * min(one.codes.size, other.codes.size))
@@ -50,6 +51,14 @@ def _may_be_twin(variable: Variable) -> bool:
     is_id = variable.kind == "text" or (variable.kind == "whole" and _stem(variable).endswith("id"))
     is_id = is_id and hint_of(variable.name) != "measurement"
     return is_id and variable.codes.size >= max(20, variable.known / 50)
+
+
+def _are_twins(one: Variable, other: Variable) -> bool:
+    """Pupils and their classes are numbered from the same start, but one rises with the other."""
+    coarse, fine = sorted((one, other), key=lambda variable: variable.codes.size)
+    steps = np.diff(coarse.codes.codes[np.argsort(fine.codes.codes, kind="stable")])
+    is_nested = 2 * coarse.codes.size <= fine.codes.size and (steps >= 0).all()
+    return _stem(one) == _stem(other) and not is_nested
 
 
 def _stem(variable: Variable) -> str:

@@ -49,7 +49,8 @@ _MEASUREMENTS = """
     cost amount amt value bal balance limit income salary wage pay earnings debt assets tax fee
     total sum count counts n bytes offset duration minutes seconds hours days weeks months years
     age score rate pct percent ratio mean avg max min speed temp pressure dose calories vit
-    frontage population pop expenses spend sales revenue time date dates pulse bmi tstart tstop
+    altitude elevation frontage
+    population pop expenses spend sales revenue time date dates pulse bmi tstart tstop
 """
 # They order a unit's rows.
 _STEPS = {"year", "time", "visit", "wave", "period", "step", "round", "occasion"}
@@ -94,6 +95,8 @@ def hint_of(name: Hashable) -> Hint | None:
     words = words_of(name)
     if words[:1] in (["n"], ["num"], ["number"], ["total"]) and len(words) > 1:
         return "measurement"
+    if words == ["number"]:
+        return None
     if _STEPS.intersection(words) and set(words) <= _STEPS | {"number", "no", "nr", "num"}:
         return "measurement"
     if len(words) > 1 and words[-1] in _ID_WORDS and words[-2] in _WORDS["category"]:
@@ -127,9 +130,10 @@ def names_a_code(name: Hashable) -> bool:
 
 
 def names_an_id(name: Hashable) -> bool:
-    """A unit's, in so many words, as `StoreID` does."""
+    """A unit's, in so many words, as `StoreID` and `id` do."""
     *before, last = words_of(name) or [""]
-    return last in ("id", "num", "no", "nr") and hint_of(" ".join(before)) == "unit"
+    is_units = hint_of(" ".join(before)) == "unit"
+    return last in ("id", "num", "no", "nr") and (is_units or (last == "id" and not before))
 
 
 def is_placeholder(name: Hashable) -> bool:
