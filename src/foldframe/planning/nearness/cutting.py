@@ -71,6 +71,10 @@ class _Border:
         self._weights[0] *= 4
         self._squares = (graph.counts * graph.counts) @ self._weights[1:]
         self._squares += graph.sizes**2 * self._weights[0]
+        self._allowed = {
+            own: (self._targets * np.repeat(own, [1, goal.classes])).astype(np.int64).clip(1)
+            for own in (_TOLERANCES, _TOLERANCES_UNCUT)
+        }
 
     def improved(self, labels: Array) -> Array:
         labels = self._evened(labels.copy())
@@ -94,8 +98,7 @@ class _Border:
 
     def _excess(self, surplus: Array, tolerances: tuple[float, float] = _TOLERANCES) -> Array:
         """For each part, the rows by which it is off beyond the tolerances."""
-        allowed = self._targets * np.r_[tolerances[0], [tolerances[1]] * self._goal.classes]
-        excess: Array = (np.abs(surplus) - allowed.astype(np.int64).clip(1)).clip(0).sum(axis=1)
+        excess: Array = np.maximum(np.abs(surplus) - self._allowed[tolerances], 0).sum(axis=1)
         return excess
 
     def _shortened(self, labels: Array) -> Array:

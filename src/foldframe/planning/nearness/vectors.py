@@ -11,6 +11,8 @@ from foldframe.planning.randomness import Stream
 
 # A cosine this far under the threshold is rounding, and counts as reaching it.
 _ROUNDING = 1e-12
+# Twice the most that rounding changes one term of a single-precision product.
+_EPSILON = float(np.finfo(np.float32).eps)
 _SAMPLED = 1_024
 # In units of one term of a matrix product: a pair's comparison, and a term of one pair's product.
 _COMPARISON, _EXACT_TERM = 24, 100
@@ -89,7 +91,7 @@ class Vectors(PairSpace):
         products = np.vecdot(self._vectors.take(left, axis=0), self._vectors.take(right, axis=0))
         excess = products / (self._norms[left] * self._norms[right]) - self._threshold
         is_near: Array = excess > 0
-        unsure = np.flatnonzero(np.abs(excess) <= self._slack)
+        unsure = np.flatnonzero(np.abs(excess) <= (self._width + 8) * _EPSILON)
         is_near[unsure] = self._distances(left[unsure], right[unsure]) < np.inf
         return is_near
 
