@@ -7,9 +7,9 @@ import numpy as np
 from tests.audit.fixes.rules import broken_rules
 from tests.benchmarks import ordinary_tables
 from tests.benchmarks.audit_impact import as_grouped, true_gaps
-from tests.benchmarks.audit_tables import TUNED, UNTUNED, disguised, entries, loaded
+from tests.benchmarks.audit_tables import TRIALS, disguised, entries, loaded
 
-HALVES = ("tuning", "reporting")
+TITLES = ("The tables that were tuned on", "The first trial", "The second trial")
 
 
 def count(tally, name, **misses):
@@ -29,8 +29,8 @@ def as_published(table, target, place):
     return frame
 
 
-def ordinary(half, tally):
-    listing = (ordinary_tables.TUNED, ordinary_tables.UNTUNED)[half]
+def ordinary(trial, tally):
+    listing = ordinary_tables.TRIALS[trial]
     for place, (name, target, *wanted) in enumerate(entries(listing)):
         frame = as_published(loaded(name), target, place)
         report = frame.cv.audit(target=target)
@@ -56,8 +56,8 @@ def names_it(finding, frame, unit):
     return keys == [frame.groupby([unit, *finding.compared], dropna=False).ngroups] * 2
 
 
-def units(half, tally):
-    for place, (name, unit, target) in enumerate(entries((TUNED, UNTUNED)[half])):
+def units(trial, tally):
+    for place, (name, unit, target) in enumerate(entries(TRIALS[trial])):
         frame = as_published(loaded(name), target, place)
         report = frame.cv.audit(target=target)
         named = [f for f in report.suspects[:3] if names_it(f, frame, unit)]
@@ -78,12 +78,12 @@ def units(half, tally):
             count(tally, name, harmful_renamed_unit_missed=not any(f.is_suspect for f in own))
 
 
-def run(halves=(0, 1), parts=(ordinary, units)):
-    for half in halves:
-        print(f"\nThe {HALVES[half]} half:\n")
+def run(trials=(0, 1, 2), parts=(ordinary, units)):
+    for trial in trials:
+        print(f"\n{TITLES[trial]}:\n")
         tally = Counter()
         for part in parts:
-            part(half, tally)
+            part(trial, tally)
         print()
         for kind in dict.fromkeys(kind for kind, _ in tally):
             print(f"| {kind.replace('_', ' ')} | {tally[kind, 'missed']} of {tally[kind, 'all']} |")

@@ -8,7 +8,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import GroupKFold, KFold, cross_val_predict
 
 import foldframe  # noqa: F401
-from tests.benchmarks.audit_tables import TUNED, UNTUNED, entries, loaded
+from tests.benchmarks.audit_tables import TRIALS, entries, loaded
 
 MOST_ROWS, DRAWS = 2_500, 3
 MODELS = {
@@ -65,9 +65,9 @@ def true_gaps(table, unit, target):
     )
 
 
-def run(half=1):
+def run(trial=1):
     impacts, gaps, random_keys = [], [], []
-    for name, unit, target in entries((TUNED, UNTUNED)[half]):
+    for name, unit, target in entries(TRIALS[trial]):
         table = as_grouped(name, unit, target)
         impact = None if table is None else impact_of(table, unit, target)[0]
         if impact is None:
@@ -78,8 +78,9 @@ def run(half=1):
                 f"- {name}: {impact.low:.3f} to {impact.high:.3f}; the forest's gap is {own[0]:.3f}"
             )
         shuffled = table.assign(**{unit: np.random.default_rng(0).permutation(table[unit])})
-        random_keys.append(impact_of(shuffled, unit, target)[0])
-        if random_keys[-1].low > 0:
+        by_chance = impact_of(shuffled, unit, target)[0]
+        random_keys.append(by_chance is not None and by_chance.low > 0)
+        if random_keys[-1]:
             print(f"- {name}: a random key is called a leak")
         impacts.append(impact)
         gaps.append(own)
@@ -90,4 +91,4 @@ def run(half=1):
         rank = spearmanr([impact.gap for impact in impacts], own).statistic
         print(f"| {model} | {rank:.2f} | {sum(found)} of {len(found)} | {covered} of {len(own)} |")
     print(f"The two models' gaps agree at {spearmanr(gaps).statistic:.2f}.")
-    print(f"Random keys called leaks: {sum(i.low > 0 for i in random_keys)} of {len(random_keys)}.")
+    print(f"Random keys called leaks: {sum(random_keys)} of {len(random_keys)}.")

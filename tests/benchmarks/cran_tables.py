@@ -115,7 +115,49 @@ rrcov/rice Overall_evaluation; rrcov/salmon Origin; rrcov/un86 MOR; rstanarm/kid
 rstanarm/roaches y; sm/aircraft Speed Yr; sm/worm Infection; VGAM/marital.nz mstatus
 WRS2/Pygmalion Posttest
 """
-LISTINGS = (GROUPED_TUNED, GROUPED_UNTUNED, ORDINARY_TUNED, ORDINARY_UNTUNED)
+# Chosen and labelled once the misses in the untuned halves had been mended.
+GROUPED_LATER = """
+aqp/sp1 id prop; aqp/sp2 id prop; aqp/sp6 id clay; dlnm/nested riskset case
+fivethirtyeight/august_senate_polls state dem_result
+fivethirtyeight/classic_rock_song_list artist playcount; fivethirtyeight/congress_age bioguide age
+fivethirtyeight/forecast_results_2018 race democrat_won
+fivethirtyeight/generic_polllist pollster dem
+fivethirtyeight/governor_state_forecast candidate voteshare
+fivethirtyeight/impeachment_polls pollster yes
+fivethirtyeight/media_mentions_cable name matched_clips
+fivethirtyeight/mlb_as_play_talent bbref_id off600; fivethirtyeight/nba_draymond player draymond
+fivethirtyeight/ncaa_w_bball_tourney school seed
+fivethirtyeight/tennis_serve_time server sec_between
+fivethirtyeight/trumpworld_issues country net_approval; fivethirtyeight/undefeated name wins
+fivethirtyeight/wwc_2019_forecasts team spi; gap.datasets/crohn pid crohn; gap.datasets/meyer dam y
+ggstatsplot/bugs_long subject desire; ggstatsplot/iris_long id value
+hierfstat/gtrunchier Patch L21.V; iccbeta/Hofmann id helping; iccbeta/simICCdata l2id Y
+kinship2/minnbreast famid cancer; modelbased/coffee_data ID alertness; sirt/data.befki idclass sci
+sirt/data.ml2 group X1; sirt/data.ratings1 idstud k1; sirt/data.ratings3 idstud crit2
+sirt/data.si01 idgroup item1; smatr/leafmeas spp lma; TAM/data.cqc03 pid crit1
+TAM/data.cqc04 pid spe; TAM/data.ctest1 idclass A01T1; TAM/data.ex14 pid crit1
+tsibble/tourism Region Trips; unmarked/masspcru RouteNumStopNum Pcru
+"""
+ORDINARY_LATER = """
+CDM/data.Students act1; cosinor/vitamind Y; dlnm/drug out; finalfit/colon_s status
+fivethirtyeight/bechdel intgross year intgross_2013 domgross
+fivethirtyeight/candy_rankings winpercent; fivethirtyeight/college_all_ages median
+fivethirtyeight/comma_survey care_oxford_comma; fivethirtyeight/drinks beer_servings
+fivethirtyeight/elo_blatter elo15; fivethirtyeight/fandango imdb year imdb_norm imdb_norm_round
+fivethirtyeight/fight_songs bpm; fivethirtyeight/flying recline_rude
+fivethirtyeight/food_world_cup interest; fivethirtyeight/nfl_fandom_google trump_2016_vote
+fivethirtyeight/police_locals all; fivethirtyeight/san_andreas worry_general
+fivethirtyeight/steak_survey steak steak_prep; fivethirtyeight/weather_check ck_weather
+gap.datasets/aldh2 y; gap.datasets/apoeapoc y; gap.datasets/nep499 status
+ggpubr/gene_expression GATA3; ggstatsplot/movies_long rating year; kml/epipageShort sdq8
+mirt/SAT12 Item.1; mirt/Science Comfort; naniar/riskfactors bmi state weight_lbs height_inch
+np/Engel95 food; sampling/MU284 RMT85 ME84 P85 P75 CL; sirt/data.eid.kap7 reakt_1
+sirt/data.lsem02 gcw; sirt/data.lsem03 p1; sirt/data.read A1; survminer/myeloma event
+TAM/data.geiser mrt1; twang/AOD suf12; twang/lindner cardbill; unmarked/issj elevation x+y
+vcd/Arthritis Improved; vcd/Hitters Errors
+"""
+GROUPED = (GROUPED_TUNED, GROUPED_UNTUNED, GROUPED_LATER)
+ORDINARY = (ORDINARY_TUNED, ORDINARY_UNTUNED, ORDINARY_LATER)
 
 
 def from_r(package, table):
