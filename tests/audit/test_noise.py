@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.audit.clinic import clinic
+from tests.audit.fixes.rules import broken_rules
 from tests.audit.reading import loud, noted, suspected
 from tests.benchmarks.audit_tables import loaded
 from tests.support import as_dict, dataset, finding
@@ -350,3 +351,10 @@ def test_a_failure_does_not_hide_the_suspects_and_the_page_says_why_it_skipped(m
 def test_a_few_equal_groups_of_noise_are_seldom_suspected(make):
     tables = (noise(36, 2, seed) | {"v1": np.arange(36) // 6} for seed in range(8))
     assert sum(len(make(data).cv.holdout().cv.audit(target="x0").suspects) for data in tables) < 2
+
+
+def test_no_recommendation_holds_out_most_rows_because_their_times_tie(make):
+    frame = make(noise(150) | {"year": [2014] * 17 + [2015] * 133}).cv.holdout()
+    report = frame.cv.audit(target="x0")
+    assert suspected(report) == ["year"]
+    assert not broken_rules(frame, report, "x0")

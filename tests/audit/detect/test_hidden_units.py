@@ -260,7 +260,7 @@ def uneven(name, sizes):
     }
 
 
-@pytest.mark.parametrize("name", ["studyid", "studynum", "idschool", "FSfamily", "class"])
+@pytest.mark.parametrize("name", ["studyid", "studynum", "idstud", "FSfamily", "class"])
 def test_a_unit_is_known_by_a_name_without_spaces(make, name):
     sizes = [2, 1, 2, 1, 1, 1, 3, 1, 40, 9, 12, 30, 8, 11, 7, 3, 1, 2, 1, 1]
     sizes = [9, 14] * 20 if name == "class" else sizes if "study" in name else [8, 19] * 8

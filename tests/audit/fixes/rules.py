@@ -26,6 +26,7 @@ def broken_rules(frame, report, target):
     if 2 * len(after) < len(before):
         broken.append("it takes over half of the training rows")
     had, has = (Counter(labels[row] for row in rows) for rows in (before, after))
+    del had[None]
     is_of_classes = any(isinstance(label, str) for label in had) or len(had) <= 5
     if is_of_classes and any(2 * has[label] < rows for label, rows in had.items() if rows > 3):
         broken.append("it takes over half of a class")

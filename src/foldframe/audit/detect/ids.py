@@ -94,7 +94,7 @@ class UnitIdFinder:
     def weigh(self, key: Variable) -> UnitId | None:
         hint = None if isinstance(key.name, Extraction) else hint_of(key.name)
         if _has_another_sense(key, hint):
-            hint = None
+            hint = "unit" if words_of(key.name)[-1] == "id" else None
         if hint == "measurement" or self._is_the_target(key):
             return None
         if is_run_of_frames(key):

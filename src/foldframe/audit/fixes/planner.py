@@ -402,6 +402,10 @@ def _smallest_holdout_side(assignments: Sequence[Assignment]) -> int:
     return min((int(column.counts[column.sides].min()) for column in columns), default=0)
 
 
+def _holdout_training_rows(assignments: Sequence[Assignment]) -> int:
+    return min((int(a.columns[0].counts[TRAIN]) for a in assignments if a.is_holdout), default=0)
+
+
 def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
     made = [a for a in result.assignments if a.name.removesuffix("_*") in resplit.names]
     for column in (c for a in made for c in a.columns if c.kind != "role" or a is made[0]):
@@ -414,4 +418,8 @@ def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
     before, after = (_smallest_holdout_side(own) for own in (aim.request.assignments, made))
     if 0 < after < _LEAST_SIDE_KEPT * before:
         return Cost(harm="leaves too few rows to score")
+    before, after = (_holdout_training_rows(own) for own in (aim.request.assignments, made))
+    if 0 < 2 * after < before:
+        # Tied times or a large group can put most rows on the test side.
+        return Cost(harm="takes over half of the training rows")
     return cost_of_splitting(result, made, is_forward=aim.time is not None)

@@ -49,7 +49,7 @@ _MEASUREMENTS = """
     cost amount amt value bal balance limit income salary wage pay earnings debt assets tax fee
     total sum count counts n bytes offset duration minutes seconds hours days weeks months years
     age score rate pct percent ratio mean avg max min speed temp pressure dose calories vit
-    altitude elevation frontage
+    altitude elevation frontage budget
     population pop expenses spend sales revenue time date dates pulse bmi tstart tstop
 """
 # They order a unit's rows.
@@ -59,6 +59,7 @@ _ENDS_IN_ID = re.compile(
     r"([ao]id|acid|valid|solid|humid|lipid|fluid|liquid|rapid|morbid|covid|hybrid)$"
     r"|^(bid|did|kid|lid|mid|grid|arid)$"
 )
+_STARTS_WITH_ID = re.compile(r"id(e[aon]|i[os]|l|ol|x|aho)")
 _SAMPLING_UNITS = frozenset([*_INDIVIDUALS.split(), *_BLOCKS.split()])
 _WORDS: dict[Hint, frozenset[str]] = {
     "measurement": frozenset(_MEASUREMENTS.split()),
@@ -81,7 +82,7 @@ def _unglued(run: str) -> list[str]:
         return [word]
     if (glued := re.fullmatch(r"(.+?)(id|num|number|no|nr)", word)) and glued[1] in _KNOWN:
         return [*glued.groups()]
-    if word.startswith("id") and word[2:] in _KNOWN:
+    if word.startswith("id") and len(word) > 4 and not _STARTS_WITH_ID.match(word):
         return [word[2:], "id"]
     # The last capital of `SATScore` starts a word, and that of `FSfamily` does not.
     capitals = len(run) - len(run.lstrip(ascii_uppercase))
