@@ -353,8 +353,11 @@ def test_a_few_equal_groups_of_noise_are_seldom_suspected(make):
     assert sum(len(make(data).cv.holdout().cv.audit(target="x0").suspects) for data in tables) < 2
 
 
-def test_no_recommendation_holds_out_most_rows_because_their_times_tie(make):
-    frame = make(noise(150) | {"year": [2014] * 17 + [2015] * 133}).cv.holdout()
-    report = frame.cv.audit(target="x0")
+@pytest.mark.parametrize(("early", "target"), [(17, "x0"), (70, "ill")])
+def test_no_recommendation_holds_out_most_rows_of_a_class_or_of_all(make, early, target):
+    ill = (np.arange(150) < 80) & (np.arange(150) % 3 > 0)
+    data = noise(150) | {"year": 2014 + (np.arange(150) >= early), "ill": ill * 1}
+    frame = make(data).cv.holdout()
+    report = frame.cv.audit(target=target)
     assert suspected(report) == ["year"]
-    assert not broken_rules(frame, report, "x0")
+    assert not broken_rules(frame, report, target)

@@ -9,8 +9,9 @@ import numpy as np
 from foldframe.assignments.columns import SplitColumn
 from foldframe.audit.detect.combined_ids import find_combined_ids
 from foldframe.audit.detect.coordinates import Place, find_places
-from foldframe.audit.detect.ids import LEAST_KEYS, UnitId, UnitIdFinder, merged, sources_of
+from foldframe.audit.detect.ids import UnitId, UnitIdFinder, merged, sources_of
 from foldframe.audit.detect.interpolated_rows import Interpolation, find_interpolation
+from foldframe.audit.detect.key_shapes import LEAST_KEYS
 from foldframe.audit.detect.near_copies import near_copy_rules, text_rules
 from foldframe.audit.detect.paired_ids import find_paired_ids
 from foldframe.audit.detect.path_keys import pieces_of_paths

@@ -5,10 +5,24 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import polars as pl
 
-from foldframe.arrays import Array, Coded, count, gather, lowest, pair, tally, varies
-from foldframe.audit.detect.designs import design_of, is_balanced, pairs_within
+from foldframe.arrays import Array, Coded, count, gather, lowest, pair, tally
+from foldframe.audit.detect.designs import design_of, is_balanced
+from foldframe.audit.detect.key_shapes import (
+    LEAST_KEYS,
+    LEAST_PANEL,
+    MANY_KEYS,
+    counts_up,
+    has_another_sense,
+    has_groups,
+    is_a_counter,
+    is_a_home_country,
+    is_constant_within,
+    is_even,
+    is_measurement,
+    is_numbered,
+    would_show_likeness,
+)
 from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
 from foldframe.audit.detect.same_keys import adds_little, is_nearly_same_key, is_same_key
 from foldframe.audit.profile.names import (
@@ -28,9 +42,7 @@ from foldframe.keys.key import Key
 from foldframe.planning.intraclass_correlation import GroupMeans, less_means
 from foldframe.planning.randomness import Stream
 
-# A key has at least so many values, unless each is seen once at every step of another column.
-LEAST_KEYS, _LEAST_PANEL, _LEAST_BLOCKS = 12, 5, 4
-_LEAST_REPEATED, _MOST_IN_ONE = 0.1, 0.5
+_LEAST_BLOCKS = 4
 # A column is alike within a key if this share of it goes with the key, by this many deviations.
 _LEAST_SHARE, _LEAST_Z = 0.2, 4.0
 # Any less is not worth telling, even of a key that is called an ID.
@@ -38,14 +50,11 @@ _SLIGHT_SHARE = 0.02
 # Where the name says unit and the column is the target, that is one test and not a search.
 _LEAST_Z_IF_EXPECTED = 2.0
 # Without a name to go by, a unit has very many keys, or many that a column goes closely with.
-_MANY_KEYS, _VERY_MANY_KEYS, _CLOSE_SHARE = 30, 100, 0.5
+_VERY_MANY_KEYS, _CLOSE_SHARE = 100, 0.5
 _SHUFFLES, _LEAST_CHANCE = 2_000, 0.02
 _NEARLY_ALL = 0.95
 # A formula of a measurement rises and falls less often.
 _LEAST_TURNS = 6
-# So many pairs of rows that share a key measure their correlation to within 0.1.
-_TELLING_PAIRS = 100
-_CODE = r"^\s*(\S*\d\S*|\w+ \d+|\w{1,2}|(?i:[ivx]+))\s*$"
 
 
 @dataclass(frozen=True)
@@ -93,7 +102,7 @@ class UnitIdFinder:
 
     def weigh(self, key: Variable) -> UnitId | None:
         hint = None if isinstance(key.name, Extraction) else hint_of(key.name)
-        if _has_another_sense(key, hint):
+        if has_another_sense(key, hint):
             hint = "unit" if words_of(key.name)[-1] == "id" else None
         if hint == "measurement" or self._is_the_target(key):
             return None
@@ -109,13 +118,13 @@ class UnitIdFinder:
     def _by_name(self, key: Variable) -> UnitId | None:
         """Numbered subjects or blocks, too few to show whether their rows are alike."""
         is_named = names_a_sampling_unit(key.name) or words_of(key.name) == ["id"]
-        if not is_named or key.is_row_id or not _is_numbered(key):
+        if not is_named or key.is_row_id or not is_numbered(key):
             return None
-        if _would_show_likeness(key):
+        if would_show_likeness(key):
             return None
         repeated = _repeated(key, self._sample.is_copy)
         # A count of children or of runs has such a name too, but its values are not equally common.
-        is_no_count = key.kind == "text" or _is_even(key)
+        is_no_count = key.kind == "text" or is_even(key)
         is_unit = is_no_count and repeated.size >= max(_LEAST_BLOCKS, key.codes.size / 2)
         return UnitId(key, 0, []) if is_unit else None
 
@@ -140,7 +149,7 @@ class UnitIdFinder:
         is_labelled = (target.codes.codes < target.codes.size) & ~self._sample.is_copy
         repeated = _repeated(key, ~is_labelled)
         rows = np.flatnonzero(repeated.codes < repeated.size)
-        if repeated.size < _LEAST_PANEL or isinstance(key.name, Extraction):
+        if repeated.size < LEAST_PANEL or isinstance(key.name, Extraction):
             return None
         rows = rows[np.argsort(repeated.codes[rows], kind="stable")][:100]
         features, is_mate = target.features(by_class=True), np.diff(repeated.codes[rows]) == 0
@@ -154,7 +163,7 @@ class UnitIdFinder:
         return UnitId(key, share * len(rows) / len(self._sample), [(target.name, share)])
 
     def _by_likeness(self, key: Variable, hint: Hint | None) -> UnitId | None:
-        if not self._evidence or not _has_groups(key):
+        if not self._evidence or not has_groups(key):
             return None
         design, is_named = design_of(key, self._evidence), hint == "unit"
         is_panel, steps = design.is_panel, design.steps
@@ -163,15 +172,11 @@ class UnitIdFinder:
         is_no_count = is_declared or (is_named and self._is_no_count(key))
         # A name such as `v3` leaves open whether a few equal groups are blocks or treatments.
         may_be_blocks = is_placeholder(key.name) or (hint is None and self._fixes_a_column(key))
-        may_be_few = is_stem(key) or (may_be_blocks and _is_even(key))
-        if key.codes.size < (_LEAST_PANEL if is_panel or is_no_count or may_be_few else LEAST_KEYS):
+        may_be_few = is_stem(key) or (may_be_blocks and is_even(key))
+        if key.codes.size < (LEAST_PANEL if is_panel or is_no_count or may_be_few else LEAST_KEYS):
             return None
-        is_whole = key.kind == "whole" and (not names_a_code(key.name) or _is_a_counter(key))
-        if (
-            is_whole
-            and _is_measurement(key, is_named or is_panel)
-            and not self._fixes_a_zigzag(key)
-        ):
+        is_whole = key.kind == "whole" and (not names_a_code(key.name) or is_a_counter(key))
+        if is_whole and is_measurement(key, is_named or is_panel) and not self._fixes_a_zigzag(key):
             return None
         # A panel's units outnumber its steps, and are often numbered in order of some trait.
         outnumbers_steps = steps and steps.size <= key.codes.size + 1 and not design.is_over_units
@@ -187,7 +192,7 @@ class UnitIdFinder:
             and not is_same_key(key, other)
         ]
         alike.sort(key=lambda item: -item[1])
-        is_likely = is_panel or is_named or key.codes.size >= _MANY_KEYS
+        is_likely = is_panel or is_named or key.codes.size >= MANY_KEYS
         least = _SLIGHT_SHARE if is_declared else _LEAST_SHARE / (2 if is_likely else 1)
         if not alike or alike[0][1] < least:
             return None
@@ -196,11 +201,11 @@ class UnitIdFinder:
         strength = (
             evidence * np.log(key.codes.size) * (key.known / len(self._sample)) * (1 + is_panel / 2)
         )
-        is_named = is_declared or (is_named and not _is_a_home_country(key))
+        is_named = is_declared or (is_named and not is_a_home_country(key))
         is_replicated = is_designed and key.codes.size >= max(LEAST_KEYS, key.counts.max())
         has_form = is_panel or is_replicated or self._has_a_units_form(key, alike)
         close = (self._sample.variables[name] for name, share in alike if share > _NEARLY_ALL)
-        traits = [other.name for other in close if _is_constant_within(key, other)]
+        traits = [other.name for other in close if is_constant_within(key, other)]
         # A category has few levels, and many rows in each.
         is_fine = bool(traits) and key.codes.size >= max(_VERY_MANY_KEYS, key.known / 4)
         is_unit = is_named or is_fine or (hint is None and has_form)
@@ -214,7 +219,7 @@ class UnitIdFinder:
     ) -> Iterable[tuple[Variable, float, float]]:
         """Each column's intraclass correlation within the key, and its deviations beyond chance."""
         repeated, (features, owners) = _repeated(key, self._sample.is_copy), self._features
-        if repeated.size < _LEAST_PANEL:
+        if repeated.size < LEAST_PANEL:
             return ()
         sizes, found = np.bincount(owners), []
         # Taking the steps out shows a likeness that they hide, but may blur a plain one.
@@ -228,24 +233,24 @@ class UnitIdFinder:
 
     def _is_no_count(self, key: Variable) -> bool:
         """A `plant` may number the plants or count them. A few regions are no sample of them."""
-        if _is_even(key) or self._fixes_a_column(key):
+        if is_even(key) or self._fixes_a_column(key):
             return True
-        is_numbered = key.kind == "text" or bool(key.counts.max() <= 3 * key.counts.min())
-        return is_numbered and key.codes.size >= 2 * _LEAST_BLOCKS and not names_an_area(key.name)
+        is_spread = key.kind == "text" or bool(key.counts.max() <= 3 * key.counts.min())
+        return is_spread and key.codes.size >= 2 * _LEAST_BLOCKS and not names_an_area(key.name)
 
     def _fixes_a_column(self, key: Variable) -> bool:
         """Whether large groups each have one value of some coarser column."""
         coarser = (other for other in self._evidence if other.codes.size < key.codes.size)
-        is_telling = key.counts.min() >= _LEAST_PANEL
-        return bool(is_telling and any(_is_constant_within(key, other) for other in coarser))
+        is_telling = key.counts.min() >= LEAST_PANEL
+        return bool(is_telling and any(is_constant_within(key, other) for other in coarser))
 
     def _fixes_a_zigzag(self, key: Variable) -> bool:
         """Whether it fixes a column that jumps from one key to the next, as no measurement does."""
-        if key.codes.size < LEAST_KEYS or key.known - key.codes.size < _MANY_KEYS:
+        if key.codes.size < LEAST_KEYS or key.known - key.codes.size < MANY_KEYS:
             return False
         for other in self._evidence:
             is_coarser = other.codes.size <= key.codes.size and other is not key
-            if is_coarser and other.known == len(other.values) and _is_constant_within(key, other):
+            if is_coarser and other.known == len(other.values) and is_constant_within(key, other):
                 steps = np.sign(np.diff(lowest(other.codes.codes, key.with_missing)[:-1]))
                 turns = np.count_nonzero(np.diff(steps[steps != 0]))
                 if turns >= max(_LEAST_TURNS, key.codes.size / 10):
@@ -254,71 +259,23 @@ class UnitIdFinder:
 
     def _has_a_units_form(self, key: Variable, alike: Sequence[tuple[Hashable, float]]) -> bool:
         """Many keys, none of them common, that look like codes or whose rows are much alike."""
-        if key.codes.size < _MANY_KEYS or key.counts.max() > 0.1 * key.known:
+        if key.codes.size < MANY_KEYS or key.counts.max() > 0.1 * key.known:
             return False
         if key.codes.size >= _VERY_MANY_KEYS and np.median(key.counts) >= key.counts.max() / 10:
             return key.kind == "text" or bool(np.median(key.counts) > 1)
         if key.kind == "text":
             is_coded = key.values.drop_nulls().head(200).str.contains(r"^\S*\d\d\S*$").all()
             return is_coded or alike[0][1] >= _CLOSE_SHARE
-        is_close = alike[0][1] >= _CLOSE_SHARE or _counts_up(key)
+        is_close = alike[0][1] >= _CLOSE_SHARE or counts_up(key)
         return bool(is_close and (key.counts == 1).mean() < 0.5)
 
 
 def _by_balance(key: Variable, hint: Hint | None) -> UnitId | None:
     """Equal groups, too few to show a likeness. A handful with a name are mostly treatments."""
     least = _LEAST_BLOCKS if is_placeholder(key.name) else LEAST_KEYS
-    if hint == "category" or key.codes.size < least or _would_show_likeness(key):
+    if hint == "category" or key.codes.size < least or would_show_likeness(key):
         return None
     return UnitId(key, 0, [], is_broad=True, is_designed=True) if is_balanced(key) else None
-
-
-def _would_show_likeness(key: Variable) -> bool:
-    return key.codes.size >= LEAST_KEYS and pairs_within(key.counts) >= _TELLING_PAIRS
-
-
-def _is_constant_within(key: Variable, other: Variable) -> bool:
-    """Wherever both are known."""
-    rows = np.flatnonzero(other.codes.codes < other.codes.size)
-    keys = Coded(key.codes.codes[rows], key.codes.size + 1)
-    return not varies(other.codes.codes[rows], keys)[:-1].any()
-
-
-def _is_even(key: Variable) -> bool:
-    return bool(key.counts.max() <= 2 * key.counts.min())
-
-
-def _is_a_home_country(key: Variable) -> bool:
-    """Where one area has much of the table, the areas describe the rows and were not sampled."""
-    return names_an_area(key.name) and bool(key.counts.max() > 0.2 * key.known + 1)
-
-
-def _has_another_sense(key: Variable, hint: Hint | None) -> bool:
-    """An `area` may be a place as well as a size, and a `class` a school's as well as a kind."""
-    if key.codes.size < _MANY_KEYS:
-        return False
-    if words_of(key.name) in (["class"], ["class", "id"]):
-        return True
-    if hint != "measurement" or key.values.dtype != pl.String:
-        return False
-    return not key.values.drop_nulls().head(200).str.contains(r"\d").any()
-
-
-def _is_a_counter(key: Variable) -> bool:
-    """A `child_no` within each family: every number is at least as common as the next."""
-    return bool((np.diff(key.counts) <= 0).all() and not _is_even(key))
-
-
-def _counts_up(key: Variable) -> bool:
-    """From 0 or 1, with hardly a hole, as numbers that were handed out do."""
-    return bool(0 <= np.nanmin(key.numbers) <= 1 and np.nanmax(key.numbers) < 1.1 * key.codes.size)
-
-
-def _is_numbered(key: Variable) -> bool:
-    """By numbers, letters or codes, where a school's `subject` has words."""
-    if key.kind != "text":
-        return key.kind == "whole"
-    return key.values.drop_nulls().head(200).cast(pl.String).str.contains(_CODE).all()
 
 
 def _beyond_steps(features: Array, steps: Coded) -> Array:
@@ -341,32 +298,6 @@ def _repeated(key: Variable, is_left_out: Array) -> Coded:
     repeats = np.append(count(codes, key.codes.size + 1)[:-1] > 1, False)
     size = int(repeats.sum())
     return Coded(gather(np.where(repeats, np.cumsum(repeats) - 1, size), codes), size)
-
-
-def _has_groups(key: Variable) -> bool:
-    if key.kind not in ("whole", "text") or key.codes.size < _LEAST_PANEL:
-        return False
-    repeated = key.counts[key.counts > 1].sum() * ((key.counts > 1).sum() >= _LEAST_PANEL)
-    return bool(
-        repeated >= max(8, _LEAST_REPEATED * key.known)
-        and key.counts.max() <= _MOST_IN_ONE * key.known
-    )
-
-
-def _is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
-    """Counts and measurements thin out towards their ends. IDs are handed out evenly."""
-    whole = key.values.drop_nulls().unique().sort()
-    distinct = whole.cast(pl.Float64).to_numpy()
-    fifths = key.counts_by_fifth
-    if np.ptp(distinct) < 20 * len(distinct) and min(fifths[0], fifths[-1]) < max(fifths) / 3:
-        return not is_likely_a_unit or key.counts.max() > 0.1 * key.known
-    if is_likely_a_unit:
-        return False
-    # Amounts are often zero, or rounded; and their large values lie far apart.
-    is_often_zero = distinct[0] == 0 and key.counts[0] > max(0.05 * key.known, key.counts[1:].max())
-    is_rounded = key.counts[(whole % 5 == 0).to_numpy()].sum() > 0.4 * key.known
-    gaps = [np.median(part) for part in np.array_split(np.diff(distinct), 4)]
-    return bool(is_often_zero or is_rounded or distinct[0] < -1 or gaps[-1] > 2.5 * min(gaps))
 
 
 def _standing(unit: UnitId) -> tuple[bool, float, int, str]:

@@ -16,7 +16,7 @@ from foldframe.audit.calls import Call
 from foldframe.audit.checks import CHECKS
 from foldframe.audit.finding import Finding, Fix
 from foldframe.audit.fixes.aim import Aim
-from foldframe.audit.fixes.cost import Cost, cost_of_splitting, on_a_sample, price
+from foldframe.audit.fixes.cost import Cost, cost_of_repair, cost_of_splitting, on_a_sample, price
 from foldframe.audit.fixes.on_engines import code_for, for_its_engine
 from foldframe.audit.fixes.other_questions import each_for_its_own
 from foldframe.audit.fixes.repair import is_repairable, repair
@@ -402,10 +402,6 @@ def _smallest_holdout_side(assignments: Sequence[Assignment]) -> int:
     return min((int(column.counts[column.sides].min()) for column in columns), default=0)
 
 
-def _holdout_training_rows(assignments: Sequence[Assignment]) -> int:
-    return min((int(a.columns[0].counts[TRAIN]) for a in assignments if a.is_holdout), default=0)
-
-
 def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
     made = [a for a in result.assignments if a.name.removesuffix("_*") in resplit.names]
     for column in (c for a in made for c in a.columns if c.kind != "role" or a is made[0]):
@@ -418,8 +414,9 @@ def _cost_of(result: Request, resplit: Resplit, aim: Aim) -> Cost:
     before, after = (_smallest_holdout_side(own) for own in (aim.request.assignments, made))
     if 0 < after < _LEAST_SIDE_KEPT * before:
         return Cost(harm="leaves too few rows to score")
-    before, after = (_holdout_training_rows(own) for own in (aim.request.assignments, made))
-    if 0 < 2 * after < before:
-        # Tied times or a large group can put most rows on the test side.
-        return Cost(harm="takes over half of the training rows")
+    # Tied times or a large group can put most rows, or most of a class, on the test side.
+    earlier = {a.name: a for a in aim.request.assignments if a.is_holdout}
+    pairs = [(earlier[a.name], a) for a in made if a.name in earlier]
+    if harm := cost_of_repair(aim.request, result, pairs).harm:
+        return Cost(harm=harm)
     return cost_of_splitting(result, made, is_forward=aim.time is not None)

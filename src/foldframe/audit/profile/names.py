@@ -80,7 +80,7 @@ def _unglued(run: str) -> list[str]:
     word = run.lower()
     if word in _KNOWN:
         return [word]
-    if (glued := re.fullmatch(r"(.+?)(id|num|number|no|nr)", word)) and glued[1] in _KNOWN:
+    if (glued := re.fullmatch(r"(.{2,}?)(id|num|number|no|nr)", word)) and glued[1] in _KNOWN:
         return [*glued.groups()]
     if word.startswith("id") and len(word) > 4 and not _STARTS_WITH_ID.match(word):
         return [word[2:], "id"]
