@@ -30,8 +30,9 @@ def alike_within_keys(keys, rows, share, is_even=True):
 @pytest.mark.parametrize(
     ("keys", "rows", "share", "is_suspect"),
     [
-        (99, 30, 0.25, True),
-        (99, 30, 0.15, False),
+        (29, 100, 0.3, True),
+        (29, 100, 0.15, False),
+        (30, 100, 0.15, True),
         (300, 10, 0.15, True),
         (300, 30, 0.06, False),
         # The likeness is five deviations beyond chance in the first, and two in the second.
