@@ -117,16 +117,17 @@ def _gap(honest: Array, leaky: Array, units: Array) -> tuple[float, float, float
         return centre, stretch * np.linalg.norm((means - centre) * weights) * np.sqrt(n / (n - 1))
 
     whole, mixed = (np.bincount(units, errors) / sizes for errors in (honest, leaky))
-    above = reach(whole - mixed, sizes)[1]
+    gaps = whole - mixed
+    above = reach(gaps, sizes)[1]
     # One outlying unit stretches that across zero. Three other lower ends resist it: that of the
     # winsorised mean, which can only be smaller; that by the jackknife of the errors' ratio; and
     # that of each unit's gain in proportion to its errors.
-    capped = np.minimum(whole - mixed, np.quantile(whole - mixed, _WINSORISED))
+    capped = np.minimum(gaps, np.quantile(gaps, _WINSORISED))
     without = [np.maximum(e.sum() - np.bincount(units, e), 1e-12) for e in (honest, leaky)]
     ratios = np.log(without[0] / without[1])
     by_ratio = leaky.mean() * np.expm1(ratios.mean() - stretch * ratios.std() * np.sqrt(n - 1))
     lows = [gap - above, np.subtract(*reach(capped, sizes)), by_ratio]
-    gain = np.subtract(*reach((whole - mixed) / np.maximum(whole + mixed, 1e-12), np.sqrt(sizes)))
+    gain = np.subtract(*reach(gaps / np.maximum(whole + mixed, 1e-12), np.sqrt(sizes)))
     lows += [leaky.mean() * 2 * gain / max(1 - gain, 1e-12)] if gain > 0 else []
     below = max(0, gap - max(lows))
     return gap, gap - math.hypot(below, _BETWEEN_MODELS), gap + math.hypot(above, _BETWEEN_MODELS)

@@ -170,10 +170,8 @@ class UnitIdFinder:
         is_sampled = is_named and names_a_sampling_unit(key.name)
         is_declared = is_sampled or names_an_id(key.name)
         is_no_count = is_declared or (is_named and self._is_no_count(key))
-        # A name such as `v3` leaves open whether a few equal groups are blocks or treatments.
-        may_be_blocks = is_placeholder(key.name) or (hint is None and self._fixes_a_column(key))
-        may_be_few = is_stem(key) or (may_be_blocks and is_even(key))
-        if key.codes.size < (LEAST_PANEL if is_panel or is_no_count or may_be_few else LEAST_KEYS):
+        may_be_few = is_panel or is_no_count or is_stem(key)
+        if key.codes.size < LEAST_KEYS and not (may_be_few or self._may_be_blocks(key, hint)):
             return None
         is_whole = key.kind == "whole" and (not names_a_code(key.name) or is_a_counter(key))
         if is_whole and is_measurement(key, is_named or is_panel) and not self._fixes_a_zigzag(key):
@@ -237,6 +235,12 @@ class UnitIdFinder:
             return True
         is_spread = key.kind == "text" or bool(key.counts.max() <= 3 * key.counts.min())
         return is_spread and key.codes.size >= 2 * _LEAST_BLOCKS and not names_an_area(key.name)
+
+    def _may_be_blocks(self, key: Variable, hint: Hint | None) -> bool:
+        """A name such as `v3` leaves open whether a few equal groups are blocks or treatments."""
+        if not is_even(key):
+            return False
+        return is_placeholder(key.name) or (hint is None and self._fixes_a_column(key))
 
     def _fixes_a_column(self, key: Variable) -> bool:
         """Whether large groups each have one value of some coarser column."""

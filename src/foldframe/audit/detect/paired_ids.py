@@ -55,10 +55,12 @@ def _may_be_twin(variable: Variable) -> bool:
 
 def _are_twins(one: Variable, other: Variable) -> bool:
     """Pupils and their classes are numbered from the same start, but one rises with the other."""
+    if _stem(one) != _stem(other):
+        return False
     coarse, fine = sorted((one, other), key=lambda variable: variable.codes.size)
     steps = np.diff(coarse.codes.codes[np.argsort(fine.codes.codes, kind="stable")])
     is_nested = 2 * coarse.codes.size <= fine.codes.size and (steps >= 0).all()
-    return _stem(one) == _stem(other) and not is_nested
+    return not is_nested
 
 
 def _stem(variable: Variable) -> str:

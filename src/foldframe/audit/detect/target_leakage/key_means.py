@@ -61,10 +61,10 @@ def _left_over(column: Variable, key: Variable, y: Array, rows: Array) -> float:
     y = y - y.mean()
     n, sums = sizes[used], np.bincount(codes, y)[used]
     x = np.bincount(codes, column.numbers[rows])[used] / n
-    noise = (y @ y - sums**2 @ (1 / n)) / (len(y) - len(n))
+    within = np.bincount(codes, y * y)[used] - sums**2 / n
+    noise = within.sum() / (len(y) - len(n))
     # The fit has four terms, so it would match as many keys whatever the column.
-    mixed = np.count_nonzero(np.bincount(codes, y * y)[used] - sums**2 / n > 1e-9 * y.var())
-    if mixed < _LEAST_MIXED or not x.std() > 0:
+    if np.count_nonzero(within > 1e-9 * y.var()) < _LEAST_MIXED or not x.std() > 0:
         return 1.0
     x, weights = (x - x.mean()) / x.std(), n**-0.5
 
