@@ -38,12 +38,17 @@ def blocks(length: int, size: int = _BLOCK) -> Iterator[slice]:
     return (slice(start, min(start + size, length)) for start in range(0, length, size))
 
 
-def in_threads[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def from_threads[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """For work in NumPy, Polars or scikit-learn, which let go of the interpreter."""
     if len(items := list(items)) < 2:
-        return list(map(work, items))
+        yield from map(work, items)
+        return
     with ThreadPoolExecutor(min(_MOST_THREADS, os.process_cpu_count() or 1)) as pool:
-        return list(pool.map(work, items))
+        yield from pool.map(work, items)
+
+
+def in_threads[T, R](work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+    return list(from_threads(work, items))
 
 
 def joint_hash(columns: Iterable[Array]) -> Array:

@@ -11,7 +11,7 @@ def searching(request, monkeypatch):
     for space in (points.Scatter, vectors.Vectors):
         monkeypatch.setattr(space, "_tile", (37, 53))
     monkeypatch.setattr(sets, "_TILE", 32)
-    monkeypatch.setattr(members, "SET_BITS", 3)
+    monkeypatch.setattr(members, "_MOST_SET_BITS", 3)
     monkeypatch.setattr(points, "_QUERIES_AT_ONCE", 5)
     monkeypatch.setattr(vectors, "_SAMPLED", 40)
     if request.param == "with few pairs kept":

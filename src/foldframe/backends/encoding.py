@@ -13,6 +13,7 @@ from foldframe.arrays import Array, Coded, blocks, code_type, in_threads, rank, 
 # The units in which dates and times are stored.
 NANOSECONDS = {"d": 86_400 * 10**9, "s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _MANY_ROWS = 50_000
+_MANY_BYTES = 1 << 21
 _FEW_LABELS = 3
 
 
@@ -158,7 +159,9 @@ def _encode_labels(series: pl.Series) -> Encoded | None:
 
 
 def _encode_text(series: pl.Series) -> Encoded:
-    if len(series) > _MANY_ROWS and (found := _encode_labels(series) or _encode_digests(series)):
+    # Categories would hold a copy of each distinct text.
+    is_large = len(series) > _MANY_ROWS or series.estimated_size() > _MANY_BYTES
+    if is_large and (found := _encode_labels(series) or _encode_digests(series)):
         return found
     # Private categories give dense codes, and leave the process-wide ones alone.
     coded = series.cast(pl.Categorical(pl.Categories.random()))

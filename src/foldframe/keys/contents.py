@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, Coded, blocks, count, representatives
-from foldframe.backends.encoding import Encoded, as_whole_numbers, encode, without_nan
+from foldframe.backends.encoding import Encoded, as_whole_numbers, encode, taken, without_nan
 from foldframe.backends.lists import Lists
 from foldframe.errors import FoldframeError, LimitError, brief, from_table
 from foldframe.keys.groups import rank_keys
@@ -45,7 +45,7 @@ def read_texts(encoded: Encoded, name: str, n: int, threshold: Fraction, kind: t
     for part in spans(others.str.len_bytes().to_numpy()):
         is_letter[_code_points(others[part])] = True
     members = ngram_members(
-        lambda part: _code_points(texts[part]), sizes, n, np.flatnonzero(is_letter)
+        lambda some: _code_points(taken(texts, some)), sizes, n, np.flatnonzero(is_letter)
     )
     items = ranks[encoded.codes] - 1
     return items >= 0, Coded(items[items >= 0], len(texts)), kind(members, threshold)

@@ -28,6 +28,8 @@ def plain_words(texts: pl.Series) -> pl.Series:
     texts = plain_text(texts).fill_null("")
     parts = spans(texts.str.len_bytes().to_numpy(), _BYTES_AT_ONCE)
     words = pl.concat([texts.clear(), *in_threads(lambda part: _words(texts[part]), parts)])
+    # Rows gathered from several chunks would be copied.
+    words = words.rechunk()
     if len(wordless := (words == "").arg_true()):
         # Text without a word would be near all other such text, so it stands for itself.
         words = words.scatter(wordless, _folded(texts.gather(wordless)).str.strip_chars())
@@ -49,6 +51,7 @@ def _with_ascii_settled(texts: pl.Series) -> pl.Series:
     """A table of bytes is ten times as fast as a pattern that matches after every word."""
     joined = _BETWEEN.join(texts.cast(pl.Binary).to_list()).translate(_BYTES, _CONTROLS)
     letters = np.frombuffer(joined, np.uint8)
-    is_letter = letters != ord(" ")
-    settled = letters[is_letter | np.roll(is_letter, 1)].tobytes().split(_BETWEEN)
-    return pl.Series(texts.name, settled, pl.Binary).cast(pl.String).str.strip_chars(" ")
+    is_kept = letters != ord(" ")
+    is_kept[1:] |= is_kept[:-1] & (letters[:-1] != ord(_BETWEEN))
+    settled = letters[is_kept].tobytes().removesuffix(b" ").replace(b" " + _BETWEEN, _BETWEEN)
+    return pl.Series(texts.name, settled.split(_BETWEEN), pl.Binary).cast(pl.String)

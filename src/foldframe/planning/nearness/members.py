@@ -1,111 +1,176 @@
-"""Builds the matrix of sets × tokens, a block at a time so that the work stays in cache."""
+"""The tokens of sets, read a block at a time and only when needed.
 
-from collections.abc import Callable, Sequence
-from itertools import batched, pairwise
-from typing import Any, NamedTuple
+A text's n-grams take several times its memory, and a search needs all of them for few texts.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import pairwise
+from threading import Lock
+from typing import Any
 
 import numpy as np
 lazy from scipy.sparse import csr_array
 
-from foldframe.arrays import Array, in_threads, rank, run_starts
+from foldframe.arrays import Array, from_threads, in_threads, ranges, rank, run_starts
 
-# A block has at most so many sets, so that a set's number in it takes these bits.
-SET_BITS = 12
-_TOKENS_AT_ONCE = 1 << 17
-_MERGED_AT_ONCE = 16
+# A block is sorted as one array of 64-bit numbers: a set, a level of frequency and a token in each.
+_MOST_SET_BITS, _LEVEL_BITS, _MOST_TOKEN_BITS = 12, 5, 51
+_TOKENS_AT_ONCE, _COMPARED_AT_ONCE = 1 << 17, 1 << 18
+_BUCKET_BITS = 16, 24
+# One set in so many is counted, to learn which tokens are rare; and more in a small table.
+_COUNTED_EVERY = 8
+_GOLDEN = 0x9E3779B97F4A7C15
 
 
-def spans(lengths: Array, most: int = _TOKENS_AT_ONCE) -> list[slice]:
+def spans(lengths: Array, most: int = _TOKENS_AT_ONCE, most_sets: int = 1 << 12) -> list[slice]:
     """Runs of sets with about so many tokens together."""
     is_first = run_starts((np.cumsum(lengths) - lengths) // most)
-    is_first[:: 1 << SET_BITS] = True
+    is_first[::most_sets] = True
     edges = [*np.flatnonzero(is_first).tolist(), len(lengths)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
-class _Block(NamedTuple):
-    """Its distinct tokens in order, how many of its sets have each, and those sets in turn."""
+def set_matrix(tokens: Array, sizes: Array, width: int, dtype: type = bool) -> Any:
+    """Sets × tokens, from each set's tokens in turn."""
+    ends = np.cumulative_sum(sizes, dtype=np.int32, include_initial=True)
+    return csr_array((np.ones(len(tokens), dtype), tokens, ends), (len(sizes), width))
 
-    tokens: Array
-    counts: Array
-    owners: Array
 
-    @classmethod
-    def of(cls, tokens: Array, lengths: Array) -> _Block:
-        # Sorting a token and its set as one number is several times faster than by two keys.
-        entries = np.left_shift(tokens, SET_BITS, dtype=np.int64)
-        entries |= np.arange(len(lengths), dtype=np.int16).repeat(lengths)
+def shared_tokens(matrix: Any, left: Array, right: Array) -> Array:
+    shared: Array = np.diff(matrix[left].multiply(matrix[right]).indptr).astype(np.int64)
+    return shared
+
+
+class Members:
+    """`tokens_of` gives the `lengths` tokens of some sets in turn, under `size`. They may repeat.
+
+    Tokens are hashed into buckets, and renumbered one to one so that those of rare buckets come
+    first. A *place* is the start of such a number: it tells the bucket, and keeps the order.
+    """
+
+    def __init__(self, tokens_of: Callable[[Array], Array], lengths: Array, size: int) -> None:
+        self._tokens_of, self.lengths = tokens_of, lengths
+        self._reading_left = total = int(lengths.sum())
+        self._bits = max(32, (size - 1).bit_length())
+        self._bucket_bits = int(np.clip(total.bit_length() - 6, *_BUCKET_BITS))
+        self.buckets = 1 << self._bucket_bits
+        self._levels = self._counted(min(_COUNTED_EVERY, 1 + total // (4 * _TOKENS_AT_ONCE)))
+        self.sizes = np.empty(len(lengths), np.int64)
+
+    def _spans(self, sets: Array) -> list[slice]:
+        set_bits = min(_MOST_SET_BITS, 64 - _LEVEL_BITS - self._bits)
+        return spans(self.lengths[sets], most_sets=1 << set_bits)
+
+    def _hashed(self, sets: Array) -> tuple[Array, Array]:
+        """An odd multiplier maps numbers one to one, and mixes their top bits best."""
+        spare = 64 - self._bits
+        hashes = self._tokens_of(sets).astype(np.int64, copy=False).view(np.uint64)
+        hashes *= np.uint64((_GOLDEN >> spare | 1) << spare)
+        hashes >>= spare
+        return hashes, (hashes >> self._bits - self._bucket_bits).view(np.int64)
+
+    def _counted(self, step: int) -> Array:
+        """Each bucket's frequency on a log scale, or 0 if unseen. A poor guess only costs time."""
+        sets, counts = np.arange(0, len(self.lengths), step), np.zeros(self.buckets, np.int32)
+        lock = Lock()
+
+        def count(part: slice) -> None:
+            buckets = self._hashed(sets[part])[1]
+            with lock:
+                np.add.at(counts, buckets, np.int32(1))
+
+        in_threads(count, self._spans(sets))
+        levels = np.log1p(counts, dtype=np.float32)
+        levels *= ((1 << _LEVEL_BITS) - 1.5) / levels.max()
+        return np.ceil(levels, out=levels).astype(np.uint8)
+
+    @property
+    def is_seen(self) -> Array:
+        return self._levels > 0
+
+    def _read(self, sets: Array) -> tuple[Array, Array]:
+        """A block's distinct tokens in order, and how many each set has."""
+        entries, buckets = self._hashed(sets)
+        firsts = np.arange(len(sets), dtype=np.uint32) << _LEVEL_BITS
+        heads = firsts.repeat(self.lengths[sets]) | self._levels.take(buckets)
+        entries |= np.left_shift(heads, self._bits, out=buckets.view(np.uint64), dtype=np.uint64)
         entries.sort()
         entries = entries.compress(run_starts(entries))
-        owners = entries.astype(np.int16) & (1 << SET_BITS) - 1
-        entries >>= SET_BITS
-        starts = np.flatnonzero(run_starts(entries))
-        return cls(entries[starts], np.diff(starts, append=len(entries)).astype(np.int16), owners)
+        starts = np.searchsorted(entries, firsts.astype(np.uint64) << self._bits)
+        entries &= (1 << self._bits + _LEVEL_BITS) - 1
+        return entries.view(np.int64), np.diff(starts, append=len(entries))
+
+    def places(self, tokens: Array) -> Array:
+        places: Array = (tokens >> self._bits - self._bucket_bits).astype(np.int32)
+        return places
+
+    def scan[R](self, work: Callable[[Array, Array], R]) -> Iterator[tuple[slice, R]]:
+        """Each block, and the `work` on its places and sizes. This comes first, to set `sizes`."""
+        sets = np.arange(len(self.lengths))
+
+        def on_block(part: slice) -> tuple[slice, R]:
+            tokens, self.sizes[part] = self._read(sets[part])
+            return part, work(self.places(tokens), self.sizes[part])
+
+        return from_threads(on_block, self._spans(sets))
+
+    def _matrix(self, sets: Array) -> Any:
+        sizes = self.sizes[sets]
+        ends = np.cumulative_sum(sizes, include_initial=True)
+        tokens = np.empty(ends[-1], np.int64)
+        for part in self._spans(sets):
+            tokens[ends[part.start] : ends[part.stop]] = self._read(sets[part])[0]
+        return set_matrix(tokens, sizes, 1 << self._bits + _LEVEL_BITS)
+
+    @cached_property
+    def _whole(self) -> Any:
+        return self._matrix(np.arange(len(self.lengths)))
+
+    def matrix_with(self, sets: Array) -> tuple[Any, Array]:
+        """A matrix that has these sets, and their rows in it.
+
+        Once reading sets again has cost as much as reading them all, they are all kept.
+        """
+        if self._reading_left > 0:
+            distinct, rows = np.unique(sets, return_inverse=True)
+            self._reading_left -= int(self.lengths[distinct].sum())
+            if self._reading_left > 0:
+                return self._matrix(distinct), rows
+        return self._whole, sets
+
+    def shared(self, left: Array, right: Array) -> Array:
+        """How many tokens each pair of sets has in common."""
+        counts = np.empty(len(left), np.int64)
+        for part in spans(self.sizes[left] + self.sizes[right], _COMPARED_AT_ONCE, 1 << 20):
+            matrix, rows = self.matrix_with(np.concatenate((left[part], right[part])))
+            counts[part] = shared_tokens(matrix, *np.split(rows, 2))
+        return counts
 
 
-def _merged(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:
-    """From tokens in order with their counts, all the distinct tokens and their totals."""
-    tokens, counts = map(np.concatenate, zip(*parts, strict=True))
-    # A stable sort merges runs that are in order already.
-    order = np.argsort(tokens, kind="stable")
-    tokens = tokens.take(order)
-    ends = np.flatnonzero(np.roll(run_starts(tokens), -1))
-    totals = np.cumsum(counts.take(order), dtype=np.int32).take(ends)
-    return tokens.take(ends), np.diff(totals, prepend=np.int32(0))
-
-
-def _vocabulary(blocks: Sequence[_Block]) -> tuple[Array, Array]:
-    """All the distinct tokens in order, and how many sets have each."""
-    parts = [(block.tokens, block.counts) for block in blocks]
-    while len(parts) > 1:
-        parts = in_threads(_merged, batched(parts, _MERGED_AT_ONCE, strict=False))
-    return parts[0]
-
-
-def members_of(tokens_in: Callable[[slice], Array], lengths: Array) -> Any:
-    """Each set's tokens, the rarest first. No set is empty.
-
-    `tokens_in` gives those of some sets in turn, which may repeat. They are under 2⁵¹.
-    """
-    # Larger blocks repeat fewer tokens, but a small table needs enough of them for the threads.
-    parts = spans(lengths, _TOKENS_AT_ONCE * (1 + int(lengths.sum() > 32 * _TOKENS_AT_ONCE)))
-    blocks = in_threads(lambda part: _Block.of(tokens_in(part), lengths[part]), parts)
-    tokens, counts = _vocabulary(blocks)
-    rarity = np.empty(len(tokens), np.int32)
-    rarity[np.argsort(counts, kind="stable")] = np.arange(len(tokens))
-    starts = np.cumsum([0, *(len(block.owners) for block in blocks)])
-    indices, sizes = np.empty(starts[-1], np.int32), np.zeros(len(lengths) + 1, np.int32)
-    waiting, bits = dict(enumerate(blocks)), len(tokens).bit_length()
-    blocks.clear()
-
-    def place(number: int) -> None:
-        block, part = waiting.pop(number), parts[number]
-        kind = np.int32 if (part.stop - part.start) << bits < 2**31 else np.int64
-        entries: Array = block.owners.astype(kind) << bits
-        entries |= rarity[np.searchsorted(tokens, block.tokens)].repeat(block.counts)
-        entries.sort()
-        firsts = np.arange(part.stop - part.start + 1, dtype=kind) << bits
-        sizes[1:][part] = np.diff(np.searchsorted(entries, firsts))
-        indices[starts[number] : starts[number + 1]] = entries & (1 << bits) - 1
-
-    in_threads(place, range(len(parts)))
-    ends = np.cumsum(sizes, dtype=np.int32)
-    return csr_array((np.ones(len(indices), bool), indices, ends), (len(lengths), len(tokens)))
+def listed_members(tokens: Array, lengths: Array) -> Members:
+    """From each set's tokens in turn."""
+    starts = np.cumsum(lengths) - lengths
+    return Members(
+        lambda sets: tokens.take(ranges(starts[sets], lengths[sets])),
+        lengths,
+        int(tokens.max()) + 1,
+    )
 
 
 def ngram_members(
-    letters_in: Callable[[slice], Array], lengths: Array, n: int, alphabet: Array
-) -> Any:
+    letters_of: Callable[[Array], Array], lengths: Array, n: int, alphabet: Array
+) -> Members:
     """For texts of at least `n` letters, as code points. The sorted `alphabet` has all ASCII."""
     numbers = np.zeros(int(alphabet[-1]) + 1, np.int32)
     numbers[alphabet] = np.arange(len(alphabet))
-    most = 2 ** (63 - SET_BITS)
+    most = 1 << _MOST_TOKEN_BITS
 
-    def grams_in(part: slice) -> Array:
-        letters = np.concatenate((letters_in(part), np.zeros(n - 1, np.uint32)), dtype=np.int64)
+    def grams_of(texts: Array) -> Array:
+        letters = np.concatenate((letters_of(texts), np.zeros(n - 1, np.uint32)), dtype=np.int64)
         others = np.flatnonzero(letters > 127)
         letters[others] = numbers[letters[others]]
-        ends = np.cumsum(lengths[part])
+        ends = np.cumsum(lengths[texts])
         grams, size = letters[: ends[-1]].copy(), len(alphabet)
         for offset in range(1, n):
             if size * len(alphabet) > most:
@@ -119,12 +184,6 @@ def ngram_members(
         return grams
 
     if len(alphabet) ** n <= most:
-        return members_of(grams_in, lengths)
+        return Members(grams_of, lengths, len(alphabet) ** n)
     # N-grams that no number can spell must be ranked, and so be read all at once.
-    return listed_members(grams_in(slice(0, len(lengths))), lengths)
-
-
-def listed_members(tokens: Array, lengths: Array) -> Any:
-    """From each set's tokens in turn."""
-    ends = np.append([0], np.cumsum(lengths))
-    return members_of(lambda part: tokens[ends[part.start] : ends[part.stop]], lengths)
+    return listed_members(grams_of(np.arange(len(lengths))), lengths)

@@ -82,6 +82,10 @@ class PairSpace(Space):
         space = proxy(self)
         return PairList(self.size, pairs, lambda own: space._measure(own))
 
+    def _cuts(self, items: Array) -> Array:
+        """Places at which a tile must start."""
+        return np.zeros(1, np.intp)
+
     @property
     def _order(self) -> Array:
         return np.arange(self.size)
@@ -171,7 +175,8 @@ class PairSpace(Space):
 
         A tile whose items all have one label, in sorted `labels`, is passed over.
         """
-        (height, width), edges = self._tile, np.array([0, len(items)])
+        height, width = self._tile
+        edges = np.append(self._cuts(items), len(items))
         if labels is not None:
             # A label with many items gets tiles of its own.
             ends = np.append(np.flatnonzero(run_starts(labels)), len(items))

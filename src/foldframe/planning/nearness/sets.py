@@ -6,18 +6,24 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
-lazy from scipy.sparse import csr_array
 
-from foldframe.arrays import Array, Coded, blocks, gather, in_threads, ranges
-from foldframe.planning.nearness.members import listed_members, spans
+from foldframe.arrays import Array, Coded, blocks, compact, gather, ranges
+from foldframe.planning.nearness.members import (
+    Members,
+    listed_members,
+    set_matrix,
+    shared_tokens,
+    spans,
+)
 from foldframe.planning.nearness.search import PairSpace
 from foldframe.planning.nearness.space import Space, by_digest
 from foldframe.planning.randomness import Stream
 
-# A prefix is long enough that a near pair shares this many of its tokens.
-_SHARED = 3
+# A prefix is long enough that a near pair shares this many of its tokens, and one in so many more.
+_SHARED, _SHARED_ONE_IN = 3, 32
 _STEPS_SPARSE, _STEPS_DENSE, _SAMPLED = 6, 0.02, 2_048
 _MOST_DENSE_TOKENS = 16_384
+_PREFIXES_AT_ONCE = 1 << 17
 _TILE, _BANDS, _CELLS = 1_024, 5, 1 << 22
 # A signature has about two bits for each token of a usual set, in at most so many words.
 _MOST_WORDS = 32
@@ -31,26 +37,33 @@ def _share_of(share: Fraction, sizes: Array) -> Array:
 
 def _prefix_lengths(sizes: Array, shared: Array) -> Array:
     """0 for a set that is too small to share so many."""
-    lengths: Array = np.where(shared <= sizes, np.minimum(sizes, sizes - shared + _SHARED), 0)
+    needed = sizes - shared + _SHARED + sizes // _SHARED_ONE_IN
+    lengths: Array = np.where(shared <= sizes, np.minimum(sizes, needed), 0)
     return lengths
 
 
 class Sets(PairSpace):
-    """`members` is sets × tokens, the rarest token first. The measure is Jaccard's.
+    """The measure is Jaccard's.
 
     Two sets that share most of their tokens must share some of their rarest, so only those
     prefixes are multiplied (prefix filtering). Bit signatures then rule out most of what is left.
+    Both go by the tokens' buckets, which can only overcount what is shared.
     """
 
-    def __init__(self, members: Any, threshold: Fraction) -> None:
+    def __init__(self, members: Members, threshold: Fraction) -> None:
         self._members, self._threshold = members, threshold
-        self._sizes = sizes = np.diff(members.indptr).astype(np.int64)
-        self.size, tokens = members.shape
-        self._width = 2 * members.nnz / max(1, self.size)
+        self.size = len(members.lengths)
+        self._words = min(
+            _MOST_WORDS, 1 << (int(np.quantile(members.lengths, 0.75)) // 32).bit_length()
+        )
+        self._places, self._signatures = self._sketches()
+        sizes = members.sizes
+        self._sizes, self._width = sizes, 2 * float(sizes.mean())
         # The lengths of each set's prefix as the smaller of a pair, and as the larger.
         self._short = _prefix_lengths(sizes, self._least_shared(sizes, sizes))
         self._long = _prefix_lengths(sizes, self._least_shared_by_larger(sizes))
-        terms = self._terms()
+        self._starts = np.cumsum(self._long) - self._long
+        terms, tokens = self._terms(), np.count_nonzero(members.is_seen)
         sparse = _STEPS_SPARSE * terms
         dense = (1 + _STEPS_DENSE * tokens) * self.size**2 / 2
         self._is_dense = dense < sparse and tokens <= _MOST_DENSE_TOKENS
@@ -62,7 +75,6 @@ class Sets(PairSpace):
         # Each tile has a cost of its own, so it is cut only where its product could be large.
         height = self.size if terms < 2 * _CELLS else max(_TILE, _CELLS // band)
         self._tile = (_TILE, 2 * _TILE) if self._is_dense else (height, band)
-        self._signatures = np.zeros((0, 0), np.uint64) if self._is_dense else self._signed()
 
     def _least_shared(self, smaller: Array, larger: Array) -> Array:
         """The tokens that a near pair of these sizes shares."""
@@ -84,50 +96,75 @@ class Sets(PairSpace):
         passes: Array = shared >= (columns * share).astype(np.float32)
         return passes
 
-    def _first_tokens(self, sets: Array, lengths: Array) -> Array:
-        members = self._members
-        tokens: Array = members.indices.take(ranges(members.indptr[:-1][sets], lengths))
-        return tokens
+    def _sketch(self, places: Array, sizes: Array) -> tuple[Array, Array]:
+        """Some sets' long prefixes, and their signatures.
+
+        A bit that one set has and another lacks stands for a token that they do not share.
+        """
+        width = 64 * self._words
+        bits = np.zeros(len(sizes) * width, bool)
+        bits[np.arange(0, len(bits), width).repeat(sizes) + (places & width - 1)] = True
+        long = _prefix_lengths(sizes, self._least_shared_by_larger(sizes))
+        prefixes = places.take(ranges(np.cumsum(sizes) - sizes, long))
+        return prefixes, np.packbits(bits).view(np.uint64).reshape(-1, self._words)
+
+    def _sketches(self) -> tuple[Array, Array]:
+        lengths, end = self._members.lengths, 0
+        # Repeats make a set smaller than its length, and pages that are never written cost nothing.
+        room = _prefix_lengths(lengths, self._least_shared_by_larger(lengths)).sum()
+        places, signatures = np.empty(room, np.int32), np.empty((self.size, self._words), np.uint64)
+        for part, (prefixes, signed) in self._members.scan(self._sketch):
+            places[end : end + len(prefixes)], signatures[part] = prefixes, signed
+            end += len(prefixes)
+        return places[:end], signatures
+
+    def _first_buckets(self, sets: Array, lengths: Array) -> Array:
+        buckets: Array = self._places.take(ranges(self._starts[sets], lengths))
+        buckets &= self._members.buckets - 1
+        return buckets
 
     def _prefixes(self, sets: Array, lengths: Array) -> Any:
-        tokens = self._first_tokens(sets, lengths)
-        ends = np.cumulative_sum(lengths, dtype=np.int32, include_initial=True)
-        shape = len(sets), self._members.shape[1]
-        return csr_array((np.ones(len(tokens), np.int32), tokens, ends), shape)
+        buckets = self._first_buckets(sets, lengths)
+        return set_matrix(buckets, lengths, self._members.buckets, np.int32)
 
     def _terms(self) -> float:
         """About how many terms the product of all the prefixes has, judging by some sets."""
         step = 1 + self.size // _SAMPLED
-        sets, (short, long) = np.arange(0, self.size, step), np.zeros((2, self._members.shape[1]))
-        for part in spans(self._long[sets], max(1 << 17, len(long))):
-            for counts, own in ((short, self._short), (long, self._long)):
-                tokens = self._first_tokens(sets[part], own[sets[part]])
-                counts += np.bincount(tokens, minlength=len(counts))
+        sets, counts = np.arange(0, self.size, step), np.zeros(self._members.buckets, np.int32)
+        parts = [sets[part] for part in spans(self._long[sets])]
+        for some in parts:
+            np.add.at(counts, self._first_buckets(some, self._long[some]), np.int32(1))
+        met = sum(counts.take(self._first_buckets(some, self._short[some])).sum() for some in parts)
         # A set meets itself on each token, however few were sampled.
-        return float((long @ short - short.sum()) * step + short.sum()) * step / 2
+        own = self._short[sets].sum()
+        return float((met - own) * step + own) * step / 2
 
-    def _signed(self) -> Array:
-        """A bit that one set has and another lacks stands for a token that they do not share."""
-        members, sizes = self._members, self._sizes
-        words = min(_MOST_WORDS, 1 << (int(np.quantile(sizes, 0.75)) // 32).bit_length())
+    @cached_property
+    def _dense_columns(self) -> Array:
+        """A bucket that was not seen shares the column of one that was."""
+        return np.cumsum(self._members.is_seen, dtype=np.int32).clip(1) - 1
 
-        def sign(part: slice) -> Array:
-            tokens = members.indices[members.indptr[part.start] : members.indptr[part.stop]]
-            bits = np.zeros((part.stop - part.start) * words * 64, bool)
-            bits[
-                np.arange(0, len(bits), words * 64).repeat(sizes[part]) + (tokens & words * 64 - 1)
-            ] = True
-            return np.packbits(bits).view(np.uint64).reshape(-1, words)
-
-        return np.concatenate(in_threads(sign, spans(sizes)))
+    def _dense(self, sets: Array) -> Array:
+        members, column_of = self._members, self._dense_columns
+        matrix, rows = members.matrix_with(sets)
+        columns = column_of.take(members.places(matrix[rows].indices) & members.buckets - 1)
+        counts: Array = set_matrix(
+            columns, self._sizes[sets], int(column_of[-1]) + 1, np.float32
+        ).toarray()
+        return counts
 
     @cached_property
     def _order(self) -> Array:
         return np.argsort(self._sizes, kind="stable")
 
+    def _cuts(self, items: Array) -> Array:
+        """The largest sets would otherwise fill one tile with much of all the prefixes."""
+        most = max(_PREFIXES_AT_ONCE, len(self._places) // 16)
+        return np.array([part.start for part in spans(self._long[items], most, self.size)])
+
     def _prepare(self, columns: Array) -> tuple[Array, Any]:
         if self._is_dense:
-            return columns, self._members[columns].toarray().astype(np.float32).T
+            return columns, self._dense(columns).T
 
         def by_token(lengths: Array) -> Any:
             return self._prefixes(columns, lengths[columns]).T.tocsr()
@@ -142,7 +179,7 @@ class Sets(PairSpace):
         if not lengths.any():
             return rows[:0], rows[:0]
         if self._is_dense:
-            shared = self._members[rows].toarray().astype(np.float32) @ transposed
+            shared = self._dense(rows) @ transposed
             passes = self._passes_densely(shared, own, sizes[columns])
             return np.divmod(np.flatnonzero(passes), len(columns))
         short, long = transposed
@@ -169,15 +206,16 @@ class Sets(PairSpace):
 
         `counted` tokens are among the first `short` of one, and in the other's long prefix.
         """
-        members, a, b = self._members, self._sizes[small], self._sizes[large]
+        a, b = self._sizes[small], self._sizes[large]
         long, least = self._long[large], self._least_shared(a, b)
-        ends = members.indptr[small] + short - 1, members.indptr[large] + long - 1
+        places, starts = self._places, self._starts
+        lead = places[starts[small] + short - 1] - places[starts[large] + long - 1]
         # Up to the end of the prefix that ends first, every shared token has been counted.
-        rest = np.where(members.indices[ends[0]] <= members.indices[ends[1]], a - short, b - long)
+        rest = np.maximum((lead <= 0) * (a - short), (lead >= 0) * (b - long))
         is_possible = (a <= b) & (small != large) & (np.minimum(counted + rest, a) >= least)
-        places = np.flatnonzero(is_possible)
-        kept = [places[:0]]
-        for some in (places[block] for block in blocks(len(places), 4_096)):
+        possible = np.flatnonzero(is_possible)
+        kept = [possible[:0]]
+        for some in (possible[block] for block in blocks(len(possible), 4_096)):
             one, other = (self._signatures.take(own[some], axis=0) for own in (small, large))
             differ = one ^ other
             only_small, only_large = (
@@ -188,7 +226,7 @@ class Sets(PairSpace):
         return np.concatenate(kept)
 
     def _distances(self, left: Array, right: Array) -> Array:
-        shared, a, b = _shared(self._members, left, right), self._sizes[left], self._sizes[right]
+        shared, a, b = self._members.shared(left, right), self._sizes[left], self._sizes[right]
         a, b = np.minimum(a, b), np.maximum(a, b)
         is_near = shared >= self._least_shared(a, b)
         distances: Array = np.where(is_near, 1 - shared / self._whole(a, b, shared), np.inf)
@@ -213,20 +251,20 @@ class Contained(Sets):
         return passes
 
 
-def _shared(members: Any, left: Array, right: Array) -> Array:
-    shared: Array = np.diff(members[left].multiply(members[right]).indptr).astype(np.int64)
-    return shared
-
-
 def set_space(
     tokens: Array, lengths: Array, threshold: Fraction, kind: type[Sets]
 ) -> tuple[Coded, Space]:
     """Each set's item, and the space of the distinct ones."""
-    members = listed_members(tokens, lengths)
-    marks = Stream(0, "tokens").raw(members.shape[1])
-    digests = np.add.reduceat(gather(marks, members.indices), members.indptr[:-1])
-    sizes = np.diff(members.indptr)
+    used = compact(Coded(tokens, int(tokens.max()) + 1))
+    matrix = set_matrix(used.codes.astype(np.int32), lengths, used.size)
+    matrix.sum_duplicates()
+    # Seeded folds follow the digests, which give the rarest token the first mark.
+    marks = np.empty(used.size, np.uint64)
+    rarest = np.argsort(np.bincount(matrix.indices), kind="stable")
+    marks[rarest] = Stream(0, "tokens").raw(used.size)
+    digests = np.add.reduceat(gather(marks, matrix.indices), matrix.indptr[:-1])
+    sizes = np.diff(matrix.indptr).astype(np.int64)
     items, firsts = by_digest(
-        digests, lambda a, b: _shared(members, a, b) == np.maximum(sizes[a], sizes[b])
+        digests, lambda a, b: shared_tokens(matrix, a, b) == np.maximum(sizes[a], sizes[b])
     )
-    return items, kind(members[firsts], threshold)
+    return items, kind(listed_members(matrix[firsts].indices, sizes[firsts]), threshold)
