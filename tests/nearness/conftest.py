@@ -12,6 +12,12 @@ def searching(request, monkeypatch):
         monkeypatch.setattr(space, "_tile", (37, 53))
     monkeypatch.setattr(sets, "_TILE", 32)
     monkeypatch.setattr(members, "_MOST_SET_BITS", 3)
+    # Most tokens then share a bucket, and few sets are counted.
+    monkeypatch.setattr(members, "_BUCKET_BITS", (5, 5))
+    monkeypatch.setattr(members, "_TOKENS_AT_ONCE", 16)
+    monkeypatch.setattr(members, "_COMPARED_AT_ONCE", 4_000)
+    monkeypatch.setattr(sets, "_PREFIXES_AT_ONCE", 500)
+    monkeypatch.setattr(sets, "_SHORT_SET", 0)
     monkeypatch.setattr(points, "_QUERIES_AT_ONCE", 5)
     monkeypatch.setattr(vectors, "_SAMPLED", 40)
     if request.param == "with few pairs kept":

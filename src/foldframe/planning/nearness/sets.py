@@ -19,8 +19,10 @@ from foldframe.planning.nearness.search import PairSpace
 from foldframe.planning.nearness.space import Space, by_digest
 from foldframe.planning.randomness import Stream
 
-# A prefix is long enough that a near pair shares this many of its tokens, and one in so many more.
-_SHARED, _SHARED_ONE_IN = 3, 32
+# A prefix is long enough that a near pair shares this many of its tokens.
+_SHARED = 3
+# Signatures tell less of a long set, so there it shares one in so many more.
+_SHORT_SET, _SHARED_ONE_IN = 128, 32
 _STEPS_SPARSE, _STEPS_DENSE, _SAMPLED = 6, 0.02, 2_048
 _MOST_DENSE_TOKENS = 16_384
 _PREFIXES_AT_ONCE = 1 << 17
@@ -37,7 +39,7 @@ def _share_of(share: Fraction, sizes: Array) -> Array:
 
 def _prefix_lengths(sizes: Array, shared: Array) -> Array:
     """0 for a set that is too small to share so many."""
-    needed = sizes - shared + _SHARED + sizes // _SHARED_ONE_IN
+    needed = sizes - shared + _SHARED + (sizes - _SHORT_SET).clip(0) // _SHARED_ONE_IN
     lengths: Array = np.where(shared <= sizes, np.minimum(sizes, needed), 0)
     return lengths
 
