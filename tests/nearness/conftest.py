@@ -12,6 +12,7 @@ def searching(request, monkeypatch):
         monkeypatch.setattr(space, "_tile", (37, 53))
     monkeypatch.setattr(sets, "_TILE", 32)
     monkeypatch.setattr(members, "_MOST_SET_BITS", 3)
+    monkeypatch.setattr(members, "_ALWAYS_KEPT", 0)
     # Most tokens then share a bucket, and few sets are counted.
     monkeypatch.setattr(members, "_BUCKET_BITS", (5, 5))
     monkeypatch.setattr(members, "_TOKENS_AT_ONCE", 16)

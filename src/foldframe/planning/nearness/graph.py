@@ -93,8 +93,9 @@ def _ends(links: Any) -> tuple[Array, Array]:
 
 
 def _links(size: int, own: Array, other: Array, weights: Array) -> Any:
-    apart = own != other
-    return csr_array((weights[apart].astype(np.int64), (own[apart], other[apart])), (size, size))
+    apart = np.flatnonzero(own != other)
+    ends = [end.take(apart).astype(np.int32, copy=False) for end in (own, other)]
+    return csr_array((weights.take(apart).astype(np.int64, copy=False), ends), (size, size))
 
 
 def best_links(own: Array, worth: Array, size: int) -> Array:

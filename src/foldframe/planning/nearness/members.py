@@ -17,6 +17,8 @@ from foldframe.arrays import Array, from_threads, in_threads, ranges, rank, run_
 # A block is sorted as one array of 64-bit numbers: a set, a level of frequency and a token in each.
 _MOST_SET_BITS, _LEVEL_BITS, _MOST_TOKEN_BITS = 12, 5, 51
 _TOKENS_AT_ONCE, _COMPARED_AT_ONCE = 1 << 17, 1 << 18
+# So few tokens take little memory, and are never read twice.
+_ALWAYS_KEPT = 1 << 20
 _BUCKET_BITS = 16, 24
 # One set in so many is counted, to learn which tokens are rare; and more in a small table.
 _COUNTED_EVERY = 8
@@ -51,7 +53,9 @@ class Members:
 
     def __init__(self, tokens_of: Callable[[Array], Array], lengths: Array, size: int) -> None:
         self._tokens_of, self.lengths = tokens_of, lengths
-        self._reading_left = total = int(lengths.sum())
+        total = int(lengths.sum())
+        self._reading_left = total if total > _ALWAYS_KEPT else 0
+        self._scanned: dict[int, Array] = {}
         self._bits = max(32, (size - 1).bit_length())
         self._bucket_bits = int(np.clip(total.bit_length() - 6, *_BUCKET_BITS))
         self.buckets = 1 << self._bucket_bits
@@ -111,6 +115,8 @@ class Members:
 
         def on_block(part: slice) -> tuple[slice, R]:
             tokens, self.sizes[part] = self._read(sets[part])
+            if not self._reading_left:
+                self._scanned[part.start] = tokens
             return part, work(self.places(tokens), self.sizes[part])
 
         return from_threads(on_block, self._spans(sets))
@@ -120,7 +126,8 @@ class Members:
         ends = np.cumulative_sum(sizes, include_initial=True)
         tokens = np.empty(ends[-1], np.int64)
         for part in self._spans(sets):
-            tokens[ends[part.start] : ends[part.stop]] = self._read(sets[part])[0]
+            block = self._scanned.pop(part.start) if self._scanned else self._read(sets[part])[0]
+            tokens[ends[part.start] : ends[part.stop]] = block
         return set_matrix(tokens, sizes, 1 << self._bits + _LEVEL_BITS)
 
     @cached_property

@@ -26,7 +26,7 @@ class Vectors(PairSpace):
     That bound is one short matrix product. The machine decides only what is then verified.
     """
 
-    _tile = (512, 2_048)
+    _tile = (1_024, 1_024)
 
     def __init__(self, vectors: Array, threshold: float) -> None:
         self._vectors, self._threshold = vectors, threshold - _ROUNDING
@@ -91,8 +91,8 @@ class Vectors(PairSpace):
         products = np.vecdot(self._vectors.take(left, axis=0), self._vectors.take(right, axis=0))
         excess = products / (self._norms[left] * self._norms[right]) - self._threshold
         is_near: Array = excess > 0
-        unsure = np.flatnonzero(np.abs(excess) <= (self._width + 8) * _EPSILON)
-        is_near[unsure] = self._distances(left[unsure], right[unsure]) < np.inf
+        if len(unsure := np.flatnonzero(np.abs(excess) <= (self._width + 8) * _EPSILON)):
+            is_near[unsure] = self._distances(left[unsure], right[unsure]) < np.inf
         return is_near
 
     def _distances(self, left: Array, right: Array) -> Array:
