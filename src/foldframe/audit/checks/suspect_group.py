@@ -16,6 +16,7 @@ from foldframe.audit.checks.shared.key_examples import key_examples
 from foldframe.audit.checks.shared.leak_impact import Measured, of_key, of_units
 from foldframe.audit.checks.shared.wording import Touched, in_splits, other
 from foldframe.audit.detect.ids import UnitId, sources_of
+from foldframe.audit.detect.key_shapes import LEAST_KEYS
 from foldframe.audit.finding import Finding, Fix, Impact, Need
 from foldframe.audit.profile.names import hint_of
 from foldframe.audit.request import Request
@@ -27,7 +28,7 @@ from foldframe.keys.key import Key, columns_of, either, parse_series
 NAME = "suspect_group"
 _LEAST_ROWS, _LEAST_ALONE = 20, 5
 # A broad category is a unit after all if keeping it apart costs a model this much, beyond chance.
-_CLEAR_IMPACT, _IMPACT_BY_DESIGN = 0.1, 0.05
+_CLEAR_IMPACT, _SOME_IMPACT = 0.1, 0.05
 _MOST_WEIGHED = 2
 
 
@@ -129,20 +130,34 @@ def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
     )
 
 
-def _is_category(each: _Candidate, impact: Measured) -> bool:
+def _is_category(request: Request, each: _Candidate, impact: Measured) -> bool:
     if each.unit is None or not each.unit.is_broad:
         return False
-    if not isinstance(impact, Impact):
+    if each.unit.is_doubtful or not isinstance(impact, Impact):
         return True
     # An experiment seldom has groups enough for an interval to clear zero, so a likeness will do.
     if each.unit.is_designed:
-        return impact.gap <= _IMPACT_BY_DESIGN or not (each.unit.alike or impact.low > 0)
+        return impact.gap <= _SOME_IMPACT or not (each.unit.alike or impact.low > 0)
     # A name that says category takes more to overrule.
-    least = _CLEAR_IMPACT / 2 if hint_of(each.unit.key.name) == "category" else 0
-    return impact.low <= least or impact.gap <= _CLEAR_IMPACT
+    if hint_of(each.unit.key.name) == "category":
+        return impact.low <= _CLEAR_IMPACT / 2 or impact.gap <= _CLEAR_IMPACT
+    if _is_best_guess(request, each.unit):
+        return impact.gap <= _SOME_IMPACT
+    return impact.low <= 0 or impact.gap <= _CLEAR_IMPACT
+
+
+def _is_best_guess(request: Request, unit: UnitId) -> bool:
+    """A dozen uneven groups give a wide interval, but their likeness is no chance.
+
+    Beside a plain unit, such a column is mostly one of that unit's steps or states.
+    """
+    is_alike = bool(unit.traits) or request.target in dict(unit.alike)
+    return is_alike and unit.key.codes.size >= LEAST_KEYS and request.detected.ids[0].is_broad
 
 
 def _doubt(each: _Candidate) -> str:
+    if each.unit and each.unit.is_doubtful:
+        return "has too few keys to tell a unit from a category"
     if each.unit and each.unit.is_designed:
         return "may be a treatment rather than a unit"
     return "looks like a category, not a unit"
@@ -166,7 +181,7 @@ def _unsplit(request: Request, each: _Candidate) -> Finding:
     counts = each.unit.key.counts if each.unit else None
     touched = 1 if counts is None else counts @ (1 - 0.2 ** (counts - 1.0)) / counts.sum()
     impact = _impact(request, each, float(touched))
-    if _is_category(each, impact):
+    if _is_category(request, each, impact):
         return _note(each, None, f"{each.subject!r} {_doubt(each)}.")
     return Finding(
         NAME,
@@ -198,7 +213,7 @@ def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Cr
         return _note(each, assignment.name, lead)
     touched = Touched.of(worst.column, worst.shared_rows_by_part)
     impact = _impact(request, each, touched.share)
-    if _is_category(each, impact):
+    if _is_category(request, each, impact):
         lead = f"{each.subject!r} is on two sides, but {_doubt(each)}."
         note = _note(each, assignment.name, lead)
         return note.with_impact(impact if isinstance(impact, Impact) else None)

@@ -9,6 +9,7 @@ import numpy as np
 from foldframe.arrays import Array, Coded, count, gather, lowest, pair, tally
 from foldframe.audit.detect.designs import design_of, is_balanced
 from foldframe.audit.detect.key_shapes import (
+    LEAST_BLOCKS,
     LEAST_KEYS,
     LEAST_PANEL,
     MANY_KEYS,
@@ -42,7 +43,6 @@ from foldframe.keys.key import Key
 from foldframe.planning.intraclass_correlation import GroupMeans, less_means
 from foldframe.planning.randomness import Stream
 
-_LEAST_BLOCKS = 4
 # A column is alike within a key if this share of it goes with the key, by this many deviations.
 _LEAST_SHARE, _LEAST_Z = 0.2, 4.0
 # Any less is not worth telling, even of a key that is called an ID.
@@ -68,6 +68,8 @@ class UnitId:
     strength: float
     alike: Sequence[tuple[Hashable, float]]
     is_broad: bool = False
+    # It has a few uneven groups and no name to go by, as most categories then do.
+    is_doubtful: bool = False
     other_names: Sequence[Hashable] = ()
     # Its rows are one for each step of another column.
     is_panel: bool = False
@@ -125,7 +127,7 @@ class UnitIdFinder:
         repeated = _repeated(key, self._sample.is_copy)
         # A count of children or of runs has such a name too, but its values are not equally common.
         is_no_count = key.kind == "text" or is_even(key)
-        is_unit = is_no_count and repeated.size >= max(_LEAST_BLOCKS, key.codes.size / 2)
+        is_unit = is_no_count and repeated.size >= max(LEAST_BLOCKS, key.codes.size / 2)
         return UnitId(key, 0, []) if is_unit else None
 
     def _is_the_target(self, key: Variable) -> bool:
@@ -169,9 +171,13 @@ class UnitIdFinder:
         is_panel, steps = design.is_panel, design.steps
         is_sampled = is_named and names_a_sampling_unit(key.name)
         is_declared = is_sampled or names_an_id(key.name)
+        if key.codes.size < LEAST_PANEL and not (is_declared or (is_named and is_panel)):
+            return None
         is_no_count = is_declared or (is_named and self._is_no_count(key))
         may_be_few = is_panel or is_no_count or is_stem(key)
-        if key.codes.size < LEAST_KEYS and not (may_be_few or self._may_be_blocks(key, hint)):
+        is_doubtful = key.codes.size < LEAST_KEYS and not may_be_few
+        is_doubtful = is_doubtful and not self._may_be_blocks(key, hint)
+        if is_doubtful and not (is_placeholder(key.name) and key.codes.size > LEAST_PANEL):
             return None
         is_whole = key.kind == "whole" and (not names_a_code(key.name) or is_a_counter(key))
         if is_whole and is_measurement(key, is_named or is_panel) and not self._fixes_a_zigzag(key):
@@ -195,10 +201,8 @@ class UnitIdFinder:
         if not alike or alike[0][1] < least:
             return None
         evidence = sum(share / (place + 1) for place, (_, share) in enumerate(alike[:5]))
-        evidence += sum(share for name, share in alike if name == self._target)
-        strength = (
-            evidence * np.log(key.codes.size) * (key.known / len(self._sample)) * (1 + is_panel / 2)
-        )
+        evidence += dict(alike).get(self._target, 0)
+        strength = evidence * np.log(key.codes.size) * key.known / len(self._sample)
         is_named = is_declared or (is_named and not is_a_home_country(key))
         is_replicated = is_designed and key.codes.size >= max(LEAST_KEYS, key.counts.max())
         has_form = is_panel or is_replicated or self._has_a_units_form(key, alike)
@@ -206,10 +210,16 @@ class UnitIdFinder:
         traits = [other.name for other in close if is_constant_within(key, other)]
         # A category has few levels, and many rows in each.
         is_fine = bool(traits) and key.codes.size >= max(_VERY_MANY_KEYS, key.known / 4)
-        is_unit = is_named or is_fine or (hint is None and has_form)
-        step = design.step and design.step.name
         return UnitId(
-            key, float(strength), alike, not is_unit, (), is_panel, is_designed, traits, step
+            key,
+            float(strength * (1 + is_panel / 2)),
+            alike,
+            is_broad=not (is_named or is_fine or (hint is None and has_form)),
+            is_doubtful=is_doubtful,
+            is_panel=is_panel,
+            is_designed=is_designed,
+            traits=traits,
+            step=design.step and design.step.name,
         )
 
     def _likeness(
@@ -217,7 +227,7 @@ class UnitIdFinder:
     ) -> Iterable[tuple[Variable, float, float]]:
         """Each column's intraclass correlation within the key, and its deviations beyond chance."""
         repeated, (features, owners) = _repeated(key, self._sample.is_copy), self._features
-        if repeated.size < LEAST_PANEL:
+        if repeated.size < LEAST_BLOCKS:
             return ()
         sizes, found = np.bincount(owners), []
         # Taking the steps out shows a likeness that they hide, but may blur a plain one.
@@ -234,13 +244,15 @@ class UnitIdFinder:
         if is_even(key) or self._fixes_a_column(key):
             return True
         is_spread = key.kind == "text" or bool(key.counts.max() <= 3 * key.counts.min())
-        return is_spread and key.codes.size >= 2 * _LEAST_BLOCKS and not names_an_area(key.name)
+        return is_spread and key.codes.size >= 2 * LEAST_BLOCKS and not names_an_area(key.name)
 
     def _may_be_blocks(self, key: Variable, hint: Hint | None) -> bool:
         """A name such as `v3` leaves open whether a few equal groups are blocks or treatments."""
-        if not is_even(key):
+        if hint is not None or not is_even(key):
             return False
-        return is_placeholder(key.name) or (hint is None and self._fixes_a_column(key))
+        if is_placeholder(key.name) or (key.codes.size >= 2 * LEAST_BLOCKS and is_balanced(key)):
+            return True
+        return self._fixes_a_column(key)
 
     def _fixes_a_column(self, key: Variable) -> bool:
         """Whether large groups each have one value of some coarser column."""
@@ -263,7 +275,13 @@ class UnitIdFinder:
 
     def _has_a_units_form(self, key: Variable, alike: Sequence[tuple[Hashable, float]]) -> bool:
         """Many keys, none of them common, that look like codes or whose rows are much alike."""
-        if key.codes.size < MANY_KEYS or key.counts.max() > 0.1 * key.known:
+        if key.codes.size < MANY_KEYS:
+            return False
+        # A name that all but fixes a quantity is a unit's with a level of its own, not a leak.
+        fixes_the_target = dict(alike).get(self._target, 0) > _NEARLY_ALL and key.kind == "text"
+        if fixes_the_target and self._sample.variables[self._target].is_quantity:
+            return True
+        if key.counts.max() > 0.1 * key.known:
             return False
         if key.codes.size >= _VERY_MANY_KEYS and np.median(key.counts) >= key.counts.max() / 10:
             return key.kind == "text" or bool(np.median(key.counts) > 1)
@@ -276,7 +294,7 @@ class UnitIdFinder:
 
 def _by_balance(key: Variable, hint: Hint | None) -> UnitId | None:
     """Equal groups, too few to show a likeness. A handful with a name are mostly treatments."""
-    least = _LEAST_BLOCKS if is_placeholder(key.name) else LEAST_KEYS
+    least = LEAST_BLOCKS if is_placeholder(key.name) else LEAST_KEYS
     if hint == "category" or key.codes.size < least or would_show_likeness(key):
         return None
     return UnitId(key, 0, [], is_broad=True, is_designed=True) if is_balanced(key) else None
@@ -304,14 +322,20 @@ def _repeated(key: Variable, is_left_out: Array) -> Coded:
     return Coded(gather(np.where(repeats, np.cumsum(repeats) - 1, size), codes), size)
 
 
-def _standing(unit: UnitId) -> tuple[bool, float, int, str]:
-    return unit.is_broad, -round(unit.strength, 6), -unit.key.codes.size, str(unit.key.name)
+def _standing(unit: UnitId) -> tuple[int, float, int, str]:
+    doubt = unit.is_broad + unit.is_doubtful
+    return doubt, -round(unit.strength, 6), -unit.key.codes.size, str(unit.key.name)
 
 
 def merged(ids: Sequence[UnitId]) -> list[UnitId]:
-    """The strongest first, with each key once under whatever names it has."""
+    """The strongest first, with each key once under whatever names it has.
+
+    A doubtful one is kept only as the best guess, where no unit is plain.
+    """
     kept: list[UnitId] = []
     for unit in sorted(ids, key=_standing):
+        if unit.is_doubtful and any(other.is_doubtful or not other.is_broad for other in kept):
+            break
         twins = (i for i, other in enumerate(kept) if is_nearly_same_key(other.key, unit.key))
         twin = next(twins, None)
         if twin is None:

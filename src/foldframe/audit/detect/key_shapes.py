@@ -3,28 +3,32 @@
 import numpy as np
 import polars as pl
 
-from foldframe.arrays import Coded, varies
+from foldframe.arrays import Array, Coded, varies
 from foldframe.audit.detect.designs import pairs_within
 from foldframe.audit.profile.names import Hint, names_an_area, words_of
 from foldframe.audit.profile.variable import Variable
 
 # A key has at least so many values, unless each is seen once at every step of another column.
-LEAST_KEYS, LEAST_PANEL = 12, 5
+LEAST_KEYS, LEAST_PANEL, LEAST_BLOCKS = 12, 5, 4
 _LEAST_REPEATED, _MOST_IN_ONE = 0.1, 0.5
 MANY_KEYS = 30
 # So many pairs of rows that share a key measure their correlation to within 0.1.
 _TELLING_PAIRS = 100
+# The correlation of the sizes of neighbouring groups.
+_SMOOTH = 0.3
 _CODE = r"^\s*(\S*\d\S*|\w+ \d+|\w{1,2}|(?i:[ivx]+))\s*$"
 
 
 def has_groups(key: Variable) -> bool:
-    if key.kind not in ("whole", "text") or key.codes.size < LEAST_PANEL:
+    if key.kind not in ("whole", "text"):
         return False
-    repeated = key.counts[key.counts > 1].sum() * ((key.counts > 1).sum() >= LEAST_PANEL)
-    return bool(
-        repeated >= max(8, _LEAST_REPEATED * key.known)
-        and key.counts.max() <= _MOST_IN_ONE * key.known
-    )
+    repeated = key.counts[key.counts > 1]
+    if len(repeated) < LEAST_BLOCKS or repeated.sum() < max(8, _LEAST_REPEATED * key.known):
+        return False
+    # Among many names, one may have most of the rows, as a guest account does.
+    is_guest = key.kind == "text" and len(repeated) > MANY_KEYS
+    is_guest = is_guest and repeated.sum() - repeated.max() >= _LEAST_REPEATED * key.known
+    return bool(is_guest or repeated.max() <= _MOST_IN_ONE * key.known)
 
 
 def is_even(key: Variable) -> bool:
@@ -51,6 +55,8 @@ def is_numbered(key: Variable) -> bool:
 
 def is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     """Counts and measurements thin out towards their ends. IDs are handed out evenly."""
+    if key.codes.size >= LEAST_KEYS and counts_up(key) and _is_jagged(key.counts):
+        return False
     whole = key.values.drop_nulls().unique().sort()
     distinct = whole.cast(pl.Float64).to_numpy()
     fifths = key.counts_by_fifth
@@ -63,6 +69,13 @@ def is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     is_rounded = key.counts[(whole % 5 == 0).to_numpy()].sum() > 0.4 * key.known
     gaps = [np.median(part) for part in np.array_split(np.diff(distinct), 4)]
     return bool(is_often_zero or is_rounded or distinct[0] < -1 or gaps[-1] > 2.5 * min(gaps))
+
+
+def _is_jagged(counts: Array) -> bool:
+    """A measurement's next value is about as common. The next unit may be of any size."""
+    sizes = np.log(counts)
+    sizes -= sizes.mean()
+    return bool(sizes[1:] @ sizes[:-1] < _SMOOTH * (sizes @ sizes))
 
 
 def has_another_sense(key: Variable, hint: Hint | None) -> bool:

@@ -31,10 +31,13 @@ _UNITS = """
     product name tailnum station farm ward facility hosp fam psu cultivar genotype clone
     colony hive tank cage tray pond lake river transect quadrat ticker permno gvkey cusip isin
     publisher pollster corp corporation airline driver contestant artist album movie film book
+    candidate symbol airport route branch restaurant hotel vehicle vessel ship boat aircraft turbine
+    building dwelling pen flock paddock orchard accession pedigree therapist surgeon nurse dyad
+    examinee offender borrower shopper visitor subscriber
 """
 _AREAS = """
     village community comm district county state country region town municipality province
-    prefecture canton nation fips tract
+    prefecture canton nation fips tract city borough parish commune island
 """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job

@@ -19,6 +19,7 @@ _CORRELATION_ALLOWANCE = 100
 # Less is left over once their ties are counted.
 _NEAR_MISS_ALLOWANCE, _ROWS_FOR_NEAR_MISSES, _MOST_VARIED = 3, 10_000, 4
 _TELLING_PAIRS = 20
+_NEARLY_BLANK, _LEAST_FILLED, _PLAIN_VALUES = 1 / 3, 2, 30
 
 
 def tell_rows_apart(profile: TableProfile, names: Sequence[Hashable]) -> bool:
@@ -101,6 +102,30 @@ def _hashes(profile: TableProfile, names: Sequence[Hashable]) -> Array:
 def _equal_pairs(hashes: Array) -> float:
     repeats = np.unique(hashes, return_counts=True)[1].astype(float)
     return float(repeats @ (repeats - 1))
+
+
+def are_filled_in(
+    profile: TableProfile, names: Sequence[Hashable], aliases: Sequence[str]
+) -> nw.Expr | None:
+    """The rows with a good part of a usual row's values, or any that could tell who it is.
+
+    None where no row could be so blank.
+    """
+    profile.fetch(names)
+    heads = [profile[name].head for name in names]
+    least = _NEARLY_BLANK * sum(head.count() / max(1, len(head)) for head in heads)
+    always = sum(not any(side.has_nulls() for side in profile[name].sides) for name in names)
+    if least < _LEAST_FILLED or always >= least:
+        return None
+    weights = (
+        len(names) if profile[name].is_fingerprint or head.n_unique() > _PLAIN_VALUES else 1
+        for name, head in zip(names, heads, strict=True)
+    )
+    filled = (
+        (~nw.col(alias).is_null()).cast(nw.Int32) * weight
+        for alias, weight in zip(aliases, weights, strict=True)
+    )
+    return nw.sum_horizontal(filled) >= float(least)
 
 
 def highest_chances(profile: TableProfile, names: Sequence[Hashable]) -> Iterator[float]:

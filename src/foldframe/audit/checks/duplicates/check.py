@@ -36,6 +36,8 @@ def run(request: Request) -> Outcome:
         if comparison and comparison.crossings:
             findings.append(_leak(comparer, comparison, comparison.crossings))
             guilty.append(comparison)
+        elif copies.blank and not hidden:
+            findings.append(_blank(copies.blank))
         elif copies.coarse and not hidden:
             findings.append(_coarse(*copies.coarse))
         elif comparison and not hidden:
@@ -135,6 +137,20 @@ def _coarse(comparison: Comparison, share: float) -> Finding:
         summary=f"{rows} have an equal on another side, as chance gives on such columns.",
         compared=list(map(str, comparison.equality.names)),
         fixes=[Fix(Words(lead, Argument("duplicates"), " or ", Argument("group"), "."))],
+    )
+
+
+def _blank(comparison: Comparison) -> Finding:
+    assert comparison.crossings is not None
+    rows = counted(comparison.crossings.worst.shared_rows, "nearly blank row")
+    return Finding(
+        NAME,
+        "note",
+        f"{rows} have an equal on another side, {comparison.basis}. They hold too little to be "
+        "told apart, and no fuller row has one.",
+        comparison.assignment.name,
+        summary=f"{rows} have an equal on another side, but no fuller row has.",
+        compared=list(map(str, comparison.equality.names)),
     )
 
 

@@ -1,12 +1,15 @@
 """Compares whole rows across a split, on the columns that cannot hide a copy."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import narwhals as nw
 
 from foldframe.assignments.catalog import Assignment, columns_in
 from foldframe.assignments.crossing import Crossing, Crossings
 from foldframe.audit.checks.duplicates.chance import (
+    are_filled_in,
     highest_chances,
     share_by_chance,
     tell_rows_apart,
@@ -34,10 +37,13 @@ class Comparison:
     assignment: Assignment
     equality: RowEquality
     left_out: Mapping[Hashable, str]
+    # Which rows are compared, if not all.
+    among: nw.Expr | None = None
 
     @cached_property
     def query(self) -> Query | None:
-        return self.equality.query(self.assignment.columns, self.equality.source)
+        query = self.equality.query(self.assignment.columns, self.equality.source)
+        return query if query is None or self.among is None else query.filter(self.among)
 
     @cached_property
     def crossings(self) -> Crossings | None:
@@ -67,6 +73,14 @@ class Comparison:
         chances = highest_chances(self.equality.profile, self.equality.names)
         return share_by_chance(self.crossings.worst, chances)
 
+    def are_nearly_blank(self) -> bool:
+        """Whether rows cross, but only ones with few and plain values, as abandoned forms have."""
+        if not self.crossings:
+            return False
+        equality = self.equality
+        filled = are_filled_in(equality.profile, equality.names, equality.aliases)
+        return filled is not None and not replace(self, among=filled).crossings
+
     @property
     def basis(self) -> str:
         """The end of a sentence that says what was compared."""
@@ -84,6 +98,8 @@ class Copies:
 
     decisive: Comparison | None
     coarse: tuple[Comparison, float] | None = None
+    # One in which only nearly blank rows cross.
+    blank: Comparison | None = None
 
 
 @dataclass(frozen=True)
@@ -116,7 +132,9 @@ class Comparer:
             return Copies(self.on(names, {}))
         found = self._compare([name for name in names if name != self.label])
         if found.decisive and self._are_coincidences(found.decisive):
-            return self._compare(names)
+            found = self._compare(names)
+        if found.decisive and found.decisive.are_nearly_blank():
+            return Copies(None, blank=found.decisive)
         return found
 
     def conflicting_rows(self, comparison: Comparison) -> int:
