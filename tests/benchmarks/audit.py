@@ -9,7 +9,7 @@ from tests.benchmarks import ordinary_tables
 from tests.benchmarks.audit_impact import as_grouped, true_gaps
 from tests.benchmarks.audit_tables import TRIALS, disguised, entries, loaded
 
-TITLES = ("The tables that were tuned on", "The first trial", "The second trial")
+TITLES = ("The tables that were tuned on", "The first trial", "The second trial", "The third trial")
 
 
 def count(tally, name, **misses):
@@ -44,6 +44,11 @@ def ordinary(trial, tally):
             not_quiet=[(f.check, f.subject) for f in unwanted],
             broken_rule=broken_rules(frame, report, target),
         )
+        table, renamed = disguised(loaded(name))
+        units = {renamed.get(column) for column in wanted}
+        suspects = table.cv.holdout().cv.audit(target=renamed[target]).suspects
+        keys = [f for f in suspects if f.check == "suspect_group" and not set(f.compared) <= units]
+        count(tally, name, renamed_false_unit=[f.subject for f in keys])
 
 
 def names_it(finding, frame, unit):
@@ -78,7 +83,7 @@ def units(trial, tally):
             count(tally, name, harmful_renamed_unit_missed=not any(f.is_suspect for f in own))
 
 
-def run(trials=(0, 1, 2), parts=(ordinary, units)):
+def run(trials=(0, 1, 2, 3), parts=(ordinary, units)):
     for trial in trials:
         print(f"\n{TITLES[trial]}:\n")
         tally = Counter()

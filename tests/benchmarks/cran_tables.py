@@ -40,7 +40,7 @@ robumeta/hedgesdat study effectsize; robumeta/hierdat studyid effectsize
 robumeta/oswald2013 Study R; rockchalk/cheating cdnr cheating; Zelig/coalition2 country duration
 Zelig/macro country unem; Zelig/seatshare country leftseat
 """
-GROUPED_UNTUNED = """
+GROUPED_FIRST = """
 asbio/alfalfa.split.plot block yield; asbio/asthma PATIENT FEV11H
 asbio/exercise.repeated ID strength; asbio/savage Species BMR; asbio/world.emissions country co2
 bacondecomp/divorce st suicide; bacondecomp/math_reform state incearn_ln
@@ -93,7 +93,7 @@ spData/baltimore PRICE X+Y; TH.data/bodyfat DEXfat; TH.data/GlaucomaM Class; TH.
 TH.data/wpbc status; vcdExtra/AirCrash Fatalities date Year; Zelig/immigration ipip
 Zelig/mexico vote88; Zelig/sanction coop; Zelig/turnout vote; Zelig/voteincome vote
 """
-ORDINARY_UNTUNED = """
+ORDINARY_FIRST = """
 bayesm/customerSat q1; caret/dhfr Y; caret/GermanCredit Class; caret/scat Species Year
 catdata/addiction ill; catdata/children child; catdata/dust bronch; catdata/foodstamp y
 catdata/knee R4; doBy/cad1 CAD; doBy/carcassall LeanMeat; doBy/fev FEV; doBy/personality distant
@@ -116,7 +116,7 @@ rstanarm/roaches y; sm/aircraft Speed Yr; sm/worm Infection; VGAM/marital.nz mst
 WRS2/Pygmalion Posttest
 """
 # Chosen and labelled once the misses in the untuned halves had been mended.
-GROUPED_LATER = """
+GROUPED_SECOND = """
 aqp/sp1 id prop; aqp/sp2 id prop; aqp/sp6 id clay; dlnm/nested riskset case
 fivethirtyeight/august_senate_polls state dem_result
 fivethirtyeight/classic_rock_song_list artist playcount; fivethirtyeight/congress_age bioguide age
@@ -138,7 +138,7 @@ sirt/data.si01 idgroup item1; smatr/leafmeas spp lma; TAM/data.cqc03 pid crit1
 TAM/data.cqc04 pid spe; TAM/data.ctest1 idclass A01T1; TAM/data.ex14 pid crit1
 tsibble/tourism Region Trips; unmarked/masspcru RouteNumStopNum Pcru
 """
-ORDINARY_LATER = """
+ORDINARY_SECOND = """
 CDM/data.Students act1; cosinor/vitamind Y; dlnm/drug out; finalfit/colon_s status
 fivethirtyeight/bechdel intgross year intgross_2013 domgross
 fivethirtyeight/candy_rankings winpercent; fivethirtyeight/college_all_ages median
@@ -156,8 +156,45 @@ sirt/data.lsem02 gcw; sirt/data.lsem03 p1; sirt/data.read A1; survminer/myeloma 
 TAM/data.geiser mrt1; twang/AOD suf12; twang/lindner cardbill; unmarked/issj elevation x+y
 vcd/Arthritis Improved; vcd/Hitters Errors
 """
-GROUPED = (GROUPED_TUNED, GROUPED_UNTUNED, GROUPED_LATER)
-ORDINARY = (ORDINARY_TUNED, ORDINARY_UNTUNED, ORDINARY_LATER)
+GROUPED_THIRD = """
+BradleyTerry2/football home result; BradleyTerry2/icehockey visitor v_goals
+coarseDataTools/fluA.inc.per author SL; collapse/GGDC10S Country AGR; collapse/wlddev country LIFEEX
+DescTools/d.pizza driver delivery_min; didimputation/df_het unit dep_var; eco/forgnlit30c state Y
+eiPack/senc county dem; epicalc/DHF99 village containers; epicalc/IudFollowup id f22
+epicalc/VC1to6 matset case; etm/sir.cont id time; ggalluvial/vaccinations subject response
+kmi/icu.pneu id stop; netmeta/Linde2016 id lnOR; OpenMx/example2 IDNum Y
+pammtools/daily CombinedID caloriesPercentage; pammtools/patient CombinedicuID PatientDied
+pammtools/staph id event; psychTools/big5.100.adjectives study V1; psychTools/sai study calm
+psychTools/tai study pleasant; pwt/pwt5.6 country i; pwt9/pwt9.1 country hc
+sjstats/nhanes_sample SDMVSTRA total; smcfcs/ex_ncc setno case
+soilDB/metadata DomainID ChoiceObsolete; soilDB/us_ss_timeline ssa year
+strucchange/scPublications journal year; surveillance/fooepidata id event
+systemfit/GrunfeldGreene firm invest; VIM/colic hospitalID outcome
+"""
+ORDINARY_THIRD = """
+arules/AdultUCI income copies; brglm2/endometrial HG; ca/wg93 A; cutpointr/suicide suicide
+DALEX/apartments m2.price district; DALEX/covid_spring Death
+DALEX/dragons life_length year_of_discovery; DALEX/fifa overall nationality value_eur
+DALEX/happiness_train score; DALEX/HR status; DescTools/d.diamonds price wholesaler index
+DescTools/d.whisky smoky latitude longitude region postcode; eco/census Y W1 W2 X
+effectsize/hardlyworking salary; epicalc/BP sbp; epicalc/Compaq status hospital
+epicalc/Ectopic outc id; epicalc/Hakimi dead; epicalc/HW93 epg intense
+epicalc/Oswego ill onsetdate onsettime; epicalc/Planning WT; epicalc/VCT A1
+epitools/wnv death county date.onset date.tested; estimatr/alo_star_men GPA_year1; etm/fourD status
+FactoMineR/geomorphology Drift; FactoMineR/hobbies TV; FactoMineR/tea Tea; gam/kyphosis Kyphosis
+gclus/body Weight; gstat/meuse.all zinc x y; gstat/oxford PH1 XCOORD YCOORD PROFILE
+Guerry/Guerry Crime_pers Region; haplo.stats/hla.demo resp resp.cat; insight/fish count xb
+ivreg/SchoolingReturns wage; locfit/chemdiab cc ga fpg; locfit/kangaroo spec; locfit/livmet z
+mixtools/Waterdata age; MNP/japan LDP; OpenMx/nhanesDemo DMDEDUC2 SDMVSTRA strata
+pammtools/tumor status; party/readingSkills score; prediction/margex outcome; psy/ehd e1
+psychTools/bfi age; psychTools/eminence reputation; psychTools/epi.bfi bdi
+psychTools/globalWarm govact; psychTools/holzinger.swineford t01_visperc school
+psychTools/salary salary; psychTools/spi health; Publish/traceR dead; sn/barolo price reseller
+sn/wines wine; systemfit/ppine hg; vegan/mite Brachy; VIM/chorizonDL As As_INAA XCOO YCOO
+VIM/collisions number.of.persons.injured date latitude longitude number.of.motorist.injured
+"""
+GROUPED = (GROUPED_TUNED, GROUPED_FIRST, GROUPED_SECOND, GROUPED_THIRD)
+ORDINARY = (ORDINARY_TUNED, ORDINARY_FIRST, ORDINARY_SECOND, ORDINARY_THIRD)
 
 
 def from_r(package, table):
