@@ -19,7 +19,7 @@ MODELS = {
 
 def as_matrix(table):
     numbers = table.apply(lambda c: c if c.dtype.kind in "iufb" else pd.factorize(c, sort=True)[0])
-    return numbers.to_numpy(float)
+    return numbers.replace([np.inf, -np.inf], np.nan).to_numpy(float)
 
 
 def as_grouped(name, unit, target):
