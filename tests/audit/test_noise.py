@@ -3,6 +3,7 @@
 import datetime as dt
 
 import numpy as np
+import polars as pl
 import pytest
 
 from tests.audit.clinic import clinic
@@ -361,3 +362,34 @@ def test_no_recommendation_holds_out_most_rows_of_a_class_or_of_all(make, early,
     report = frame.cv.audit(target=target)
     assert suspected(report) == ["year"]
     assert not broken_rules(frame, report, target)
+
+
+def survey(rows=400):
+    """Its last 40 forms were given up after the first answer."""
+    rng = np.random.default_rng(0)
+    data = {f"q{n}": rng.integers(1, 6, rows).tolist() for n in range(20)}
+    data["email"] = [f"someone {n}" for n in range(rows)]
+    for name in list(data)[1:]:
+        data[name][-40:] = [None] * 40
+    return data | {"set": ["train", "test"] * (rows // 2)}
+
+
+@pytest.mark.parametrize("lazily", [False, True])
+@pytest.mark.parametrize(
+    ("change", "status"), [(None, "note"), ("a copy", "fail"), ("a name", "fail")]
+)
+def test_nearly_blank_rows_are_no_copies(make, lazily, change, status):
+    data = survey()
+    if change == "a copy":
+        for name in list(data)[:-1]:
+            data[name][1] = data[name][0]
+    if change == "a name":
+        data["q0"][-2:], data["email"][-2:] = [1, 1], ["someone else"] * 2
+    frame = pl.LazyFrame(data) if lazily else make(data)
+    found = finding(frame.cv.audit(), "duplicates")
+    assert (found.status, "nearly blank" in found.message) == (status, status == "note")
+
+
+def test_nearly_blank_rows_fail_on_columns_that_were_listed(make):
+    data = survey()
+    assert not make(data).cv.check(duplicates=list(data)[:-1]).ok

@@ -18,7 +18,7 @@ from foldframe.audit.checks.shared.wording import Touched, in_splits, other
 from foldframe.audit.detect.ids import UnitId, sources_of
 from foldframe.audit.detect.key_shapes import LEAST_KEYS
 from foldframe.audit.finding import Finding, Fix, Impact, Need
-from foldframe.audit.profile.names import hint_of
+from foldframe.audit.profile.names import hint_of, names_a_thing
 from foldframe.audit.request import Request
 from foldframe.audit.words import Argument, Words
 from foldframe.backends.computed import Extraction
@@ -133,13 +133,14 @@ def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
 def _is_category(request: Request, each: _Candidate, impact: Measured) -> bool:
     if each.unit is None or not each.unit.is_broad:
         return False
-    if each.unit.is_doubtful or not isinstance(impact, Impact):
+    name = each.unit.key.name
+    if (each.unit.is_doubtful and not names_a_thing(name)) or not isinstance(impact, Impact):
         return True
     # An experiment seldom has groups enough for an interval to clear zero, so a likeness will do.
     if each.unit.is_designed:
         return impact.gap <= _SOME_IMPACT or not (each.unit.alike or impact.low > 0)
     # A name that says category takes more to overrule.
-    if hint_of(each.unit.key.name) == "category":
+    if hint_of(name) == "category":
         return impact.low <= _CLEAR_IMPACT / 2 or impact.gap <= _CLEAR_IMPACT
     if _is_best_guess(request, each.unit):
         return impact.gap <= _SOME_IMPACT
@@ -152,7 +153,8 @@ def _is_best_guess(request: Request, unit: UnitId) -> bool:
     Beside a plain unit, such a column is mostly one of that unit's steps or states.
     """
     is_alike = bool(unit.traits) or request.target in dict(unit.alike)
-    return is_alike and unit.key.codes.size >= LEAST_KEYS and request.detected.ids[0].is_broad
+    is_likely = unit.is_doubtful or unit.key.codes.size >= LEAST_KEYS
+    return is_alike and is_likely and request.detected.ids[0].is_broad
 
 
 def _doubt(each: _Candidate) -> str:

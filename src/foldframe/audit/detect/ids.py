@@ -17,11 +17,11 @@ from foldframe.audit.detect.key_shapes import (
     has_another_sense,
     has_groups,
     is_a_counter,
-    is_a_home_country,
     is_constant_within,
     is_even,
     is_measurement,
     is_numbered,
+    may_name_a_kind,
     would_show_likeness,
 )
 from foldframe.audit.detect.path_keys import is_run_of_frames, is_stem
@@ -32,6 +32,7 @@ from foldframe.audit.profile.names import (
     is_placeholder,
     names_a_code,
     names_a_sampling_unit,
+    names_a_thing,
     names_an_area,
     names_an_id,
     words_of,
@@ -52,7 +53,7 @@ _LEAST_Z_IF_EXPECTED = 2.0
 # Without a name to go by, a unit has very many keys, or many that a column goes closely with.
 _VERY_MANY_KEYS, _CLOSE_SHARE = 100, 0.5
 _SHUFFLES, _LEAST_CHANCE = 2_000, 0.02
-_NEARLY_ALL = 0.95
+_MOSTLY, _NEARLY_ALL = 0.75, 0.95
 # A formula of a measurement rises and falls less often.
 _LEAST_TURNS = 6
 
@@ -68,7 +69,7 @@ class UnitId:
     strength: float
     alike: Sequence[tuple[Hashable, float]]
     is_broad: bool = False
-    # It has a few uneven groups and no name to go by, as most categories then do.
+    # It has a few uneven groups, as most categories do.
     is_doubtful: bool = False
     other_names: Sequence[Hashable] = ()
     # Its rows are one for each step of another column.
@@ -177,7 +178,8 @@ class UnitIdFinder:
         may_be_few = is_panel or is_no_count or is_stem(key)
         is_doubtful = key.codes.size < LEAST_KEYS and not may_be_few
         is_doubtful = is_doubtful and not self._may_be_blocks(key, hint)
-        if is_doubtful and not (is_placeholder(key.name) and key.codes.size > LEAST_PANEL):
+        is_worth_a_guess = names_a_thing(key.name) or is_placeholder(key.name)
+        if is_doubtful and not (is_worth_a_guess and key.codes.size > LEAST_PANEL):
             return None
         is_whole = key.kind == "whole" and (not names_a_code(key.name) or is_a_counter(key))
         if is_whole and is_measurement(key, is_named or is_panel) and not self._fixes_a_zigzag(key):
@@ -203,7 +205,7 @@ class UnitIdFinder:
         evidence = sum(share / (place + 1) for place, (_, share) in enumerate(alike[:5]))
         evidence += dict(alike).get(self._target, 0)
         strength = evidence * np.log(key.codes.size) * key.known / len(self._sample)
-        is_named = is_declared or (is_named and not is_a_home_country(key))
+        is_named = is_declared or (is_named and not is_doubtful and not may_name_a_kind(key))
         is_replicated = is_designed and key.codes.size >= max(LEAST_KEYS, key.counts.max())
         has_form = is_panel or is_replicated or self._has_a_units_form(key, alike)
         close = (self._sample.variables[name] for name, share in alike if share > _NEARLY_ALL)
@@ -248,11 +250,9 @@ class UnitIdFinder:
 
     def _may_be_blocks(self, key: Variable, hint: Hint | None) -> bool:
         """A name such as `v3` leaves open whether a few equal groups are blocks or treatments."""
-        if hint is not None or not is_even(key):
+        if not is_even(key):
             return False
-        if is_placeholder(key.name) or (key.codes.size >= 2 * LEAST_BLOCKS and is_balanced(key)):
-            return True
-        return self._fixes_a_column(key)
+        return is_placeholder(key.name) or (hint is None and self._fixes_a_column(key))
 
     def _fixes_a_column(self, key: Variable) -> bool:
         """Whether large groups each have one value of some coarser column."""
@@ -267,9 +267,11 @@ class UnitIdFinder:
         for other in self._evidence:
             is_coarser = other.codes.size <= key.codes.size and other is not key
             if is_coarser and other.known == len(other.values) and is_constant_within(key, other):
-                steps = np.sign(np.diff(lowest(other.codes.codes, key.with_missing)[:-1]))
-                turns = np.count_nonzero(np.diff(steps[steps != 0]))
-                if turns >= max(_LEAST_TURNS, key.codes.size / 10):
+                steps = np.diff(lowest(other.codes.codes, key.with_missing)[:-1])
+                turns = np.count_nonzero(np.diff(np.sign(steps[steps != 0])))
+                # An age in months fixes the months beyond its years, which count up and restart.
+                is_remainder = other.is_ordered and (steps == 1).mean() > _MOSTLY
+                if turns >= max(_LEAST_TURNS, key.codes.size / 10) and not is_remainder:
                     return True
         return False
 
@@ -283,6 +285,8 @@ class UnitIdFinder:
             return True
         if key.counts.max() > 0.1 * key.known:
             return False
+        if key.kind == "text" and key.codes.size >= max(_VERY_MANY_KEYS, key.known / 4):
+            return True
         if key.codes.size >= _VERY_MANY_KEYS and np.median(key.counts) >= key.counts.max() / 10:
             return key.kind == "text" or bool(np.median(key.counts) > 1)
         if key.kind == "text":

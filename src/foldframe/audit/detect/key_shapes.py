@@ -5,7 +5,7 @@ import polars as pl
 
 from foldframe.arrays import Array, Coded, varies
 from foldframe.audit.detect.designs import pairs_within
-from foldframe.audit.profile.names import Hint, names_an_area, words_of
+from foldframe.audit.profile.names import Hint, names_a_thing, names_an_area, words_of
 from foldframe.audit.profile.variable import Variable
 
 # A key has at least so many values, unless each is seen once at every step of another column.
@@ -15,7 +15,7 @@ MANY_KEYS = 30
 # So many pairs of rows that share a key measure their correlation to within 0.1.
 _TELLING_PAIRS = 100
 # The correlation of the sizes of neighbouring groups.
-_SMOOTH = 0.3
+_JAGGED, _SMOOTH = 0.3, 0.7
 _CODE = r"^\s*(\S*\d\S*|\w+ \d+|\w{1,2}|(?i:[ivx]+))\s*$"
 
 
@@ -55,7 +55,8 @@ def is_numbered(key: Variable) -> bool:
 
 def is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     """Counts and measurements thin out towards their ends. IDs are handed out evenly."""
-    if key.codes.size >= LEAST_KEYS and counts_up(key) and _is_jagged(key.counts):
+    smoothness = _smoothness(key.counts)
+    if key.codes.size >= LEAST_KEYS and counts_up(key) and smoothness < _JAGGED:
         return False
     whole = key.values.drop_nulls().unique().sort()
     distinct = whole.cast(pl.Float64).to_numpy()
@@ -64,6 +65,8 @@ def is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
         return not is_likely_a_unit or key.counts.max() > 0.1 * key.known
     if is_likely_a_unit:
         return False
+    if key.codes.size >= MANY_KEYS and smoothness > _SMOOTH:
+        return True
     # Amounts are often zero, or rounded; and their large values lie far apart.
     is_often_zero = distinct[0] == 0 and key.counts[0] > max(0.05 * key.known, key.counts[1:].max())
     is_rounded = key.counts[(whole % 5 == 0).to_numpy()].sum() > 0.4 * key.known
@@ -71,11 +74,11 @@ def is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     return bool(is_often_zero or is_rounded or distinct[0] < -1 or gaps[-1] > 2.5 * min(gaps))
 
 
-def _is_jagged(counts: Array) -> bool:
+def _smoothness(counts: Array) -> float:
     """A measurement's next value is about as common. The next unit may be of any size."""
     sizes = np.log(counts)
     sizes -= sizes.mean()
-    return bool(sizes[1:] @ sizes[:-1] < _SMOOTH * (sizes @ sizes))
+    return float(sizes[1:] @ sizes[:-1] / max(sizes @ sizes, 1e-9))
 
 
 def has_another_sense(key: Variable, hint: Hint | None) -> bool:
@@ -89,9 +92,14 @@ def has_another_sense(key: Variable, hint: Hint | None) -> bool:
     return not key.values.drop_nulls().head(200).str.contains(r"\d").any()
 
 
-def is_a_home_country(key: Variable) -> bool:
-    """Where one area has much of the table, the areas describe the rows and were not sampled."""
-    return names_an_area(key.name) and bool(key.counts.max() > 0.2 * key.known + 1)
+def may_name_a_kind(key: Variable) -> bool:
+    """Whether a key with a unit's name may only describe its rows.
+
+    Areas were not sampled if one has much of the table, and a `DiagID` with a few values is a code.
+    """
+    if names_an_area(key.name):
+        return bool(key.counts.max() > 0.2 * key.known + 1)
+    return key.codes.size < LEAST_KEYS and not names_a_thing(key.name)
 
 
 def would_show_likeness(key: Variable) -> bool:

@@ -118,6 +118,12 @@ def names_part_of_a_date(name: Hashable) -> bool:
     return hint_of(name) == "category" and not _CALENDAR.isdisjoint(words_of(name))
 
 
+def names_a_thing(name: Hashable) -> bool:
+    """A unit, as `driver` and a bare `No` do. `DiagID` has only its ending to say so."""
+    words = set(words_of(name)) - _ID_WORDS
+    return hint_of(name) == "unit" and not (words and words.isdisjoint(_WORDS["unit"]))
+
+
 def names_an_area(name: Hashable) -> bool:
     return not set(_AREAS.split()).isdisjoint(words_of(name))
 

@@ -1,0 +1,83 @@
+"""Units with few keys or very uneven sizes, beside the categories and measurements like them."""
+
+import numpy as np
+import pytest
+
+from tests.audit.reading import noted, suspected
+
+
+def table(key, effect=2.0):
+    """A feature tells the keys apart, and each has a level of its own in the target."""
+    rng, key = np.random.default_rng(0), np.unique(key, return_inverse=True)[1]
+    mark, level = rng.normal(size=(2, key.max() + 1))[:, key]
+    noise = rng.normal(size=(2, len(key)))
+    return {"mark": mark + 0.05 * noise[0], "y": effect * level + noise[1]}
+
+
+def audit(make, **columns):
+    return make(columns).cv.holdout().cv.audit(target="y")
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("driver", "warn"), ("v3", "note"), ("cladding", None), ("DiagID", None)]
+)
+def test_a_few_uneven_groups_go_by_their_name(make, name, status):
+    key = np.repeat([f"k{n}" for n in range(7)], [20, 90, 35, 60, 25, 80, 45])
+    report = audit(make, **{name: key}, **table(key))
+    own = [f.status for f in report.findings if f.subject == name and f.check == "suspect_group"]
+    assert own == [status] * bool(status)
+
+
+def test_a_few_uneven_groups_are_no_guess_beside_a_plain_unit(make):
+    patient = np.arange(355) // 5
+    key = np.repeat([f"k{n}" for n in range(7)], [20, 90, 35, 60, 25, 80, 45])
+    report = audit(make, v3=key, patient=patient, weight=table(patient)["y"], **table(key))
+    assert suspected(report) == ["patient"]
+    assert ("suspect_group", "v3") not in noted(report)
+
+
+@pytest.mark.parametrize(("name", "is_suspect"), [("DiagID", False), ("clinic_id", True)])
+def test_a_few_codes_are_no_ids(make, name, is_suspect):
+    key = np.array([f"k{n % 8}" for n in range(400)])
+    report = audit(make, **{name: key}, age=table(key)["y"], y=np.random.default_rng(1).random(400))
+    assert suspected(report) == [name] * is_suspect
+
+
+@pytest.mark.parametrize(("name", "is_suspect"), [("country", True), ("cladding", False)])
+def test_a_panel_of_four_needs_a_units_name(make, name, is_suspect):
+    key = np.repeat(list("abcd"), 30)
+    report = audit(make, **{name: key}, wave=np.tile(np.arange(30), 4), **table(key))
+    assert suspected(report) == [name] * is_suspect
+
+
+@pytest.mark.parametrize("is_jagged", [True, False])
+def test_numbers_with_jagged_sizes_are_ids_and_smooth_ones_a_count(make, is_jagged):
+    sizes = np.array([90, 3, 30, 2, 9, 3, 14, 2, 3, 12, 2, 7, 3, 10, 2, 6, 2, 8, 2, 4])
+    key = np.arange(1, 21).repeat(sizes if is_jagged else np.sort(sizes)[::-1])
+    assert suspected(audit(make, v1=key, **table(key))) == ["v1"] * is_jagged
+
+
+@pytest.mark.parametrize(("effect", "is_suspect"), [(2, True), (0, False)])
+def test_a_dozen_uneven_groups_are_a_suspect_by_their_impact(make, effect, is_suspect):
+    key = np.repeat([f"k{n}" for n in range(13)], [40, 3, 5, 2, 9, 3, 14, 2, 3, 4, 2, 7, 3])
+    report = audit(make, kennel=key, **table(key, effect))
+    assert suspected(report) == ["kennel"] * is_suspect
+
+
+def test_a_guest_account_does_not_hide_the_customers(make):
+    key = np.repeat(["guest", *(f"c{n}" for n in range(60))], [600, *[6] * 60])
+    assert suspected(audit(make, customer=key, **table(key))) == ["customer"]
+
+
+def test_names_that_fix_a_quantity_are_one_suspect(make):
+    key = np.repeat([f"name {n}" for n in range(40)], [150, *[10] * 39])
+    report = audit(make, runner=key, **table(key, 30))
+    assert [(f.check, f.subject) for f in report.suspects] == [("suspect_group", "runner")]
+
+
+def test_an_age_in_months_is_no_id_for_fixing_the_month(make):
+    rng = np.random.default_rng(0)
+    months = rng.normal(160, 13, 300).astype(int)
+    assert not audit(
+        make, agemo=months, mo=months % 12, yr=months // 12, y=rng.random(300)
+    ).suspects
