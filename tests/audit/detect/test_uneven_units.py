@@ -81,3 +81,16 @@ def test_an_age_in_months_is_no_id_for_fixing_the_month(make):
     assert not audit(
         make, agemo=months, mo=months % 12, yr=months // 12, y=rng.random(300)
     ).suspects
+
+
+def test_bins_of_the_target_are_a_target_leak_and_no_unit(make):
+    y = np.random.default_rng(0).normal(size=800)
+    report = audit(make, band=[f"b{n}" for n in (y // 0.12).astype(int)], y=y)
+    assert [(f.check, f.subject) for f in report.suspects] == [("target_leak", "band")]
+
+
+def test_four_numbered_patients_are_weighed(make):
+    key = np.arange(4).repeat(30)
+    (found,) = audit(make, patient=key, **table(key)).suspects
+    assert found.subject == "patient"
+    assert "alike in" in found.message

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from foldframe.arrays import Array, Coded, count, gather, lowest, pair, tally
+from foldframe.arrays import Array, Coded, count, gather, lowest, pair, run_starts, tally
 from foldframe.audit.detect.designs import design_of, is_balanced
 from foldframe.audit.detect.key_shapes import (
     LEAST_BLOCKS,
@@ -132,14 +132,20 @@ class UnitIdFinder:
         return UnitId(key, 0, []) if is_unit else None
 
     def _is_the_target(self, key: Variable) -> bool:
-        """Under another name or code, or as a finer form of its classes."""
+        """Under another name or code, as a finer form of its classes, or as its many bins."""
         target = self._sample.variables.get(self._target)
         if target is None or key.codes.size > 1.5 * target.codes.size or not target.known:
             return False
         is_known = (target.codes.codes < target.codes.size) & (key.codes.codes < key.codes.size)
         own, labels = (Coded(v.codes.codes[is_known], v.codes.size) for v in (key, target))
         keys = len(np.unique(own.codes))
-        return not target.is_quantity and 0 < len(tally(pair(own, labels))[0]) <= 1.05 * keys
+        if not target.is_quantity:
+            return 0 < len(tally(pair(own, labels))[0]) <= 1.05 * keys
+        # A few units may lie far apart, and each of many may have one value.
+        if keys < MANY_KEYS or target.codes.size < 2 * keys:
+            return False
+        runs = np.count_nonzero(run_starts(own.codes[np.argsort(labels.codes, kind="stable")]))
+        return bool(runs == keys and 2 * keys <= len(own.codes))
 
     def _by_rare_repeats(self, key: Variable) -> UnitId | None:
         """Names that few rows share, by a permutation test of those rows' targets."""

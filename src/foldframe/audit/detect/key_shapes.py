@@ -55,6 +55,9 @@ def is_numbered(key: Variable) -> bool:
 
 def is_measurement(key: Variable, is_likely_a_unit: bool) -> bool:
     """Counts and measurements thin out towards their ends. IDs are handed out evenly."""
+    if key.codes.size < LEAST_PANEL:
+        # Too few values to have a shape.
+        return False
     smoothness = _smoothness(key.counts)
     if key.codes.size >= LEAST_KEYS and counts_up(key) and smoothness < _JAGGED:
         return False
