@@ -28,51 +28,37 @@ def alike_within_keys(keys, rows, share, is_even=True):
 
 
 @pytest.mark.parametrize(
-    ("keys", "rows", "share", "is_suspect"),
+    ("name", "keys", "rows", "share", "is_suspect"),
     [
-        (29, 100, 0.3, True),
-        (29, 100, 0.15, False),
-        (30, 100, 0.15, True),
-        (300, 10, 0.15, True),
-        (300, 30, 0.06, False),
+        ("kennel", 300, 10, 0.15, True),
+        ("kennel", 300, 30, 0.06, False),
+        ("clinic", 300, 30, 0.06, True),
+        ("clinic", 300, 30, 0.01, False),
         # The likeness is five deviations beyond chance in the first, and two in the second.
-        (200, 2, 0.4, True),
-        (100, 2, 0.2, False),
-        (12, 10, 0.9, True),
-        (11, 10, 0.9, False),
+        ("kennel", 200, 2, 0.4, True),
+        ("kennel", 100, 2, 0.2, False),
     ],
 )
-def test_an_id_needs_twelve_keys_a_fifth_of_a_column_and_four_deviations(
-    make, keys, rows, share, is_suspect
+def test_an_id_needs_a_tenth_of_a_column_and_four_deviations(
+    make, name, keys, rows, share, is_suspect
 ):
     data = alike_within_keys(keys, rows, share)
-    frame = make({"kennel": data.pop("k"), **data}).cv.kfold()
-    seen = [f.subject for f in frame.cv.audit().findings if f.status in ("warn", "note")]
-    assert seen == ["kennel"] * is_suspect
+    frame = make({name: data.pop("k"), **data}).cv.kfold()
+    assert suspected(frame, "suspect_group") == [name] * is_suspect
 
 
 @pytest.mark.parametrize(("keys", "is_noted"), [(4, True), (3, False)])
-def test_four_equal_groups_are_enough_where_the_name_says_nothing(make, keys, is_noted):
-    findings = make(alike_within_keys(keys, 30, 0.9)).cv.kfold().cv.audit().findings
-    assert [f.subject for f in findings if f.status in ("warn", "note")] == ["k"] * is_noted
+def test_a_unit_has_four_keys(make, keys, is_noted):
+    data = alike_within_keys(keys, 30, 0.9)
+    findings = make({"site": data.pop("k"), **data}).cv.kfold().cv.audit().findings
+    assert [f.subject for f in findings if f.status in ("warn", "note")] == ["site"] * is_noted
 
 
 @pytest.mark.parametrize(
-    ("keys", "share", "is_suspect"),
-    [(29, 0.9, False), (30, 0.9, True), (60, 0.4, False), (60, 0.6, True), (100, 0.3, True)],
+    ("keys", "share", "is_suspect"), [(6, 0.9, False), (30, 0.9, True), (100, 0.3, True)]
 )
-def test_a_nameless_unit_has_a_hundred_keys_or_thirty_that_are_much_alike(
-    make, keys, share, is_suspect
-):
+def test_a_nameless_unit_has_many_keys(make, keys, share, is_suspect):
     frame = make(alike_within_keys(keys, 16, share, is_even=False)).cv.kfold()
-    assert suspected(frame, "suspect_group") == ["k"] * is_suspect
-
-
-@pytest.mark.parametrize(
-    ("keys", "rows", "is_suspect"), [(12, 10, True), (11, 10, False), (12, 13, False)]
-)
-def test_twelve_equal_groups_are_units_if_they_outnumber_their_rows(make, keys, rows, is_suspect):
-    frame = make(alike_within_keys(keys, rows, 0.9)).cv.kfold()
     assert suspected(frame, "suspect_group") == ["k"] * is_suspect
 
 

@@ -25,6 +25,7 @@ from tests.benchmarks import (
     speed,
     table_leaks,
     trace_speed,
+    unit_weights,
     wrangling,
 )
 
@@ -40,6 +41,7 @@ PARTS = (
     "intervals",
     "populations",
     "choices",
+    "unit_weights",
     "audit",
     "impact",
     "audit_speed",
@@ -90,6 +92,8 @@ def main():
         choices.run()
     if "populations" in parts:
         populations.run()
+    if "unit_weights" in parts:
+        unit_weights.run()
     if "audit" in parts:
         audit.run()
     if "impact" in parts:

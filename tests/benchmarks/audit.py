@@ -7,7 +7,7 @@ import numpy as np
 from tests.audit.fixes.rules import broken_rules
 from tests.benchmarks import ordinary_tables
 from tests.benchmarks.audit_impact import as_grouped, true_gaps
-from tests.benchmarks.audit_tables import TRIALS, disguised, entries, loaded
+from tests.benchmarks.audit_tables import TRIALS, disguised, entries, is_same_key, loaded
 
 TITLES = ("The tables that were tuned on", "The first trial", "The second trial", "The third trial")
 
@@ -52,13 +52,12 @@ def ordinary(trial, tally):
 
 
 def names_it(finding, frame, unit):
-    """A key that has two names is one finding, under either."""
+    """A key that has two names is one finding, under either. So are the two teams of a match."""
     if finding.check != "suspect_group" or not set() < set(finding.compared) <= set(frame):
         return False
-    keys = [
-        frame.groupby(columns, dropna=False).ngroups for columns in ([unit], [*finding.compared])
-    ]
-    return keys == [frame.groupby([unit, *finding.compared], dropna=False).ngroups] * 2
+    if finding.need and finding.need.group.is_either:
+        return unit in finding.compared
+    return is_same_key(frame, finding.compared, unit)
 
 
 def units(trial, tally):

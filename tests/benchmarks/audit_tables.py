@@ -151,3 +151,8 @@ def disguised(table):
     table = table.iloc[rng.permutation(len(table)), rng.permutation(table.shape[1])]
     renamed = {old: f"v{place}" for place, old in enumerate(table.columns)}
     return table.rename(columns=renamed).reset_index(drop=True), renamed
+
+
+def is_same_key(table, columns, unit):
+    keys = [table.groupby(own, dropna=False).ngroups for own in ([unit], [*columns])]
+    return keys == [table.groupby([unit, *columns], dropna=False).ngroups] * 2

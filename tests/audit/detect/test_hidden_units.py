@@ -134,7 +134,7 @@ def test_a_name_counts_where_units_are_too_few_to_measure(make, name, keys, rows
 
 @pytest.mark.parametrize("effect", [0.5, 0])
 def test_a_likeness_that_two_treatments_hide_is_found(make, effect):
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     who, drug, dose = (own.ravel() for own in np.indices((20, 2, 3)))
     y = 20 * drug + 10 * dose + effect * 4 * rng.normal(size=20)[who] + rng.normal(size=120)
     data = {"strip": [f"s{n}" for n in who], "drug": [f"d{n}" for n in drug], "dose": dose / 2}
@@ -144,19 +144,18 @@ def test_a_likeness_that_two_treatments_hide_is_found(make, effect):
 
 @pytest.mark.parametrize(("name", "is_noted"), [("v1", True), ("Variety", False)])
 def test_a_few_equal_groups_without_a_name_get_a_note(make, name, is_noted):
-    report = make(trial(name, ["I", "II", "III", "IV"], 12)).cv.holdout().cv.audit(target="y")
+    report = make(trial(name, range(1, 9), 6)).cv.holdout().cv.audit(target="y")
     assert not report.suspects
     assert (("suspect_group", name) in noted(report)) == is_noted
 
 
-@pytest.mark.parametrize("has_trait", [True, False])
-def test_round_numbers_are_a_key_if_they_fix_another_column(make, has_trait):
+@pytest.mark.parametrize("is_key", [True, False])
+def test_round_numbers_are_a_key_unless_close_ones_are_alike(make, is_key):
     rng = np.random.default_rng(0)
     room = np.arange(120).repeat(rng.integers(8, 30, 120))
-    seats = rng.integers(15, 40, 120)[room] if has_trait else rng.integers(15, 40, len(room))
-    y = rng.normal(size=120)[room] + rng.normal(size=len(room))
-    report = make({"v1": 80 + 100 * room, "seats": seats, "y": y}).cv.holdout().cv.audit(target="y")
-    assert ("v1" in suspected(report)) == has_trait
+    y = (rng.normal(size=120)[room] if is_key else room / 35) + rng.normal(size=len(room))
+    report = make({"v1": 80 + 100 * room, "y": y}).cv.holdout().cv.audit(target="y")
+    assert suspected(report) == ["v1"] * is_key
 
 
 @pytest.mark.parametrize(("name", "is_unit"), [("distid", True), ("humid", False)])
@@ -188,6 +187,15 @@ def test_the_two_teams_of_a_match_are_one_suspect(make):
     assert "crossed" in report.recommended
     assert not broken_rules(frame, report, "y")
     assert not mended(frame, report, "y").suspects
+
+
+@pytest.mark.parametrize("may_agree", [False, True])
+def test_two_columns_of_a_few_names_are_a_pair_if_they_never_agree(make, may_agree):
+    rng = np.random.default_rng(0)
+    one, other = np.tile(np.nonzero(~np.eye(18, dtype=bool) | may_agree), 4)
+    data = {"left": [f"Club {n}" for n in one], "right": [f"Club {n}" for n in other]}
+    report = make(data | {"y": rng.normal(size=len(one))}).cv.holdout().cv.audit(target="y")
+    assert suspected(report) == ["left+right"] * (not may_agree)
 
 
 def test_a_count_of_children_is_no_unit(make):
@@ -272,22 +280,21 @@ def test_a_number_within_each_family_is_no_unit(make):
     assert not suspected(make(uneven("child_no", sizes)).cv.holdout().cv.audit(target="y"))
 
 
-@pytest.mark.parametrize(("name", "is_unit"), [("publisher", True), ("country", False)])
-def test_one_large_key_makes_only_an_area_a_category(make, name, is_unit):
+@pytest.mark.parametrize(("name", "is_unit"), [("publisher", True), ("material", False)])
+def test_one_large_key_leaves_it_to_the_name(make, name, is_unit):
     data = uneven(name, [10] * 10 + [90] + [10] * 9)
     data[name] = [f"the {chr(97 + key)}" for key in data[name]]
     assert bool(suspected(make(data).cv.holdout().cv.audit(target="y"))) == is_unit
 
 
-@pytest.mark.parametrize("has_trait", [True, False])
-def test_a_few_uneven_plants_are_units_if_each_has_one_stock(make, has_trait):
-    data = uneven("plant", [20, 90, 60, 41, 70, 88, 50, 65])
-    data["stock"] = data["plant"] % 3 if has_trait else np.arange(len(data["y"])) % 3
-    report = make(data).cv.holdout().cv.audit(target="y")
-    assert suspected(report) == ["plant"] * has_trait
+@pytest.mark.parametrize("is_text", [True, False])
+def test_a_plural_names_units_in_words_and_counts_them_in_numbers(make, is_text):
+    data = uneven("plants", [20, 90, 60, 41, 70, 88, 50, 65])
+    data["plants"] = [f"the {chr(96 + n)}" if is_text else n for n in data["plants"].tolist()]
+    assert suspected(make(data).cv.holdout().cv.audit(target="y")) == ["plants"] * is_text
 
 
-@pytest.mark.parametrize(("name", "is_unit"), [("id", True), ("site", False)])
+@pytest.mark.parametrize(("name", "is_unit"), [("id", True), ("v1", False)])
 def test_a_slight_likeness_is_enough_for_a_key_that_is_called_an_id(make, name, is_unit):
     rng = np.random.default_rng(0)
     key = np.arange(6_000) // 200

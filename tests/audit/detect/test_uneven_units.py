@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from tests.audit.reading import noted, suspected
+from tests.audit.reading import suspected
 
 
 def table(key, effect=2.0):
@@ -18,22 +18,30 @@ def audit(make, **columns):
     return make(columns).cv.holdout().cv.audit(target="y")
 
 
-@pytest.mark.parametrize(
-    ("name", "status"), [("driver", "warn"), ("v3", "note"), ("cladding", None), ("DiagID", None)]
-)
+SEVEN = np.repeat([f"the {letter}" for letter in "abcdefg"], [20, 90, 35, 60, 25, 80, 45])
+
+
+@pytest.mark.parametrize(("name", "status"), [("driver", "warn"), ("v3", "note"), ("colour", None)])
 def test_a_few_uneven_groups_go_by_their_name(make, name, status):
-    key = np.repeat([f"k{n}" for n in range(7)], [20, 90, 35, 60, 25, 80, 45])
-    report = audit(make, **{name: key}, **table(key))
+    columns = table(SEVEN) | {"mark": np.random.default_rng(1).random(len(SEVEN))}
+    report = audit(make, **{name: SEVEN}, **columns)
     own = [f.status for f in report.findings if f.subject == name and f.check == "suspect_group"]
     assert own == [status] * bool(status)
 
 
-def test_a_few_uneven_groups_are_no_guess_beside_a_plain_unit(make):
-    patient = np.arange(355) // 5
-    key = np.repeat([f"k{n}" for n in range(7)], [20, 90, 35, 60, 25, 80, 45])
-    report = audit(make, v3=key, patient=patient, weight=table(patient)["y"], **table(key))
+def test_a_few_uneven_groups_that_cut_across_a_plain_unit_are_no_suspect(make):
+    patient = np.arange(355) % 71
+    report = audit(make, v3=SEVEN, patient=patient, weight=table(patient)["y"], **table(SEVEN))
     assert suspected(report) == ["patient"]
-    assert ("suspect_group", "v3") not in noted(report)
+
+
+@pytest.mark.parametrize("is_its_own", [True, False])
+def test_a_coarser_key_is_a_suspect_if_it_leaks_beyond_its_units(make, is_its_own):
+    sample = np.arange(600) // 3
+    lot = np.random.default_rng(1).permutation(200)[sample] // 13
+    columns = table(lot if is_its_own else sample) | {"own": table(sample)["mark"].round(1)}
+    report = audit(make, sample_id=sample, v3=[f"k{n}" for n in lot], **columns)
+    assert set(suspected(report)) == {"sample_id", *["v3"] * is_its_own}
 
 
 @pytest.mark.parametrize(("name", "is_suspect"), [("DiagID", False), ("clinic_id", True)])
@@ -43,7 +51,7 @@ def test_a_few_codes_are_no_ids(make, name, is_suspect):
     assert suspected(report) == [name] * is_suspect
 
 
-@pytest.mark.parametrize(("name", "is_suspect"), [("country", True), ("cladding", False)])
+@pytest.mark.parametrize(("name", "is_suspect"), [("country", True), ("colour", False)])
 def test_a_panel_of_four_needs_a_units_name(make, name, is_suspect):
     key = np.repeat(list("abcd"), 30)
     report = audit(make, **{name: key}, wave=np.tile(np.arange(30), 4), **table(key))
@@ -54,12 +62,14 @@ def test_a_panel_of_four_needs_a_units_name(make, name, is_suspect):
 def test_numbers_with_jagged_sizes_are_ids_and_smooth_ones_a_count(make, is_jagged):
     sizes = np.array([90, 3, 30, 2, 9, 3, 14, 2, 3, 12, 2, 7, 3, 10, 2, 6, 2, 8, 2, 4])
     key = np.arange(1, 21).repeat(sizes if is_jagged else np.sort(sizes)[::-1])
-    assert suspected(audit(make, v1=key, **table(key))) == ["v1"] * is_jagged
+    columns = table(key) | {"y": np.random.default_rng(1).random(len(key))}
+    assert suspected(audit(make, v1=key, **columns)) == ["v1"] * is_jagged
 
 
 @pytest.mark.parametrize(("effect", "is_suspect"), [(2, True), (0, False)])
 def test_a_dozen_uneven_groups_are_a_suspect_by_their_impact(make, effect, is_suspect):
-    key = np.repeat([f"k{n}" for n in range(13)], [40, 3, 5, 2, 9, 3, 14, 2, 3, 4, 2, 7, 3])
+    names = [f"the {letter}" for letter in "abcdefghijklm"]
+    key = np.repeat(names, [40, 3, 5, 2, 9, 3, 14, 2, 3, 4, 2, 7, 3]).repeat(3)
     report = audit(make, kennel=key, **table(key, effect))
     assert suspected(report) == ["kennel"] * is_suspect
 

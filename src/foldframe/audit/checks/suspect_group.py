@@ -15,10 +15,10 @@ from foldframe.audit.checks.shared.design import crossings, key_of, ordering_tim
 from foldframe.audit.checks.shared.key_examples import key_examples
 from foldframe.audit.checks.shared.leak_impact import Measured, of_key, of_units
 from foldframe.audit.checks.shared.wording import Touched, in_splits, other
-from foldframe.audit.detect.ids import UnitId, sources_of
-from foldframe.audit.detect.key_shapes import LEAST_KEYS
+from foldframe.audit.detect.units.key_shapes import LEAST_KEYS
+from foldframe.audit.detect.units.unit_id import UnitId, sources_of
 from foldframe.audit.finding import Finding, Fix, Impact, Need
-from foldframe.audit.profile.names import hint_of, names_a_thing
+from foldframe.audit.profile.names import hint_of
 from foldframe.audit.request import Request
 from foldframe.audit.words import Argument, Words
 from foldframe.backends.computed import Extraction
@@ -97,6 +97,8 @@ def _evidence(unit: UnitId, key: Key) -> str:
         return f"{key!r} is a stem under which the files are numbered, as the parts of one whole."
     if not clues and unit.alike:
         return f"{key!r}{also} behaves like an ID."
+    if not clues and unit.is_broad and not unit.is_designed:
+        return f"{key!r}{also} makes {counted(unit.key.codes.size, 'group')}."
     if not clues and unit.is_broad:
         groups = counted(unit.key.codes.size, "group")
         return f"{key!r}{also} makes {groups} of equal size, as the blocks of an experiment do."
@@ -107,12 +109,20 @@ def _evidence(unit: UnitId, key: Key) -> str:
     return f"{key!r}{also} behaves like an ID: rows that share it {', and '.join(clues)}."
 
 
-def _weighed(request: Request) -> list[UnitId]:
-    """The broad keys whose impact is measured."""
-    ids = request.detected.ids
-    # Keeping a patient's age apart keeps the patient apart, so its impact would be theirs.
-    traits = {name for unit in ids if not unit.is_broad for name in unit.traits}
-    return [unit for unit in ids if unit.is_broad and unit.key.name not in traits][:_MOST_WEIGHED]
+def _finer_unit(request: Request, unit: UnitId) -> UnitId | None:
+    """The plain unit, if any, of which this key is a trait."""
+    plain = (other for other in request.detected.ids if not other.is_broad)
+    return next((other for other in plain if unit.key.name in other.traits), None)
+
+
+def _is_weighed(request: Request, unit: UnitId) -> bool:
+    broad = [other for other in request.detected.ids if other.is_broad]
+    return not unit.is_broad or any(unit is other for other in broad[:_MOST_WEIGHED])
+
+
+def _impact_of(request: Request, unit: UnitId, touched: float) -> Measured:
+    columns = [*unit.names, *sources_of(unit.key)]
+    return of_units(request, key_of(request, unit), lambda: unit.key.codes, touched, columns)
 
 
 def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
@@ -123,46 +133,46 @@ def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
         # Pairs may chain all the rows into one unit. One of their columns shows part of the leak.
         first = request.profile.sample.variables[each.columns[0]]
         return of_units(request, first.name, lambda: first.codes, touched, each.columns)
-    if unit.is_broad and not any(unit is other for other in _weighed(request)):
-        return None
-    return of_units(
-        request, each.key, lambda: unit.key.codes, touched, [*unit.names, *each.columns]
-    )
+    return _impact_of(request, unit, touched) if _is_weighed(request, unit) else None
 
 
-def _is_category(request: Request, each: _Candidate, impact: Measured) -> bool:
-    if each.unit is None or not each.unit.is_broad:
+def _is_category(request: Request, unit: UnitId | None, impact: Measured, touched: float) -> bool:
+    if unit is None or not unit.is_broad:
         return False
-    name = each.unit.key.name
-    if (each.unit.is_doubtful and not names_a_thing(name)) or not isinstance(impact, Impact):
+    if not isinstance(impact, Impact):
         return True
-    # An experiment seldom has groups enough for an interval to clear zero, so a likeness will do.
-    if each.unit.is_designed:
-        return impact.gap <= _SOME_IMPACT or not (each.unit.alike or impact.low > 0)
+    gap, low = impact.gap, impact.low
+    # Keeping a patient's age apart keeps the patient apart, so that much of its impact is theirs.
+    if (finer := _finer_unit(request, unit)) and gap > _SOME_IMPACT:
+        theirs = _impact_of(request, finer, touched)
+        gap -= max(0, theirs.gap) if isinstance(theirs, Impact) else gap
+    # Beside a plain unit, a key that cuts across it is mostly one of its steps or states.
+    if unit.is_doubtful and (finer or request.detected.ids[0].is_broad):
+        # The longer the odds, the more it takes. A few groups give a wide interval, so a likeness
+        # will do in its place.
+        least = _SOME_IMPACT * max(1, np.exp(-1 - unit.strength))
+        return gap <= least or not (unit.alike or low > 0)
+    # It costs much to hold out one of a few categories too.
+    if unit.key.codes.size < LEAST_KEYS or _may_measure(unit):
+        return True
     # A name that says category takes more to overrule.
-    if hint_of(name) == "category":
-        return impact.low <= _CLEAR_IMPACT / 2 or impact.gap <= _CLEAR_IMPACT
-    if _is_best_guess(request, each.unit):
-        return impact.gap <= _SOME_IMPACT
-    return impact.low <= 0 or impact.gap <= _CLEAR_IMPACT
+    least = _SOME_IMPACT if hint_of(unit.key.name) == "category" else 0
+    return low <= least or gap <= _CLEAR_IMPACT
 
 
-def _is_best_guess(request: Request, unit: UnitId) -> bool:
-    """A dozen uneven groups give a wide interval, but their likeness is no chance.
-
-    Beside a plain unit, such a column is mostly one of that unit's steps or states.
-    """
-    is_alike = bool(unit.traits) or request.target in dict(unit.alike)
-    is_likely = unit.is_doubtful or unit.key.codes.size >= LEAST_KEYS
-    return is_alike and is_likely and request.detected.ids[0].is_broad
+def _may_measure(unit: UnitId) -> bool:
+    return unit.key.is_ordered and hint_of(unit.key.name) is None
 
 
-def _doubt(each: _Candidate) -> str:
-    if each.unit and each.unit.is_doubtful:
-        return "has too few keys to tell a unit from a category"
-    if each.unit and each.unit.is_designed:
+def _doubt(unit: UnitId | None) -> str:
+    assert unit is not None
+    if not unit.alike:
+        return "shows little likeness among its rows"
+    if unit.is_designed:
         return "may be a treatment rather than a unit"
-    return "looks like a category, not a unit"
+    if _may_measure(unit):
+        return "may be a measurement or a category rather than a unit"
+    return f"{'may be' if unit.is_doubtful else 'looks like'} a category rather than a unit"
 
 
 def _note(each: _Candidate, assignment: str | None, lead: str) -> Finding:
@@ -183,8 +193,8 @@ def _unsplit(request: Request, each: _Candidate) -> Finding:
     counts = each.unit.key.counts if each.unit else None
     touched = 1 if counts is None else counts @ (1 - 0.2 ** (counts - 1.0)) / counts.sum()
     impact = _impact(request, each, float(touched))
-    if _is_category(request, each, impact):
-        return _note(each, None, f"{each.subject!r} {_doubt(each)}.")
+    if _is_category(request, each.unit, impact, float(touched)):
+        return _note(each, None, f"{each.subject!r} repeats, but {_doubt(each.unit)}.")
     return Finding(
         NAME,
         "warn",
@@ -215,8 +225,8 @@ def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Cr
         return _note(each, assignment.name, lead)
     touched = Touched.of(worst.column, worst.shared_rows_by_part)
     impact = _impact(request, each, touched.share)
-    if _is_category(request, each, impact):
-        lead = f"{each.subject!r} is on two sides, but {_doubt(each)}."
+    if _is_category(request, each.unit, impact, touched.share):
+        lead = f"{each.subject!r} is on two sides, but {_doubt(each.unit)}."
         note = _note(each, assignment.name, lead)
         return note.with_impact(impact if isinstance(impact, Impact) else None)
     examples = key_examples(request.table, each.key, worst, 3)

@@ -7,18 +7,19 @@ from functools import cached_property
 import numpy as np
 
 from foldframe.assignments.columns import SplitColumn
-from foldframe.audit.detect.combined_ids import find_combined_ids
 from foldframe.audit.detect.coordinates import Place, find_places
-from foldframe.audit.detect.ids import UnitId, UnitIdFinder, merged, sources_of
 from foldframe.audit.detect.interpolated_rows import Interpolation, find_interpolation
-from foldframe.audit.detect.key_shapes import LEAST_KEYS
 from foldframe.audit.detect.near_copies import near_copy_rules, text_rules
-from foldframe.audit.detect.paired_ids import find_paired_ids
-from foldframe.audit.detect.path_keys import pieces_of_paths
 from foldframe.audit.detect.target_leakage.deciding_pairs import find_deciding_pair
 from foldframe.audit.detect.target_leakage.leak import TargetLeak
 from foldframe.audit.detect.target_leakage.search import find_target_leaks
 from foldframe.audit.detect.times import EventTime, find_times, is_time
+from foldframe.audit.detect.units.combined_ids import find_combined_ids
+from foldframe.audit.detect.units.finder import UnitIdFinder
+from foldframe.audit.detect.units.key_shapes import LEAST_KEYS
+from foldframe.audit.detect.units.paired_ids import find_paired_ids
+from foldframe.audit.detect.units.path_keys import pieces_of_paths
+from foldframe.audit.detect.units.unit_id import UnitId, merged, sources_of
 from foldframe.audit.profile.names import names_part_of_a_date, words_of
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.profile.sample import Sample
@@ -52,15 +53,18 @@ class Detections:
         return find_times(self.features)
 
     @cached_property
-    def ids(self) -> list[UnitId]:
-        """The keys that behave like IDs, the strongest first."""
+    def candidate_keys(self) -> list[Variable]:
         timed = {name for time in self.times for name in time.names}
         candidates = [v for v in self.features if v.kind in ("whole", "text") and not is_time(v)]
         # Beside a time, its month is only another way to tell it. A season may be a show's.
         calendar = (v.name for v in candidates if timed and names_part_of_a_date(v.name))
         timed |= {name for name in calendar if "season" not in words_of(name)}
-        candidates = [v for v in candidates if v.name not in timed]
-        if not candidates:
+        return [v for v in candidates if v.name not in timed]
+
+    @cached_property
+    def ids(self) -> list[UnitId]:
+        """The keys that behave like IDs, the strongest first."""
+        if not (candidates := self.candidate_keys):
             return []
         sparse = [v for v in candidates if self.sample.share < 1 and v.codes.size > v.known / 2]
         sparse = [v for v in sparse if not (v.is_row_id and v.codes.size == v.known)]

@@ -3,7 +3,7 @@
 No call is offered before it has been run, has passed, and has been found to do no harm.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -248,18 +248,23 @@ class Planner:
 
     def _at_least(self, request: Request, cost: Cost) -> Cost:
         """In a sample, most rows of a small group have no mate, so a repair there looks cheap."""
-        if not self._tried_on or request.table.native is not self.request.table.native:
+        if not self._tried_on:
             return cost
+        for rows, is_most in self._leaking_training_rows(request):
+            harm = "takes over half of the training rows" if is_most else None
+            cost = Cost.worst([cost, Cost(rows * self.checked.excerpt.share, harm)])
+        return cost
+
+    def _leaking_training_rows(self, request: Request) -> Iterator[tuple[int, bool]]:
+        """For each finding that a repair must mend, its rows, and whether they are over half."""
+        if request.table.native is not self.request.table.native:
+            return
         names = {assignment.name for assignment in request.assignments}
         trains = {a.name: int(a.columns[0].counts[TRAIN]) for a in self.checked.assignments}
         for finding in (f for f in self.findings if f.assignment in names):
             need = finding.need
             if need and (finding.status == "fail" or need.group in request.groups):
-                is_most = 2 * need.training_rows > trains[str(finding.assignment)]
-                rows = need.training_rows * self.checked.excerpt.share
-                own = Cost(rows, "takes over half of the training rows" if is_most else None)
-                cost = Cost.worst([cost, own])
-        return cost
+                yield need.training_rows, 2 * need.training_rows > trains[str(finding.assignment)]
 
     def _resplit(self, request: Request, aim: Aim, faulty: Sequence[Assignment]) -> Plan | None:
         repaired = None
@@ -372,9 +377,8 @@ class Planner:
 
     def _harmless_repair(self, request: Request, some: Sequence[Assignment]) -> Plan | None:
         """Of these assignments alone."""
-        if not some or (
-            len(some) == len(request.assignments) and self._at_least(request, Cost()).harm
-        ):
+        takes_most = any(is_most for _, is_most in self._leaking_training_rows(request))
+        if not some or (takes_most and len(some) == len(request.assignments)):
             return None
         if len(some) < len(request.assignments):
             names = [a.columns[0].name if a.is_holdout else a.name for a in some]

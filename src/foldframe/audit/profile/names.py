@@ -33,11 +33,20 @@ _UNITS = """
     publisher pollster corp corporation airline driver contestant artist album movie film book
     candidate symbol airport route branch restaurant hotel vehicle vessel ship boat aircraft turbine
     building dwelling pen flock paddock orchard accession pedigree therapist surgeon nurse dyad
-    examinee offender borrower shopper visitor subscriber
+    examinee offender borrower shopper visitor subscriber buyer supplier agent broker
+    passenger applicant claimant policyholder tenant resident citizen voter reader viewer
+    learner trainee coach manager technician inspector interpreter translator singer
+    invoice receipt basket shipment claim contract listing campaign project
+    repository repo website app sku upc asin isbn vin mrn npi imei cookie terminal atm
+    pump borehole trap camera gauge buoy reef cave burrow
+    journal newspaper university warehouse outlet depot factory
+    pharmacy club venue stadium lesion image photo song
+    sibling mom dam kindred strain isolate
 """
 _AREAS = """
     village community comm district county state country region town municipality province
-    prefecture canton nation fips tract city borough parish commune island
+    prefecture canton nation fips tract zipcode postcode precinct constituency neighborhood
+    neighbourhood city borough parish commune island
 """
 _CATEGORIES = """
     type class subclass category kind grade level rank style condition quality status title job
@@ -55,6 +64,7 @@ _MEASUREMENTS = """
     altitude elevation frontage budget
     population pop expenses spend sales revenue time date dates pulse bmi tstart tstop
 """
+_GLUED_ENDINGS = ("time", "pop", "income", "price", "cost", "amount", "weight", "score", "size")
 # They order a unit's rows.
 _STEPS = {"year", "time", "visit", "wave", "period", "step", "round", "occasion"}
 # Words that are no `schid` or `famid`.
@@ -90,7 +100,7 @@ def _unglued(run: str) -> list[str]:
     # The last capital of `SATScore` starts a word, and that of `FSfamily` does not.
     capitals = len(run) - len(run.lstrip(ascii_uppercase))
     starts = [capitals, capitals - 1] if 1 < capitals < len(run) else []
-    starts += [len(word) - len("time")] if word.endswith("time") else []
+    starts += [len(word) - len(end) for end in _GLUED_ENDINGS if word.endswith(end)]
     return next(([word[:at], word[at:]] for at in starts if word[at:] in _KNOWN), [word])
 
 
@@ -112,6 +122,10 @@ def hint_of(name: Hashable) -> Hint | None:
         if word.endswith("num") or (word.endswith("id") and not _ENDS_IN_ID.search(word)):
             return "unit"
     return None
+
+
+def singular_of(word: str) -> str:
+    return re.sub(r"ies$", "y", word).removesuffix("s")
 
 
 def names_part_of_a_date(name: Hashable) -> bool:

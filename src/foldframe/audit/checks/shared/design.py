@@ -10,7 +10,7 @@ from foldframe.assignments.columns import TRAIN
 from foldframe.assignments.crossing import Crossings
 from foldframe.audit.checks.shared.time_order import TimeRule
 from foldframe.audit.checks.shared.time_verdicts import TimeVerdicts
-from foldframe.audit.detect.ids import UnitId
+from foldframe.audit.detect.units.unit_id import UnitId
 from foldframe.audit.profile.variable import Variable
 from foldframe.audit.request import Request
 from foldframe.errors import FoldframeError

@@ -6,7 +6,6 @@ import numpy as np
 
 from foldframe.arrays import Array
 from foldframe.assignments.columns import TRAIN, SplitColumn
-from foldframe.audit.detect.ids import UnitId, sources_of
 from foldframe.audit.detect.target_leakage.class_fills import find_class_fills
 from foldframe.audit.detect.target_leakage.deciding_pairs import find_deciding_pair
 from foldframe.audit.detect.target_leakage.key_means import find_key_means
@@ -14,6 +13,7 @@ from foldframe.audit.detect.target_leakage.leak import TargetLeak, target_number
 from foldframe.audit.detect.target_leakage.single_columns import find_single_columns
 from foldframe.audit.detect.target_leakage.windows import find_windows
 from foldframe.audit.detect.times import EventTime
+from foldframe.audit.detect.units.unit_id import UnitId, sources_of
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 

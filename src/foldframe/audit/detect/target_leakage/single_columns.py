@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Array, Coded, crosstab, gather
-from foldframe.audit.detect.ids import UnitId
 from foldframe.audit.detect.target_leakage.leak import TargetLeak
 from foldframe.audit.detect.times import EventTime
+from foldframe.audit.detect.units.unit_id import UnitId
 from foldframe.audit.profile.names import words_of
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable

@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
+from foldframe.audit.detect.units.key_shapes import LEAST_KEYS
 from foldframe.audit.profile.column import ColumnProfile
 from foldframe.audit.profile.names import hint_of
 from foldframe.audit.profile.table import TableProfile
@@ -22,8 +23,12 @@ def find_paired_ids(
     profile: TableProfile, variables: Sequence[Variable], units: Collection[Hashable]
 ) -> list[tuple[Hashable, Hashable]]:
     """The columns in `units` are known to hold IDs, however few."""
-    ids = [v for v in variables if _may_be_twin(v) or (v.kind == "text" and v.name in units)]
-    ids = ids[:_MOST_PAIRED]
+    likely = {
+        v.name for v in variables if _may_be_twin(v) or (v.kind == "text" and v.name in units)
+    }
+    ids = [v for v in variables if v.name in likely or _may_be_rivals(v)]
+    kept = {v.name for v in sorted(ids, key=lambda v: v.name not in likely)[:_MOST_PAIRED]}
+    ids = [v for v in ids if v.name in kept]
     keys = {
         v.name: group_text(v.values.unique()).drop_nulls().unique() for v in ids if len(ids) > 1
     }
@@ -34,7 +39,9 @@ def find_paired_ids(
         shared = keys[one.name].filter(keys[one.name].is_in(keys[other.name].implode()))
         is_many = len(shared) >= max(10, 0.1 * min(one.codes.size, other.codes.size))
         is_telling = is_many or _are_no_coincidence(shared, profile[one.name], profile[other.name])
-        if is_telling and (one.values == other.values).sum() <= one.known / 2:
+        # Two columns of categories often agree, but no team plays itself.
+        most_equal = one.known / 2 if likely >= {one.name, other.name} else 0
+        if is_telling and (one.values == other.values).sum() <= most_equal:
             pairs.append((one.name, other.name))
     return pairs[:2]
 
@@ -51,6 +58,11 @@ def _may_be_twin(variable: Variable) -> bool:
     is_id = variable.kind == "text" or (variable.kind == "whole" and _stem(variable).endswith("id"))
     is_id = is_id and hint_of(variable.name) != "measurement"
     return is_id and variable.codes.size >= max(20, variable.known / 50)
+
+
+def _may_be_rivals(variable: Variable) -> bool:
+    is_open = hint_of(variable.name) in (None, "unit") and variable.kind == "text"
+    return is_open and LEAST_KEYS <= variable.codes.size <= variable.known / 10
 
 
 def _are_twins(one: Variable, other: Variable) -> bool:

@@ -1,7 +1,7 @@
 """Whether two columns tie the same rows together, as a name and its code do."""
 
 from foldframe.arrays import Array, Coded, pair, tally
-from foldframe.audit.detect.designs import pairs_within
+from foldframe.audit.detect.units.designs import pairs_within
 from foldframe.audit.profile.variable import Variable
 
 _NEARLY_ALL = 0.95

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from foldframe.arrays import Coded
-from foldframe.audit.detect.ids import UnitId
+from foldframe.audit.detect.units.unit_id import UnitId
 from foldframe.audit.profile.names import hint_of, names_part_of_a_date
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable

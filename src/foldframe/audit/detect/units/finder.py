@@ -1,0 +1,148 @@
+"""Weighs each column that makes groups: is it a unit's key, a category, or neither?"""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from foldframe.arrays import Coded, pair, run_starts, tally
+from foldframe.audit.detect.units.clues import Clues, clues_of_rows, plain_clues
+from foldframe.audit.detect.units.designs import is_balanced
+from foldframe.audit.detect.units.key_shapes import (
+    LEAST_KEYS,
+    MANY_KEYS,
+    has_groups,
+    hint_for,
+    is_numbered,
+    would_show_likeness,
+)
+from foldframe.audit.detect.units.likeness import Evidence, Likeness
+from foldframe.audit.detect.units.odds import log_odds
+from foldframe.audit.detect.units.path_keys import is_run_of_frames
+from foldframe.audit.detect.units.rare_repeats import find_rare_repeats
+from foldframe.audit.detect.units.unit_id import UnitId, merged
+from foldframe.audit.profile.sample import Sample
+from foldframe.audit.profile.variable import Variable
+
+# The logs of the odds from which a key is a unit's, or may well be one. A reader can dismiss an
+# `age_group` by its name, but not a `county` or a `v3`, so those stay in doubt for longer.
+_LIKELY, _DOUBTFUL, _DOUBTFUL_BY_NAME = 0.0, -1.0, -2.5
+# From plain clues that are any worse, no key's rows have brought it back to a note.
+_WORTH_MEASURING = -8.0
+# A column is alike within a key by this many deviations; or by fewer, where that was expected.
+_LEAST_Z, _LEAST_Z_IF_EXPECTED = 4.0, 2.0
+# The least correlation that is worth telling: under a unit's name, any other, and of a category.
+_SLIGHT_SHARE, _SOME_SHARE, _CLEAR_SHARE = 0.02, 0.1, 0.2
+
+
+@dataclass(frozen=True)
+class Weighed:
+    key: Variable
+    clues: Clues
+    likeness: Likeness
+
+
+class UnitIdFinder:
+    def __init__(self, sample: Sample, target: Hashable) -> None:
+        self._sample, self._target = sample, target
+        self._evidence = Evidence(sample, target)
+
+    def find(self, candidates: Sequence[Variable]) -> list[UnitId]:
+        found = {each.key.name: self._unit_of(each) for each in self.weighed(candidates)}
+        for key in candidates:
+            unit = found.get(key.name)
+            if is_run_of_frames(key):
+                found[key.name] = replace(unit or UnitId(key, 0, []), is_broad=False)
+            elif unit is None or unit.is_broad:
+                found[key.name] = self._by_rare_repeats(key) or unit
+        return merged([unit for unit in found.values() if unit])
+
+    def weighed(
+        self, candidates: Sequence[Variable], least: float = _WORTH_MEASURING
+    ) -> list[Weighed]:
+        """The clues of each key, unless its plain ones leave it under the `least` odds."""
+        keys = [key for key in candidates if has_groups(key) and self._may_be_a_key(key)]
+        rivals, weighed = [key for key in keys if key.name in self._sample.variables], []
+        for key in keys:
+            clues = plain_clues(key, rivals)
+            if log_odds(clues) >= least and (likeness := self._evidence.likeness(key)):
+                clues |= clues_of_rows(key, likeness, self._target)
+                weighed.append(Weighed(key, clues, likeness))
+        for each in weighed:
+            finer = (other for other in weighed if other.key.codes.size > 1.2 * each.key.codes.size)
+            each.clues["is_a_trait"] = any(
+                each.key.name in other.likeness.traits for other in finer
+            )
+        return weighed
+
+    def _may_be_a_key(self, key: Variable) -> bool:
+        target = self._sample.variables.get(self._target)
+        return hint_for(key) != "measurement" and not (target and _is_the_target(key, target))
+
+    def _unit_of(self, weighed: Weighed) -> UnitId | None:
+        key, likeness, odds = weighed.key, weighed.likeness, log_odds(weighed.clues)
+        is_open = weighed.clues["no_name"] or hint_for(key) == "unit"
+        is_doubtful = odds >= (_DOUBTFUL_BY_NAME if is_open else _DOUBTFUL)
+        alike, is_designed = self._alike(weighed, odds, is_doubtful), is_balanced(key)
+        is_too_few = not would_show_likeness(key)
+        if not is_doubtful:
+            may_be_a_category = key.kind == "text" or hint_for(key) == "category"
+            is_clear = alike and alike[0][1] >= _CLEAR_SHARE and key.codes.size >= LEAST_KEYS
+            if not (may_be_a_category and is_clear):
+                return None
+        elif not (alike or odds >= _LIKELY or (is_designed and is_too_few)):
+            return None
+        goes_by_name = is_too_few and weighed.clues["sure_name"] and is_numbered(key)
+        step = likeness.design.step
+        return UnitId(
+            key,
+            odds,
+            alike,
+            is_broad=odds < _LIKELY or not (alike or goes_by_name),
+            is_doubtful=is_doubtful,
+            is_panel=likeness.design.is_panel,
+            is_designed=is_designed,
+            traits=likeness.traits,
+            step=step and step.name,
+        )
+
+    def _alike(
+        self, weighed: Weighed, odds: float, is_doubtful: bool
+    ) -> list[tuple[Hashable, float]]:
+        """The columns that go with the key beyond chance, the closest first."""
+        names = weighed.likeness.names
+        # Units are often numbered in the order of some trait.
+        found = weighed.likeness.overall if odds >= _LIKELY else weighed.likeness.own
+        # That a likely unit is alike in the target is one test, and not a search.
+        expected = names if weighed.clues["sure_name"] else [self._target] * is_doubtful
+        alike = [
+            (name, float(share))
+            for name, share, z in zip(names, found.share, found.z, strict=True)
+            if z > (_LEAST_Z_IF_EXPECTED if name in expected else _LEAST_Z)
+            and share > (_SLIGHT_SHARE if weighed.clues["unit_name"] else _SOME_SHARE)
+        ]
+        return sorted(alike, key=lambda item: -item[1])
+
+    def _by_rare_repeats(self, key: Variable) -> UnitId | None:
+        target = self._sample.variables.get(self._target)
+        # With nothing else to tell them apart, such rows are copies.
+        if target is None or len(self._evidence.columns) < 2:
+            return None
+        unit = find_rare_repeats(self._sample, target, key)
+        return unit if unit and self._may_be_a_key(key) else None
+
+
+def _is_the_target(key: Variable, target: Variable) -> bool:
+    """Under another name or code, as a finer form of its classes, or as its many bins."""
+    if key.codes.size > 1.5 * target.codes.size or not target.known:
+        return False
+    is_known = (target.codes.codes < target.codes.size) & (key.codes.codes < key.codes.size)
+    own, labels = (Coded(v.codes.codes[is_known], v.codes.size) for v in (key, target))
+    keys = len(np.unique(own.codes))
+    if not target.is_quantity:
+        return 0 < len(tally(pair(own, labels))[0]) <= 1.05 * keys
+    # A few units may lie far apart, and each of many may have one value.
+    if keys < MANY_KEYS or target.codes.size < 2 * keys:
+        return False
+    runs = np.count_nonzero(run_starts(own.codes[np.argsort(labels.codes, kind="stable")]))
+    return bool(runs == keys and 2 * keys <= len(own.codes))
