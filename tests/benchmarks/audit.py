@@ -9,7 +9,7 @@ from tests.benchmarks import ordinary_tables
 from tests.benchmarks.audit_impact import as_grouped, true_gaps
 from tests.benchmarks.audit_tables import TRIALS, disguised, entries, is_same_key, loaded
 
-TITLES = ("The tables that were tuned on", "The first trial", "The second trial", "The third trial")
+TRIALS_IN_ALL = range(len(TRIALS))
 
 
 def count(tally, name, **misses):
@@ -82,9 +82,9 @@ def units(trial, tally):
             count(tally, name, harmful_renamed_unit_missed=not any(f.is_suspect for f in own))
 
 
-def run(trials=(0, 1, 2, 3), parts=(ordinary, units)):
+def run(trials=TRIALS_IN_ALL, parts=(ordinary, units)):
     for trial in trials:
-        print(f"\n{TITLES[trial]}:\n")
+        print(f"\nTrial {trial}:\n" if trial else "The tables that were tuned on:\n")
         tally = Counter()
         for part in parts:
             part(trial, tally)

@@ -193,8 +193,64 @@ psychTools/salary salary; psychTools/spi health; Publish/traceR dead; sn/barolo 
 sn/wines wine; systemfit/ppine hg; vegan/mite Brachy; VIM/chorizonDL As As_INAA XCOO YCOO
 VIM/collisions number.of.persons.injured date latitude longitude number.of.motorist.injured
 """
-GROUPED = (GROUPED_TUNED, GROUPED_FIRST, GROUPED_SECOND, GROUPED_THIRD)
-ORDINARY = (ORDINARY_TUNED, ORDINARY_FIRST, ORDINARY_SECOND, ORDINARY_THIRD)
+GROUPED_FOURTH = """
+admiral/admiral_adlb USUBJID AVAL; alakazam/ExampleDb clone_id c_call; cards/ADAE USUBJID AESEV
+cards/ADLB USUBJID AVAL; cards/ADSL SITEID MMSETOT; compositions/Aar Sample SiO2
+compositions/Hydrochem Site Na; cvAUC/adherence id Y; cvms/predicted.musicians ID A
+ddalpha/tae X1 C; DRDID/nsw_long id re; emdbook/DamselSettlement site density
+emdbook/GobySurvival head d1; emdbook/SeedPred station taken; fda/seabird Transect COMU
+flexclust/btw2009 state SPD1; formatters/ex_adae USUBJID AESEV; formatters/ex_adlb USUBJID AVAL
+ggridges/Catalan_elections Municipality Percent; ggtern/Fragments Watershed Qm
+ggtern/WhiteCells No G; ggvis/cocaine state price; gmm/Growth Country GDP; gplots/rtPCR PlateID RQ
+gtools/ELISA PlateDay Signal; HardyWeinberg/Mourant Country MM; jtools/movies director metascore
+ks/hsct subject label; latticeExtra/USCancerRates state rate.male
+LearnBayes/footballscores favorite.name favorite; LearnBayes/sluggerdata Player HR
+liver/advertising fb_campaign_id clicks; liver/fertilizer block yield
+Matching/GerberGreenImai WARD VOTED98; MBESS/Gardner.LD ID Score; mhsmm/reprocows id activity
+mitools/pisamaths SCHOOLID PV1MATH; nanostringr/expQC cartridgeID binding.density
+questionr/rp2018 departement pop_chom; r2dii.data/abcd_demo company_id production
+refund/content id zlen; robCompositions/efsa Country grains; robCompositions/gemas COUNTRY Al
+robCompositions/gjovik ID Ag; robCompositions/govexp country value; robCompositions/instw ct VA
+robCompositions/mortality country lifeExpectancy; robCompositions/payments localunit spay
+robCompositions/unemployed country value; sdcMicro/EIA UTILITYID RESSALES
+sdcMicro/testdata ori_hid income; segregation/schools00 school n; stacks/tree_frogs clutch hatched
+tcpl/mcdat apid rval; tern/tern_ex_adpp SUBJID AVAL; tibbletime/FANG symbol volume
+TraMineR/actcal idhous00 educat00; vpc/rtte_obs_nm id dv; xgxr/case1_pkpd ID LIDV
+xgxr/mad_nca ID VALUE; xgxr/sad ID LIDV
+"""
+ORDINARY_FOURTH = """
+ada/soldat y copies; arsenal/mockstudy fu.stat; bamlss/Golf price copies; BART/ACTG175 cd420
+BART/arq bmxbmi bmxwt bmxht; bestglm/SAheart chd; bestglm/mcdonald MORT
+bestglm/MontesinhoFires burned X Y copies; bestNormalize/autotrader price Car_Info model Year copies
+bnlearn/marks STAT; bnlearn/insurance Accident ThisCarDam; candisc/cereal rating
+chemometrics/ash SOT; comorbidity/nhds2010 status; compareGroups/regicor sbp year
+compareGroups/SNPs casco id; compositions/jura259 Cd X Y; cvAUC/admissions Y
+cvms/musicians Class ID; ddalpha/baby C; ddalpha/biomed C; ddalpha/bupa C copies; ddalpha/haberman C
+ddalpha/vertebral_column C; ddalpha/irish_ed_MvsF C; ddalpha/segmentation C copies
+ddalpha/gemsen_MvsF geschlecht jahr; depmixS4/balance age agedays; DHARMa/hurricanes alldeaths Year
+DirichletReg/Rocks porosity; dismo/Anguilla_test Angaus_obs; emdbook/Lily_sum flowers flowcol x y
+expss/product_test a22; fairmodels/compas Two_yr_Recidivism; FFTrees/blood donation.crit
+FFTrees/car acceptability; FFTrees/contraceptive cont.crit; FFTrees/creditapproval crit
+FFTrees/heartdisease diagnosis; FFTrees/mushrooms poisonous; flexclust/auto model
+flexclust/volunteers AGEG; GGally/australia_PISA2012 PV1MATH; GGally/flea species
+GGally/tips tip copies; hexbin/NHANES Cancer.Death Cancer.Incidence; highcharter/stars temp bv
+ICEbox/WhiteWine quality copies; ICSNP/LASERI Sex; imbalance/ecoli1 Class
+imbalance/yeast4 Class copies; ineq/Ilocos income; infer/gss hours year; jmv/Big5 Openness
+kknn/miete nm nmkat nmqm wfl copies; ks/cardio NSP copies; ks/worldbank internet
+LearnBayes/achievement IQ; LearnBayes/studentdata Height; LearnBayes/birdextinct time
+liver/bank deposit; liver/churn churn
+liver/house unit_price latitude longitude distance_to_MRT copies; liver/risk risk
+liver/red_wines quality copies; logistf/sex2 case; missMDA/snorena snore; missMDA/vnf Q40.1
+mlr3proba/grace death; mlr3proba/whas fstat year; modelr/heights income; NADA/Recon AtraConc
+pdfCluster/oliveoil oleic; penalized/nki70 event; Peptides/pepdata group copies
+pre/carrillo bdi copies; pROC/aSAH outcome gos6; questionr/hdv2003 sport
+robustHD/TopGear Price Maker; ROCit/Loan Status; RRF/imports85 price make copies
+rsq/hschool daysabs; sdcMicro/Tarragona SALES copies; stratifyR/math end_exam final_marks cw
+summarytools/tabagisme malade maladie; tclust/wholesale Channel; TraMineR/mvad gcse5eq
+visdat/typical_data Died; weights/anes04 married; yaImpute/TallyLake TopHt
+"""
+GROUPED = (GROUPED_TUNED, GROUPED_FIRST, GROUPED_SECOND, GROUPED_THIRD, GROUPED_FOURTH)
+ORDINARY = (ORDINARY_TUNED, ORDINARY_FIRST, ORDINARY_SECOND, ORDINARY_THIRD, ORDINARY_FOURTH)
 
 
 def from_r(package, table):
