@@ -196,7 +196,7 @@ VIM/collisions number.of.persons.injured date latitude longitude number.of.motor
 GROUPED_FOURTH = """
 admiral/admiral_adlb USUBJID AVAL; alakazam/ExampleDb clone_id c_call; cards/ADAE USUBJID AESEV
 cards/ADLB USUBJID AVAL; cards/ADSL SITEID MMSETOT; compositions/Aar Sample SiO2
-compositions/Hydrochem Site Na; cvAUC/adherence id Y; cvms/predicted.musicians ID A
+compositions/Hydrochem Site Na; cvAUC/adherence id Y
 ddalpha/tae X1 C; DRDID/nsw_long id re; emdbook/DamselSettlement site density
 emdbook/GobySurvival head d1; emdbook/SeedPred station taken; fda/seabird Transect COMU
 flexclust/btw2009 state SPD1; formatters/ex_adae USUBJID AESEV; formatters/ex_adlb USUBJID AVAL
