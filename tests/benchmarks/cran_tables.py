@@ -74,18 +74,20 @@ tsibbledata/PBS ATC2 Scripts; vcdExtra/Donner family survived; WRS2/essays id er
 WRS2/hangover id symptoms; WRS2/WineTasting Taster Taste
 """
 ORDINARY_TUNED = """
-ade4/banque age; afex/laptop_urry overall; asbio/case0902 Y; asbio/case1202 Y77; asbio/crabs satell
+ade4/banque age; afex/laptop_urry overall factual conceptual; asbio/case0902 Y; asbio/case1202 Y77
+asbio/crabs satell
 asbio/plantTraits height; betareg/CarTask probability; betareg/LossAversion invest
 coin/photocar tumor; coin/treepipit counts; cplm/AutoClaim CLM_AMT PLCYDATE CLM_FLAG
 DoseFinding/IBScovars resp; emmeans/neuralgia Pain; emmeans/nutrition gain; Epi/births bweight lowbw
 Epi/diet chd doe dox fail; Epi/lep d; Epi/nickel ageout; Epi/thoro exitstat injecdat exitdat cause
-faraway/debt prodebt; faraway/fat brozek siri density; faraway/fortune wealth; faraway/gavote gore
-faraway/kanga species; faraway/nels88 math; faraway/nes96 vote; faraway/newhamp Obama
+faraway/debt prodebt; faraway/fat brozek siri density; faraway/fortune wealth
+faraway/gavote gore bush votes
+faraway/kanga species; faraway/nels88 math; faraway/nes96 vote; faraway/newhamp Obama dem pObama
 faraway/phbirths grams; faraway/pyrimidines activity; faraway/uswages wage; faraway/wcgs chd typechd
 faraway/worldcup Passes Team; gnm/backPain pain; gss/aids incu; gss/NO2 no2; gss/wesdr ret
 gss/wesdr1 ret2; ISLR2/BrainCancer status; ISLR2/Publication status; lava/bmidata BMIadult
 lavaan/FacialBurns Selfesteem; lavaan/HolzingerSwineford1939 x1; lavaan/PoliticalDemocracy y1
-mclust/banknote Status; mclust/diabetes class; mclust/thyroid Diagnosis; mice/boys hgt
+mclust/banknote Status; mclust/diabetes class; mclust/thyroid Diagnosis; mice/boys hgt wgt bmi
 mice/fdgs wgt; mice/mammalsleep ts sws ps; mice/selfreport wm; mice/walking age
 miceadds/data.allison.usnews GRADRAT; miceadds/data.enders.employee turnover; quantreg/Mammals speed
 quantreg/uis CENSOR; relsurv/colrec stat diag; relsurv/rdata cens year; riskRegression/Paquid status
@@ -108,7 +110,7 @@ mlbench/Ionosphere Class copies; mlbench/LetterRecognition lettr copies
 mlbench/PimaIndiansDiabetes diabetes; mlbench/Servo Class; mlbench/Shuttle Class
 mlbench/Sonar Class; mlbench/Vehicle Class; mlbench/Zoo type; mlogit/Fishing mode
 mlogit/Heating depvar; mlogit/Mode choice; mlr3data/ilpd diseased copies
-mlr3data/optdigits binaryclass; multcomp/litter weight; multcomp/sbp sbp; pec/cost status
+mlr3data/optdigits binaryclass; multcomp/litter weight; multcomp/sbp sbp; pec/cost status time
 pec/Pbc3 status unit; psychotools/StereotypeThreat numerical; randomForestSRC/follic status
 randomForestSRC/peakVO2 died; randomForestSRC/wihs status; rrcov/hemophilia gr; rrcov/olitos grp
 rrcov/rice Overall_evaluation; rrcov/salmon Origin; rrcov/un86 MOR; rstanarm/kidiq kid_score
@@ -139,7 +141,7 @@ TAM/data.cqc04 pid spe; TAM/data.ctest1 idclass A01T1; TAM/data.ex14 pid crit1
 tsibble/tourism Region Trips; unmarked/masspcru RouteNumStopNum Pcru
 """
 ORDINARY_SECOND = """
-CDM/data.Students act1; cosinor/vitamind Y; dlnm/drug out; finalfit/colon_s status
+CDM/data.Students act1; cosinor/vitamind Y; dlnm/drug out; finalfit/colon_s status status.factor
 fivethirtyeight/bechdel intgross year intgross_2013 domgross
 fivethirtyeight/candy_rankings winpercent; fivethirtyeight/college_all_ages median
 fivethirtyeight/comma_survey care_oxford_comma; fivethirtyeight/drinks beer_servings
@@ -148,7 +150,7 @@ fivethirtyeight/fight_songs bpm; fivethirtyeight/flying recline_rude
 fivethirtyeight/food_world_cup interest; fivethirtyeight/nfl_fandom_google trump_2016_vote
 fivethirtyeight/police_locals all; fivethirtyeight/san_andreas worry_general
 fivethirtyeight/steak_survey steak steak_prep; fivethirtyeight/weather_check ck_weather
-gap.datasets/aldh2 y; gap.datasets/apoeapoc y; gap.datasets/nep499 status
+gap.datasets/aldh2 y; gap.datasets/apoeapoc y id; gap.datasets/nep499 status id
 ggpubr/gene_expression GATA3; ggstatsplot/movies_long rating year; kml/epipageShort sdq8
 mirt/SAT12 Item.1; mirt/Science Comfort; naniar/riskfactors bmi state weight_lbs height_inch
 np/Engel95 food; sampling/MU284 RMT85 ME84 P85 P75 CL; sirt/data.eid.kap7 reakt_1
@@ -177,7 +179,7 @@ DALEX/apartments m2.price district; DALEX/covid_spring Death
 DALEX/dragons life_length year_of_discovery; DALEX/fifa overall nationality value_eur
 DALEX/happiness_train score; DALEX/HR status; DescTools/d.diamonds price wholesaler index
 DescTools/d.whisky smoky latitude longitude region postcode; eco/census Y W1 W2 X
-effectsize/hardlyworking salary; epicalc/BP sbp; epicalc/Compaq status hospital
+effectsize/hardlyworking salary; epicalc/BP sbp; epicalc/Compaq status hospital id
 epicalc/Ectopic outc id; epicalc/Hakimi dead; epicalc/HW93 epg intense
 epicalc/Oswego ill onsetdate onsettime; epicalc/Planning WT; epicalc/VCT A1
 epitools/wnv death county date.onset date.tested; estimatr/alo_star_men GPA_year1; etm/fourD status

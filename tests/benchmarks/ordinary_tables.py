@@ -65,7 +65,7 @@ palmerpenguins/penguins species year
 wooldridge/wage1 wage lwage
 wooldridge/bwght bwght lbwght bwghtlbs
 wooldridge/gpa2 colgpa
-wooldridge/k401k prate
+wooldridge/k401k prate totpart totelg
 openintro/bdims wgt
 openintro/ncbirths weight
 mosaicData/SaratogaHouses price copies
@@ -93,7 +93,7 @@ Ecdat/Schooling wage76 lwage76
 Stat2Data/FirstYearGPA GPA
 Stat2Data/ICU Survive
 wooldridge/loanapp approve reject action
-wooldridge/fertil2 children ceb
+wooldridge/fertil2 children ceb agefbrth
 wooldridge/alcohol abuse
 wooldridge/charity respond gift
 DAAG/headInjury clinically.important.brain.injury
@@ -124,7 +124,7 @@ Stat2Data/Hawks Species Year
 Stat2Data/MathPlacement CourseSuccess Grade
 wooldridge/attend final stndfnl
 wooldridge/nbasal wage lwage
-wooldridge/sleep75 sleep slpnaps
+wooldridge/sleep75 sleep slpnaps leis1 totwrk
 wooldridge/twoyear lwage
 AER/Medicaid1986 visits
 asaur/pharmacoSmoking relapse ttr
@@ -141,7 +141,7 @@ Stat2Data/Fertility Embryos
 Stat2Data/Pulse Active
 wooldridge/ceosal1 salary lsalary
 texmex/liver ALT.M
-HSAUR/Forbes2000 marketvalue country
+HSAUR/Forbes2000 marketvalue country rank
 wooldridge/apple ecolbs state date
 """
 TRIALS = (IN_RDATASETS + ORDINARY[0][1:], *ORDINARY[1:])

@@ -96,3 +96,21 @@ def test_it_keeps_its_rules(make, visits, times, rare, copies, split):
         if split in ("kfold", "both"):
             frame = frame.cv.kfold()
     assert broken_rules(frame, frame.cv.audit(target="y"), "y") == []
+
+
+def test_folds_keep_one_unit_apart_where_they_cannot_keep_both(make):
+    rng = np.random.default_rng(0)
+    site = np.r_[np.zeros(240, int), np.arange(260) % 65 + 1]
+    other = np.r_[np.arange(260) % 65 + 1, np.zeros(240, int)]
+    data = {"site": [f"s{n}" for n in site], "clinic": [f"c{n}" for n in other]}
+    data |= {"x": rng.normal(size=66)[site], "z": rng.normal(size=66)[other], "w": rng.random(500)}
+    data["y"] = rng.normal(size=500)
+    data = {name: [*column, column[0]] for name, column in data.items()}
+    data["set"] = ["test" if row % 5 == 4 or row == 500 else "train" for row in range(501)]
+    data["y"] = [
+        y if side == "train" else None for y, side in zip(data["y"], data["set"], strict=True)
+    ]
+    report = make(data).cv.audit(target="y")
+    assert len(report.suspects) == 2
+    assert report.recommended.endswith(".repair().cv.kfold(5, group='clinic')")
+    assert "also mends 'site'" in " ".join(str(report).split())

@@ -10,6 +10,7 @@ from foldframe.audit.checks.shared.wording import other, share_of
 from foldframe.audit.detect.near_copies import are_short_phrases
 from foldframe.audit.finding import Finding, Need
 from foldframe.audit.request import Request
+from foldframe.errors import counted
 from foldframe.keys.nearness import Similar
 
 NAME = "near_duplicates"
@@ -53,7 +54,7 @@ def _judge(suspects: NearSuspects, rule: Similar) -> Iterator[Finding]:
                 "differ at most in letter case, spacing and punctuation" if is_text else "are equal"
             )
             equal, summary = found.worst.equal_rows, f"{name!r} has near copies on two sides"
-            more = f" In {equal:,} of them, the copies {how}." if equal else ""
+            more = f" In {counted(equal, 'row')}, the copies {how}." if equal else ""
             yield suspects.suspect(found, f"{summary}, with {measure} or more", summary, need, more)
         elif found.without_values:
             yield suspects.without_values(found, f"{name!r} could have near copies.")

@@ -146,18 +146,15 @@ def _is_category(request: Request, unit: UnitId | None, impact: Measured, touche
     if (finer := _finer_unit(request, unit)) and gap > _SOME_IMPACT:
         theirs = _impact_of(request, finer, touched)
         gap -= max(0, theirs.gap) if isinstance(theirs, Impact) else gap
+    # It costs much to hold out a category too, so the longer the odds, the more it takes.
+    least = _SOME_IMPACT * max(1, np.exp(-1 - unit.strength))
     # Beside a plain unit, a key that cuts across it is mostly one of its steps or states.
     if unit.is_doubtful and (finer or request.detected.ids[0].is_broad):
-        # The longer the odds, the more it takes. A few groups give a wide interval, so a likeness
-        # will do in its place.
-        least = _SOME_IMPACT * max(1, np.exp(-1 - unit.strength))
+        # A few groups give a wide interval, so a likeness will do in its place.
         return gap <= least or not (unit.alike or low > 0)
-    # It costs much to hold out one of a few categories too.
     if unit.key.codes.size < LEAST_KEYS or _may_measure(unit):
         return True
-    # A name that says category takes more to overrule.
-    least = _SOME_IMPACT if hint_of(unit.key.name) == "category" else 0
-    return low <= least or gap <= _CLEAR_IMPACT
+    return low <= 0 or gap <= max(least, _CLEAR_IMPACT)
 
 
 def _may_measure(unit: UnitId) -> bool:

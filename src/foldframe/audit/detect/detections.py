@@ -20,7 +20,7 @@ from foldframe.audit.detect.units.key_shapes import LEAST_KEYS
 from foldframe.audit.detect.units.paired_ids import find_paired_ids
 from foldframe.audit.detect.units.path_keys import pieces_of_paths
 from foldframe.audit.detect.units.unit_id import UnitId, merged, sources_of
-from foldframe.audit.profile.names import names_part_of_a_date, words_of
+from foldframe.audit.profile.names import names_part_of_a_date, names_people, words_of
 from foldframe.audit.profile.nearness import NearnessSample
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.table import TableProfile
@@ -74,7 +74,10 @@ class Detections:
         others = [v for v in [*candidates, *pieces] if v.name not in weighed]
         found += UnitIdFinder(self.sample, self.target).find(others)
         if all(unit.is_broad or unit.key.codes.size < LEAST_KEYS for unit in found):
-            pairs = list(find_combined_ids(self.sample, self.target, candidates))
+            # A cell of a grid is a place, and is told as that.
+            axes = {name for place in self.places for name in place.rule.columns}
+            counters = [v for v in candidates if v.name not in axes]
+            pairs = list(find_combined_ids(self.sample, self.target, counters))
             pairs = [pair for pair in pairs if not self._decides_the_target(pair)]
             parts = {name for pair in pairs for name in sources_of(pair.key)}
             found = [
@@ -142,4 +145,9 @@ class Detections:
 
     @cached_property
     def near_copy_rules(self) -> list[Similar]:
-        return near_copy_rules(self.nearness, self._texts, self.profile.nested)
+        # Equal names of authors are one unit, which is told as that.
+        units = {name for unit in self.ids if not unit.is_broad for name in unit.names}
+        units |= {name for pair in self.paired_ids for name in pair}
+        people = {name for name in units if names_people(name)}
+        texts = [rule for rule in self._texts if rule.column not in people]
+        return near_copy_rules(self.nearness, texts, self.profile.nested)

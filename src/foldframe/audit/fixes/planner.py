@@ -3,7 +3,7 @@
 No call is offered before it has been run, has passed, and has been found to do no harm.
 """
 
-from collections.abc import Iterator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -370,7 +370,8 @@ class Planner:
                 aim,
                 [a for a in inside.assignments if a.name in faulty and not a.is_holdout],
             )
-        if second is None and folds:
+        # A suspect that neither the test side nor any folds keep apart is not mended at all.
+        if second is None and (folds or (stuck and aim.adds_to_the_call)):
             return None
         plan = first + (second or Plan())
         return (plan, stuck) if plan.calls else None

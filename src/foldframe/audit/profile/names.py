@@ -22,7 +22,7 @@ _BLOCKS = (
 )
 _UNITS = """
     teacher instructor user customer client account member household family couple mother parent
-    player author writer doctor physician provider hospital clinic centre center
+    player doctor physician provider hospital clinic centre center
     paper publication consumer retailer site school classroom firm company employer store shop
     seller vendor merchant device sensor
     machine engine unit team herd brood nest plot tree plant ticket order booking session
@@ -30,7 +30,7 @@ _UNITS = """
     conversation dialogue dialog match game trip cluster molecule compound protein item
     product name tailnum station farm ward facility hosp fam psu cultivar genotype clone
     colony hive tank cage tray pond lake river transect quadrat ticker permno gvkey cusip isin
-    publisher pollster corp corporation airline driver contestant artist album movie film book
+    publisher pollster corp corporation airline driver contestant album movie film book
     candidate symbol airport route branch restaurant hotel vehicle vessel ship boat aircraft turbine
     building dwelling pen flock paddock orchard accession pedigree therapist surgeon nurse dyad
     examinee offender borrower shopper visitor subscriber buyer supplier agent broker
@@ -43,6 +43,7 @@ _UNITS = """
     pharmacy club venue stadium lesion image photo song
     sibling mom dam kindred strain isolate
 """
+_MAKERS = {"author", "writer", "director", "artist", "inventor", "editor", "composer"}
 _AREAS = """
     village community comm district county state country region town municipality province
     prefecture canton nation fips tract zipcode postcode precinct constituency neighborhood
@@ -63,6 +64,7 @@ _MEASUREMENTS = """
     age score rate pct percent ratio mean avg max min speed temp pressure dose calories vit
     altitude elevation frontage budget
     population pop expenses spend sales revenue time date dates pulse bmi tstart tstop
+    rpm mpg mph kmh hp horsepower kwh kg cm mm ml kcal frequency capacity quantity qty
 """
 _GLUED_ENDINGS = ("time", "pop", "income", "price", "cost", "amount", "weight", "score", "size")
 # They order a unit's rows.
@@ -77,7 +79,7 @@ _SAMPLING_UNITS = frozenset([*_INDIVIDUALS.split(), *_BLOCKS.split()])
 _WORDS: dict[Hint, frozenset[str]] = {
     "measurement": frozenset(_MEASUREMENTS.split()),
     "category": _CALENDAR.union(_CATEGORIES.split()),
-    "unit": frozenset([*_ID_WORDS, *_SAMPLING_UNITS, *_UNITS.split(), *_AREAS.split()]),
+    "unit": frozenset([*_ID_WORDS, *_SAMPLING_UNITS, *_UNITS.split(), *_MAKERS, *_AREAS.split()]),
 }
 _KNOWN = frozenset[str]().union(*_WORDS.values())
 
@@ -109,6 +111,8 @@ def hint_of(name: Hashable) -> Hint | None:
     words = words_of(name)
     if words[:1] in (["n"], ["num"], ["number"], ["total"]) and len(words) > 1:
         return "measurement"
+    if len(words) > 1 and words[-1] in ("number", "num") and _is_plural_of_a_unit(words[-2]):
+        return "measurement"
     if words == ["number"]:
         return None
     if _STEPS.intersection(words) and set(words) <= _STEPS | {"number", "no", "nr", "num"}:
@@ -128,6 +132,10 @@ def singular_of(word: str) -> str:
     return re.sub(r"ies$", "y", word).removesuffix("s")
 
 
+def _is_plural_of_a_unit(word: str) -> bool:
+    return word not in _KNOWN and singular_of(word) in _WORDS["unit"]
+
+
 def names_part_of_a_date(name: Hashable) -> bool:
     return hint_of(name) == "category" and not _CALENDAR.isdisjoint(words_of(name))
 
@@ -136,6 +144,11 @@ def names_a_thing(name: Hashable) -> bool:
     """A unit, as `driver` and a bare `No` do. `DiagID` has only its ending to say so."""
     words = set(words_of(name)) - _ID_WORDS
     return hint_of(name) == "unit" and not (words and words.isdisjoint(_WORDS["unit"]))
+
+
+def names_people(name: Hashable) -> bool:
+    """Those who made a row, whose names may be listed at the length of a sentence."""
+    return not _MAKERS.isdisjoint(map(singular_of, words_of(name)[-1:]))
 
 
 def names_an_area(name: Hashable) -> bool:

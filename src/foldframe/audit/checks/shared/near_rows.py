@@ -107,7 +107,7 @@ class NearRows:
             else "The distance to another side"
         )
         if tenth == most:
-            return f" {lead} is mostly {half}."
+            return f" {lead} is {'mostly ' * bool(np.ptp(known))}{half}."
         return f" {lead} has a median of {half}, and is mostly from {tenth} to {most}."
 
     def closest(

@@ -1,0 +1,60 @@
+"""The fitted odds, on generated tables that they were not fitted on."""
+
+import numpy as np
+import pytest
+
+from foldframe.audit.detect.units.odds import WEIGHTS
+from tests.audit.reading import suspected
+from tests.benchmarks.business_tables import business_table
+from tests.benchmarks.unit_weights import GENERATED, clues_of
+from tests.support import as_dict
+
+
+def test_every_weight_has_a_clue():
+    tables = (business_table(seed).head(500) for seed in range(6))
+    clues = {name for table in tables for own in clues_of(table, "y").values() for name in own}
+    assert {"base", *clues} == set(WEIGHTS)
+
+
+@pytest.mark.thorough
+def test_units_are_told_from_counts_amounts_and_categories(make):
+    found, accused = [], []
+    for seed in range(GENERATED, GENERATED + 40):
+        frame = make(as_dict(business_table(seed).head(3_000))).cv.holdout()
+        report = frame.cv.audit(target="y", drift=False, duplicates=False)
+        keys = [f.subject for f in report.suspects if f.check == "suspect_group"]
+        (found if seed % 2 else accused).append("ref" in keys if seed % 2 else bool(keys))
+    assert sum(found) >= 16
+    assert sum(accused) <= 2
+
+
+@pytest.mark.parametrize(("name", "is_unit"), [("store_number", True), ("stores_number", False)])
+def test_a_number_of_stores_is_no_stores_number(make, name, is_unit):
+    rng = np.random.default_rng(0)
+    key = np.arange(440) % 11
+    data = {name: key, "y": rng.normal(size=11)[key] + rng.normal(size=440)}
+    assert suspected(make(data).cv.holdout().cv.audit(target="y")) == [name] * is_unit
+
+
+def test_a_coordinate_of_a_place_is_no_part_of_a_key(make):
+    rng = np.random.default_rng(0)
+    x, y = (own.ravel() for own in np.indices((24, 24)))
+    band = x // 6
+    z = rng.normal(size=(4, 24))[band, y] + 2 * np.sin(x / 3) * np.cos(y / 3)
+    data = {"x": x + 100, "y": y + 100, "band": band, "z": z + 0.1 * rng.normal(size=576)}
+    found = suspected(make(data).cv.holdout().cv.audit(target="z"))
+    assert "x+y" in found
+    assert "y+band" not in found
+
+
+@pytest.mark.parametrize("name", ["authors", "article"])
+def test_repeated_authors_are_a_unit_and_not_near_copies_too(make, name):
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list("abcdefghijklmnop"), 7)) for _ in range(2_000)]
+    lists = np.array([" ".join(rng.choice(words, 6)) for _ in range(300)])
+    key = np.r_[np.arange(300), np.arange(150)]
+    data = {name: lists[key], "x": rng.random(450), "y": rng.normal(size=300)[key]}
+    data["y"] += 0.5 * rng.normal(size=450)
+    checks = {f.check for f in make(data).cv.holdout().cv.audit(target="y").suspects}
+    assert ("near_duplicates" in checks) == (name == "article")
+    assert "suspect_group" in checks
