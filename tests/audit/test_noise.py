@@ -44,6 +44,7 @@ def test_rows_drawn_many_times_are_only_copies(make):
         ("modeldata/ames", "Sale_Price", {"Neighborhood", "Longitude+Latitude", "Year_Sold"}),
         ("modeldata/concrete", "compressive_strength", {None}),
         ("wooldridge/crime1", "narr86", set()),
+        ("Ecdat/Computers", "price", {None}),
     ],
 )
 @pytest.mark.thorough

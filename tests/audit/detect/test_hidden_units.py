@@ -144,7 +144,7 @@ def test_a_likeness_that_two_treatments_hide_is_found(make, effect):
 
 @pytest.mark.parametrize(("name", "is_noted"), [("v1", True), ("Variety", False)])
 def test_a_few_equal_groups_without_a_name_get_a_note(make, name, is_noted):
-    report = make(trial(name, range(1, 9), 6)).cv.holdout().cv.audit(target="y")
+    report = make(trial(name, [*"ABCDEFGH"], 6)).cv.holdout().cv.audit(target="y")
     assert not report.suspects
     assert (("suspect_group", name) in noted(report)) == is_noted
 
@@ -163,7 +163,7 @@ def test_a_word_that_ends_in_id(make, name, is_unit):
     rng = np.random.default_rng(0)
     key = rng.binomial(40, 0.5, 600)
     y = rng.normal(size=41)[key] + rng.normal(size=600)
-    data = {name: rng.permutation(41)[key], "y": y}
+    data = {name: key, "y": y}
     assert suspected(make(data).cv.holdout().cv.audit(target="y")) == [name] * is_unit
 
 

@@ -23,7 +23,7 @@ SEVEN = np.repeat([f"the {letter}" for letter in "abcdefg"], [20, 90, 35, 60, 25
 
 @pytest.mark.parametrize(("name", "status"), [("driver", "warn"), ("v3", "note"), ("colour", None)])
 def test_a_few_uneven_groups_go_by_their_name(make, name, status):
-    columns = table(SEVEN) | {"mark": np.random.default_rng(1).random(len(SEVEN))}
+    columns = table(SEVEN, 0.5) | {"mark": np.random.default_rng(1).random(len(SEVEN))}
     report = audit(make, **{name: SEVEN}, **columns)
     own = [f.status for f in report.findings if f.subject == name and f.check == "suspect_group"]
     assert own == [status] * bool(status)
@@ -37,10 +37,12 @@ def test_a_few_uneven_groups_that_cut_across_a_plain_unit_are_no_suspect(make):
 
 @pytest.mark.parametrize("is_its_own", [True, False])
 def test_a_coarser_key_is_a_suspect_if_it_leaks_beyond_its_units(make, is_its_own):
-    sample = np.arange(600) // 3
-    lot = np.random.default_rng(1).permutation(200)[sample] // 13
+    sample = np.arange(600) // 10
+    lot = np.random.default_rng(1).permutation(60)[sample] // 3
     columns = table(lot if is_its_own else sample) | {"own": table(sample)["mark"].round(1)}
     report = audit(make, sample_id=sample, v3=[f"k{n}" for n in lot], **columns)
+    (found,) = [f for f in report.findings if f.subject == "v3"]
+    assert found.impact.gap > 0.2
     assert set(suspected(report)) == {"sample_id", *["v3"] * is_its_own}
 
 
@@ -63,6 +65,7 @@ def test_numbers_with_jagged_sizes_are_ids_and_smooth_ones_a_count(make, is_jagg
     sizes = np.array([90, 3, 30, 2, 9, 3, 14, 2, 3, 12, 2, 7, 3, 10, 2, 6, 2, 8, 2, 4])
     key = np.arange(1, 21).repeat(sizes if is_jagged else np.sort(sizes)[::-1])
     columns = table(key) | {"y": np.random.default_rng(1).random(len(key))}
+    columns["mark"] += 0 if is_jagged else key
     assert suspected(audit(make, v1=key, **columns)) == ["v1"] * is_jagged
 
 

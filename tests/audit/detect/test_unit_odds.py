@@ -42,9 +42,7 @@ def test_a_coordinate_of_a_place_is_no_part_of_a_key(make):
     band = x // 6
     z = rng.normal(size=(4, 24))[band, y] + 2 * np.sin(x / 3) * np.cos(y / 3)
     data = {"x": x + 100, "y": y + 100, "band": band, "z": z + 0.1 * rng.normal(size=576)}
-    found = suspected(make(data).cv.holdout().cv.audit(target="z"))
-    assert "x+y" in found
-    assert "y+band" not in found
+    assert suspected(make(data).cv.holdout().cv.audit(target="z")) == ["x+y"]
 
 
 @pytest.mark.parametrize("name", ["authors", "article"])
@@ -58,3 +56,17 @@ def test_repeated_authors_are_a_unit_and_not_near_copies_too(make, name):
     checks = {f.check for f in make(data).cv.holdout().cv.audit(target="y").suspects}
     assert ("near_duplicates" in checks) == (name == "article")
     assert "suspect_group" in checks
+
+
+@pytest.mark.parametrize("is_a_scale", [True, False])
+def test_a_few_numbers_with_which_the_target_only_rises_are_a_scale(make, is_a_scale):
+    rng = np.random.default_rng(0)
+    key = np.arange(1, 8).repeat([20, 35, 60, 45, 50, 30, 25])
+    level = np.arange(8) if is_a_scale else np.array([0, 6, 1, 4, 7, 2, 5, 3])
+    data = {
+        "v1": key,
+        "x": level[key] + rng.normal(size=265),
+        "y": level[key] + rng.normal(size=265),
+    }
+    report = make(data).cv.holdout().cv.audit(target="y")
+    assert suspected(report) == ["v1"] * (not is_a_scale)

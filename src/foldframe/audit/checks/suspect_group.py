@@ -151,8 +151,8 @@ def _is_category(request: Request, unit: UnitId | None, impact: Measured, touche
     # Beside a plain unit, a key that cuts across it is mostly one of its steps or states.
     if unit.is_doubtful and (finer or request.detected.ids[0].is_broad):
         # A few groups give a wide interval, so a likeness will do in its place.
-        return gap <= least or not (unit.alike or low > 0)
-    if unit.key.codes.size < LEAST_KEYS or _may_measure(unit):
+        return gap <= least or not (unit.alike or (unit.is_designed and low > 0))
+    if unit.key.codes.size < LEAST_KEYS or _may_measure(unit) or not unit.alike:
         return True
     return low <= 0 or gap <= max(least, _CLEAR_IMPACT)
 

@@ -59,7 +59,8 @@ class Detections:
         # Beside a time, its month is only another way to tell it. A season may be a show's.
         calendar = (v.name for v in candidates if timed and names_part_of_a_date(v.name))
         timed |= {name for name in calendar if "season" not in words_of(name)}
-        return [v for v in candidates if v.name not in timed]
+        # A row of a grid is part of a place, and is told as that.
+        return [v for v in candidates if v.name not in timed and v.name not in self._axes]
 
     @cached_property
     def ids(self) -> list[UnitId]:
@@ -74,10 +75,7 @@ class Detections:
         others = [v for v in [*candidates, *pieces] if v.name not in weighed]
         found += UnitIdFinder(self.sample, self.target).find(others)
         if all(unit.is_broad or unit.key.codes.size < LEAST_KEYS for unit in found):
-            # A cell of a grid is a place, and is told as that.
-            axes = {name for place in self.places for name in place.rule.columns}
-            counters = [v for v in candidates if v.name not in axes]
-            pairs = list(find_combined_ids(self.sample, self.target, counters))
+            pairs = list(find_combined_ids(self.sample, self.target, candidates))
             pairs = [pair for pair in pairs if not self._decides_the_target(pair)]
             parts = {name for pair in pairs for name in sources_of(pair.key)}
             found = [
@@ -129,14 +127,17 @@ class Detections:
     def places(self) -> list[Place]:
         return find_places(self.sample, self.target)
 
+    @property
+    def _axes(self) -> list[Hashable]:
+        return [name for place in self.places for name in place.rule.columns]
+
     @cached_property
     def _texts(self) -> list[Similar]:
         return text_rules(self.profile, self.features)
 
     @cached_property
     def nearness(self) -> NearnessSample:
-        axes = [name for place in self.places for name in place.rule.columns]
-        names = dict.fromkeys([*(t.column for t in self._texts), *self.profile.nested, *axes])
+        names = dict.fromkeys([*(t.column for t in self._texts), *self.profile.nested, *self._axes])
         profile, at_hand = self.profile, self.profile.at_hand
         assert isinstance(at_hand, MemoryTable)
         return NearnessSample(

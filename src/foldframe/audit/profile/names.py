@@ -64,7 +64,7 @@ _MEASUREMENTS = """
     age score rate pct percent ratio mean avg max min speed temp pressure dose calories vit
     altitude elevation frontage budget
     population pop expenses spend sales revenue time date dates pulse bmi tstart tstop
-    rpm mpg mph kmh hp horsepower kwh kg cm mm ml kcal frequency capacity quantity qty
+    wgt wght wt rpm mpg mph kmh hp horsepower kwh kg cm mm ml kcal frequency capacity quantity qty
 """
 _GLUED_ENDINGS = ("time", "pop", "income", "price", "cost", "amount", "weight", "score", "size")
 # They order a unit's rows.

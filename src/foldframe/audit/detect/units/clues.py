@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import polars as pl
 
+from foldframe.arrays import Array
 from foldframe.audit.detect.units.key_shapes import (
     LEAST_KEYS,
     MANY_KEYS,
@@ -76,9 +77,8 @@ def _of_numbers(key: Variable) -> Clues:
 
 def clues_of_rows(key: Variable, likeness: Likeness, target: Hashable) -> Clues:
     """Those that take a pass over the other columns."""
-    own, overall = likeness.own, likeness.overall
+    own = likeness.own
     is_target = np.array([name == target for name in likeness.names], bool)
-    closest, at_all = (way.share[way.z > _TELLING_Z].max(initial=0) for way in (own, overall))
     alike = np.count_nonzero((own.z > _TELLING_Z) & (own.share > _TELLING_SHARE))
     is_broad = key.codes.size < min(MANY_KEYS, key.counts.mean()) and not is_numbered(key)
     many = np.log(np.clip(key.codes.size, LEAST_KEYS, _MOST_KEYS) / LEAST_KEYS)
@@ -86,10 +86,18 @@ def clues_of_rows(key: Variable, likeness: Likeness, target: Hashable) -> Clues:
         "panel": likeness.design.is_panel,
         "step_of_units": likeness.design.is_over_units,
         "broad": is_broad and not likeness.design.step and hint_for(key) != "unit",
-        "likeness": closest,
-        "like_neighbours": max(0, at_all - closest),
+        "likeness": own.share[own.z > _TELLING_Z].max(initial=0),
+        "trend": _trend(likeness, np.ones_like(is_target)),
+        "trend_in_target": _trend(likeness, is_target),
         "many_alike": many * (own.z > _SURE_Z).any(),
         "alike_in_target": np.log1p(min(_MOST_Z, own.z[is_target].max(initial=0))),
         "alike_columns": np.log1p(min(_MOST_COLUMNS, int(alike))),
         "traits": np.log1p(min(_MOST_COLUMNS, len(likeness.traits))),
     }
+
+
+def _trend(likeness: Likeness, columns: Array) -> float:
+    """How much of the likeness in these columns only rises or falls with the key."""
+    columns = columns & (likeness.overall.z > _TELLING_Z)
+    whole = max(1e-9, likeness.overall.share[columns].sum())
+    return float(min(1, likeness.trend[columns].sum() / whole))

@@ -27,6 +27,7 @@ from foldframe.audit.profile.variable import Variable
 # The logs of the odds from which a key is a unit's, or may well be one. A reader can dismiss an
 # `age_group` by its name, but not a `county` or a `v3`, so those stay in doubt for longer.
 _LIKELY, _DOUBTFUL, _DOUBTFUL_BY_NAME = 0.0, -1.0, -2.5
+_MOSTLY = 0.5
 # From plain clues that are any worse, no key's rows have brought it back to a note.
 _WORTH_MEASURING = -8.0
 # A column is alike within a key by this many deviations; or by fewer, where that was expected.
@@ -81,24 +82,30 @@ class UnitIdFinder:
 
     def _unit_of(self, weighed: Weighed) -> UnitId | None:
         key, likeness, odds = weighed.key, weighed.likeness, log_odds(weighed.clues)
-        is_open = weighed.clues["no_name"] or hint_for(key) == "unit"
-        is_doubtful = odds >= (_DOUBTFUL_BY_NAME if is_open else _DOUBTFUL)
+        is_a_scale = weighed.clues["trend"] > _MOSTLY
+        is_open = hint_for(key) == "unit" or (weighed.clues["no_name"] and not is_a_scale)
+        is_category = weighed.clues["category_name"]
+        is_doubtful = odds >= (_DOUBTFUL_BY_NAME if is_open else _DOUBTFUL) and not is_category
         alike, is_designed = self._alike(weighed, odds, is_doubtful), is_balanced(key)
         is_too_few = not would_show_likeness(key)
         if not is_doubtful:
-            may_be_a_category = key.kind == "text" or hint_for(key) == "category"
+            may_be_a_category = key.kind == "text" or is_category
             is_clear = alike and alike[0][1] >= _CLEAR_SHARE and key.codes.size >= LEAST_KEYS
             if not (may_be_a_category and is_clear):
                 return None
         elif not (alike or odds >= _LIKELY or (is_designed and is_too_few)):
             return None
-        goes_by_name = is_too_few and weighed.clues["sure_name"] and is_numbered(key)
+        # A count of children has such a name too, but its values are not equally common.
+        is_no_count = key.kind == "text" or key.counts.max() <= 2 * key.counts.min()
+        goes_by_name = (
+            is_too_few and is_no_count and weighed.clues["sure_name"] and is_numbered(key)
+        )
         step = likeness.design.step
         return UnitId(
             key,
             odds,
             alike,
-            is_broad=odds < _LIKELY or not (alike or goes_by_name),
+            is_broad=odds < _LIKELY or not (is_doubtful and (alike or goes_by_name)),
             is_doubtful=is_doubtful,
             is_panel=likeness.design.is_panel,
             is_designed=is_designed,

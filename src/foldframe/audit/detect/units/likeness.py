@@ -23,6 +23,7 @@ class Likeness:
     """A key's intraclass correlation in each of the columns `names`.
 
     `own` leaves out what a number shares with the next one, which for a measurement is all of it.
+    `trend` is the share of each column that only rises or falls with the key.
     `traits` are the columns that are constant within each key.
     """
 
@@ -30,6 +31,7 @@ class Likeness:
     names: list[Hashable]
     overall: IntraclassCorrelation
     own: IntraclassCorrelation
+    trend: Array
     traits: list[Hashable]
 
 
@@ -55,7 +57,10 @@ class Evidence:
         # Taking the steps out shows a likeness that they hide, but may blur a plain one.
         means += [GroupMeans(keys, _beyond_steps(features, design.steps))] if design.steps else []
         overall = own = self._by_column([each.overall() for each in means])
+        owners, trend = self._features[1], np.zeros(len(self.columns))
         if key.is_ordered:
+            correlations = key.features()[:, 0] @ features / key.known
+            trend = np.bincount(owners, correlations**2) / np.bincount(owners)
             own = self._by_column([each.beyond_neighbours() for each in means])
         is_other = np.array(
             [v.name not in sources_of(key) and not is_same_key(key, v) for v in self.columns]
@@ -66,6 +71,7 @@ class Evidence:
             [self.columns[at].name for at in np.flatnonzero(is_other)],
             IntraclassCorrelation(*overall[:, is_other]),
             IntraclassCorrelation(*own[:, is_other]),
+            trend[is_other],
             [other.name for other in close if is_constant_within(key, other)],
         )
 
