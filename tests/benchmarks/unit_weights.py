@@ -32,8 +32,8 @@ def labelled_tables():
 
 def clues_of(table, target):
     profile = TableProfile(open_memory_table(table), None, len(table), list(table))
-    keys = Detections(profile, target, []).candidate_keys
-    weighed = UnitIdFinder(profile.sample, target).weighed(keys, -math.inf)
+    keys = Detections(profile, target, []).rivals
+    weighed = UnitIdFinder(profile.sample, target, keys).weighed(keys, -math.inf)
     return {each.key.name: each.clues for each in weighed}
 
 
@@ -62,6 +62,7 @@ def run():
     for clue, weight in zip(["base", *x], [*model.intercept_, *model.coef_[0]], strict=True):
         print(f'    "{clue}": {weight:.2f},')
     print("\n| tables | names | units at even odds or better | other tables with such a key |")
+    print("|---|---|--:|--:|")
     origin = packages.str.startswith("generated").map({True: "generated", False: "public"})
     for (kind, is_renamed), own in examples.groupby([origin, "is_renamed"]):
         units, others = (

@@ -144,7 +144,7 @@ def test_a_likeness_that_two_treatments_hide_is_found(make, effect):
 
 @pytest.mark.parametrize(("name", "is_noted"), [("v1", True), ("Variety", False)])
 def test_a_few_equal_groups_without_a_name_get_a_note(make, name, is_noted):
-    report = make(trial(name, [*"ABCDEFGH"], 6)).cv.holdout().cv.audit(target="y")
+    report = make(trial(name, [*"ABCDEF"], 6)).cv.holdout().cv.audit(target="y")
     assert not report.suspects
     assert (("suspect_group", name) in noted(report)) == is_noted
 

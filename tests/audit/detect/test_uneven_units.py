@@ -21,9 +21,12 @@ def audit(make, **columns):
 SEVEN = np.repeat([f"the {letter}" for letter in "abcdefg"], [20, 90, 35, 60, 25, 80, 45])
 
 
-@pytest.mark.parametrize(("name", "status"), [("driver", "warn"), ("v3", "note"), ("colour", None)])
-def test_a_few_uneven_groups_go_by_their_name(make, name, status):
-    columns = table(SEVEN, 0.5) | {"mark": np.random.default_rng(1).random(len(SEVEN))}
+@pytest.mark.parametrize(
+    ("name", "effect", "status"),
+    [("driver", 0, "warn"), ("v3", 0, "note"), ("v3", 2, "warn"), ("colour", 2, None)],
+)
+def test_a_few_uneven_groups_go_by_their_name_and_impact(make, name, effect, status):
+    columns = table(SEVEN, effect)
     report = audit(make, **{name: SEVEN}, **columns)
     own = [f.status for f in report.findings if f.subject == name and f.check == "suspect_group"]
     assert own == [status] * bool(status)

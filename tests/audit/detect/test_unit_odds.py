@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from foldframe.audit.detect.units.odds import WEIGHTS
+from tests.audit.clinic import clinic
 from tests.audit.reading import suspected
 from tests.benchmarks.business_tables import business_table
 from tests.benchmarks.unit_weights import GENERATED, clues_of
@@ -70,3 +71,9 @@ def test_a_few_numbers_with_which_the_target_only_rises_are_a_scale(make, is_a_s
     }
     report = make(data).cv.holdout().cv.audit(target="y")
     assert suspected(report) == ["v1"] * (not is_a_scale)
+
+
+def test_an_account_that_ends_in_a_letter_is_no_amount(make):
+    data = clinic()
+    data["account"] = [f"{4_000 + 37 * int(who[1:])}B" for who in data.pop("who")]
+    assert suspected(make(data).cv.holdout().cv.audit(target="y")) == ["account"]

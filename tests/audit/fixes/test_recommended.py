@@ -114,3 +114,14 @@ def test_folds_keep_one_unit_apart_where_they_cannot_keep_both(make):
     assert len(report.suspects) == 2
     assert report.recommended.endswith(".repair().cv.kfold(5, group='clinic')")
     assert "also mends 'site'" in " ".join(str(report).split())
+
+
+@pytest.mark.parametrize("has_leak", [True, False])
+def test_the_conclusion_says_that_no_split_mends_a_target_leak(make, has_leak):
+    data = clinic()
+    data |= {"refund": data["y"] * 30} if has_leak else {}
+    conclusion = " ".join(
+        str(make(data).cv.holdout().cv.audit(target="y")).split("\n\n")[0].split()
+    )
+    assert "group='who'" in conclusion
+    assert ("That leaves 'refund', which no split can mend." in conclusion) == has_leak

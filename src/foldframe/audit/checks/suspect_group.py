@@ -30,6 +30,8 @@ _LEAST_ROWS, _LEAST_ALONE = 20, 5
 # A broad category is a unit after all if keeping it apart costs a model this much, beyond chance.
 _CLEAR_IMPACT, _SOME_IMPACT = 0.1, 0.05
 _MOST_WEIGHED = 2
+# Two measures of one leak differ by up to this factor.
+_WITH_NOISE = 1.25
 
 
 @dataclass(frozen=True)
@@ -136,8 +138,8 @@ def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
     return _impact_of(request, unit, touched) if _is_weighed(request, unit) else None
 
 
-def _is_category(request: Request, unit: UnitId | None, impact: Measured, touched: float) -> bool:
-    if unit is None or not unit.is_broad:
+def _is_category(request: Request, unit: UnitId, impact: Measured, touched: float) -> bool:
+    if not unit.is_broad:
         return False
     if not isinstance(impact, Impact):
         return True
@@ -145,7 +147,7 @@ def _is_category(request: Request, unit: UnitId | None, impact: Measured, touche
     # Keeping a patient's age apart keeps the patient apart, so that much of its impact is theirs.
     if (finer := _finer_unit(request, unit)) and gap > _SOME_IMPACT:
         theirs = _impact_of(request, finer, touched)
-        gap -= max(0, theirs.gap) if isinstance(theirs, Impact) else gap
+        gap -= _WITH_NOISE * max(0, theirs.gap) if isinstance(theirs, Impact) else gap
     # It costs much to hold out a category too, so the longer the odds, the more it takes.
     least = _SOME_IMPACT * max(1, np.exp(-1 - unit.strength))
     # Beside a plain unit, a key that cuts across it is mostly one of its steps or states.
@@ -161,8 +163,7 @@ def _may_measure(unit: UnitId) -> bool:
     return unit.key.is_ordered and hint_of(unit.key.name) is None
 
 
-def _doubt(unit: UnitId | None) -> str:
-    assert unit is not None
+def _doubt(unit: UnitId) -> str:
     if not unit.alike:
         return "shows little likeness among its rows"
     if unit.is_designed:
@@ -190,7 +191,7 @@ def _unsplit(request: Request, each: _Candidate) -> Finding:
     counts = each.unit.key.counts if each.unit else None
     touched = 1 if counts is None else counts @ (1 - 0.2 ** (counts - 1.0)) / counts.sum()
     impact = _impact(request, each, float(touched))
-    if _is_category(request, each.unit, impact, float(touched)):
+    if each.unit and _is_category(request, each.unit, impact, float(touched)):
         return _note(each, None, f"{each.subject!r} repeats, but {_doubt(each.unit)}.")
     return Finding(
         NAME,
@@ -222,7 +223,7 @@ def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Cr
         return _note(each, assignment.name, lead)
     touched = Touched.of(worst.column, worst.shared_rows_by_part)
     impact = _impact(request, each, touched.share)
-    if _is_category(request, each.unit, impact, touched.share):
+    if each.unit and _is_category(request, each.unit, impact, touched.share):
         lead = f"{each.subject!r} is on two sides, but {_doubt(each.unit)}."
         note = _note(each, assignment.name, lead)
         return note.with_impact(impact if isinstance(impact, Impact) else None)

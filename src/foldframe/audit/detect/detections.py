@@ -15,7 +15,7 @@ from foldframe.audit.detect.target_leakage.leak import TargetLeak
 from foldframe.audit.detect.target_leakage.search import find_target_leaks
 from foldframe.audit.detect.times import EventTime, find_times, is_time
 from foldframe.audit.detect.units.combined_ids import find_combined_ids
-from foldframe.audit.detect.units.finder import UnitIdFinder
+from foldframe.audit.detect.units.finder import UnitIdFinder, possible_keys
 from foldframe.audit.detect.units.key_shapes import LEAST_KEYS
 from foldframe.audit.detect.units.paired_ids import find_paired_ids
 from foldframe.audit.detect.units.path_keys import pieces_of_paths
@@ -63,6 +63,10 @@ class Detections:
         return [v for v in candidates if v.name not in timed and v.name not in self._axes]
 
     @cached_property
+    def rivals(self) -> list[Variable]:
+        return possible_keys(self.sample, self.target, self.candidate_keys)
+
+    @cached_property
     def ids(self) -> list[UnitId]:
         """The keys that behave like IDs, the strongest first."""
         if not (candidates := self.candidate_keys):
@@ -73,7 +77,7 @@ class Detections:
         weighed = {unit.key.name for unit in found}
         pieces = [piece for variable in candidates for piece in pieces_of_paths(variable)]
         others = [v for v in [*candidates, *pieces] if v.name not in weighed]
-        found += UnitIdFinder(self.sample, self.target).find(others)
+        found += UnitIdFinder(self.sample, self.target, self.rivals).find(others)
         if all(unit.is_broad or unit.key.codes.size < LEAST_KEYS for unit in found):
             pairs = list(find_combined_ids(self.sample, self.target, candidates))
             pairs = [pair for pair in pairs if not self._decides_the_target(pair)]
@@ -105,7 +109,8 @@ class Detections:
         profile = self.profile
         names = dict.fromkeys([key.name, *(v.name for v in self.sample.evidence(self.target))])
         sample = Sample.of(profile.table, profile.columns([*names]), None, profile.rows, key.name)
-        for unit in UnitIdFinder(sample, self.target).find([sample.variables[key.name]]):
+        finder = UnitIdFinder(sample, self.target, [v for v in self.rivals if v is not key])
+        for unit in finder.find([sample.variables[key.name]]):
             # The shared sample's rows are what tells whether two keys are the same.
             yield replace(unit, key=key)
 

@@ -38,6 +38,8 @@ class Variable:
         cls, name: Hashable, values: pl.Series, meaning: Meaning | None, is_row_id: bool = False
     ) -> Variable:
         values = values.cast(pl.String) if is_categorical(values.dtype) else values
+        # An account such as 4417B ends in a letter, as a weight in grams does.
+        meaning = "labels" if meaning == "amounts" and hint_of(name) == "unit" else meaning
         quantities = read_quantities(values, meaning)
         # Whole numbers that are stored as text may be codes, unless some have decimal places.
         if quantities is not None and not (

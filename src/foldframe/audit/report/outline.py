@@ -118,6 +118,9 @@ class _Outliner:
                 " The test side has no labels, so it stays, and still leaks by "
                 f"{listed(advice.left_in_test, 5)}. The folds do not."
             )
+        in_columns = dict.fromkeys(f.subject for f in faults if f.is_suspect and not f.need)
+        if fix and in_columns:
+            given_up += f" That leaves {listed(in_columns, 5)}, which no split can mend."
         # A failure on two rows must not hide a leak on all of them.
         suspects = dict.fromkeys(finding.subject for finding in faults if finding.is_suspect)
         if self.contents.failed and suspects:

@@ -27,7 +27,8 @@ from foldframe.audit.profile.variable import Variable
 # The logs of the odds from which a key is a unit's, or may well be one. A reader can dismiss an
 # `age_group` by its name, but not a `county` or a `v3`, so those stay in doubt for longer.
 _LIKELY, _DOUBTFUL, _DOUBTFUL_BY_NAME = 0.0, -1.0, -2.5
-_MOSTLY = 0.5
+# A scale has so much of its likeness as a trend. A finer key has so many times the values.
+_MOSTLY, _FINER = 0.5, 1.2
 # From plain clues that are any worse, no key's rows have brought it back to a note.
 _WORTH_MEASURING = -8.0
 # A column is alike within a key by this many deviations; or by fewer, where that was expected.
@@ -38,14 +39,23 @@ _SLIGHT_SHARE, _SOME_SHARE, _CLEAR_SHARE = 0.02, 0.1, 0.2
 
 @dataclass(frozen=True)
 class Weighed:
+    """A key, and all that was measured of it."""
+
     key: Variable
     clues: Clues
     likeness: Likeness
 
 
+def possible_keys(sample: Sample, target: Hashable, columns: Sequence[Variable]) -> list[Variable]:
+    """Those that make groups, and are neither named like a measurement nor the target."""
+    return [key for key in columns if has_groups(key) and _may_be_a_key(sample, target, key)]
+
+
 class UnitIdFinder:
-    def __init__(self, sample: Sample, target: Hashable) -> None:
-        self._sample, self._target = sample, target
+    """`rivals` are all the table's possible keys. The more of them, the longer each one's odds."""
+
+    def __init__(self, sample: Sample, target: Hashable, rivals: Sequence[Variable]) -> None:
+        self._sample, self._target, self._rivals = sample, target, rivals
         self._evidence = Evidence(sample, target)
 
     def find(self, candidates: Sequence[Variable]) -> list[UnitId]:
@@ -62,23 +72,16 @@ class UnitIdFinder:
         self, candidates: Sequence[Variable], least: float = _WORTH_MEASURING
     ) -> list[Weighed]:
         """The clues of each key, unless its plain ones leave it under the `least` odds."""
-        keys = [key for key in candidates if has_groups(key) and self._may_be_a_key(key)]
-        rivals, weighed = [key for key in keys if key.name in self._sample.variables], []
-        for key in keys:
-            clues = plain_clues(key, rivals)
+        weighed = []
+        for key in possible_keys(self._sample, self._target, candidates):
+            clues = plain_clues(key, self._rivals)
             if log_odds(clues) >= least and (likeness := self._evidence.likeness(key)):
                 clues |= clues_of_rows(key, likeness, self._target)
                 weighed.append(Weighed(key, clues, likeness))
         for each in weighed:
-            finer = (other for other in weighed if other.key.codes.size > 1.2 * each.key.codes.size)
-            each.clues["is_a_trait"] = any(
-                each.key.name in other.likeness.traits for other in finer
-            )
+            finer = (o for o in weighed if o.key.codes.size > _FINER * each.key.codes.size)
+            each.clues["is_a_trait"] = any(each.key.name in o.likeness.traits for o in finer)
         return weighed
-
-    def _may_be_a_key(self, key: Variable) -> bool:
-        target = self._sample.variables.get(self._target)
-        return hint_for(key) != "measurement" and not (target and _is_the_target(key, target))
 
     def _unit_of(self, weighed: Weighed) -> UnitId | None:
         key, likeness, odds = weighed.key, weighed.likeness, log_odds(weighed.clues)
@@ -87,25 +90,19 @@ class UnitIdFinder:
         is_category = weighed.clues["category_name"]
         is_doubtful = odds >= (_DOUBTFUL_BY_NAME if is_open else _DOUBTFUL) and not is_category
         alike, is_designed = self._alike(weighed, odds, is_doubtful), is_balanced(key)
-        is_too_few = not would_show_likeness(key)
         if not is_doubtful:
             may_be_a_category = key.kind == "text" or is_category
             is_clear = alike and alike[0][1] >= _CLEAR_SHARE and key.codes.size >= LEAST_KEYS
             if not (may_be_a_category and is_clear):
                 return None
-        elif not (alike or odds >= _LIKELY or (is_designed and is_too_few)):
+        elif not (alike or odds >= _LIKELY or (is_designed and not would_show_likeness(key))):
             return None
-        # A count of children has such a name too, but its values are not equally common.
-        is_no_count = key.kind == "text" or key.counts.max() <= 2 * key.counts.min()
-        goes_by_name = (
-            is_too_few and is_no_count and weighed.clues["sure_name"] and is_numbered(key)
-        )
         step = likeness.design.step
         return UnitId(
             key,
             odds,
             alike,
-            is_broad=odds < _LIKELY or not (is_doubtful and (alike or goes_by_name)),
+            is_broad=odds < _LIKELY or not (is_doubtful and (alike or _goes_by_name(weighed))),
             is_doubtful=is_doubtful,
             is_panel=likeness.design.is_panel,
             is_designed=is_designed,
@@ -136,7 +133,21 @@ class UnitIdFinder:
         if target is None or len(self._evidence.columns) < 2:
             return None
         unit = find_rare_repeats(self._sample, target, key)
-        return unit if unit and self._may_be_a_key(key) else None
+        return unit if unit and _may_be_a_key(self._sample, self._target, key) else None
+
+
+def _goes_by_name(weighed: Weighed) -> bool:
+    """Numbered subjects or blocks, too few to show whether their rows are alike."""
+    key = weighed.key
+    if would_show_likeness(key) or not (weighed.clues["sure_name"] and is_numbered(key)):
+        return False
+    # A count of children has such a name too, but its values are not equally common.
+    return key.kind == "text" or bool(key.counts.max() <= 2 * key.counts.min())
+
+
+def _may_be_a_key(sample: Sample, target: Hashable, key: Variable) -> bool:
+    labels = sample.variables.get(target)
+    return hint_for(key) != "measurement" and not (labels and _is_the_target(key, labels))
 
 
 def _is_the_target(key: Variable, target: Variable) -> bool:
