@@ -99,11 +99,9 @@ def _evidence(unit: UnitId, key: Key) -> str:
         return f"{key!r} is a stem under which the files are numbered, as the parts of one whole."
     if not clues and unit.alike:
         return f"{key!r}{also} behaves like an ID."
-    if not clues and unit.is_broad and not unit.is_designed:
-        return f"{key!r}{also} makes {counted(unit.key.codes.size, 'group')}."
     if not clues and unit.is_broad:
-        groups = counted(unit.key.codes.size, "group")
-        return f"{key!r}{also} makes {groups} of equal size, as the blocks of an experiment do."
+        sizes = " of equal size, as the blocks of an experiment do" if unit.is_designed else ""
+        return f"{key!r}{also} makes {counted(unit.key.codes.size, 'group')}{sizes}."
     if not clues:
         return f"{key!r}{also} is named like a unit, with too few keys to show if rows are alike."
     if unit.is_broad:

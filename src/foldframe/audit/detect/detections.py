@@ -132,7 +132,7 @@ class Detections:
     def places(self) -> list[Place]:
         return find_places(self.sample, self.target)
 
-    @property
+    @cached_property
     def _axes(self) -> list[Hashable]:
         return [name for place in self.places for name in place.rule.columns]
 

@@ -105,7 +105,7 @@ class Variable:
     @property
     def counts_by_fifth(self) -> list[float]:
         """The mean rows to a value, in each fifth of its values from the lowest up."""
-        return [float(part.mean()) for part in np.array_split(self.counts, 5)]
+        return [float(part.mean()) for part in np.array_split(self.counts, min(5, self.codes.size))]
 
     @property
     def thins_out(self) -> bool:

@@ -49,10 +49,11 @@ def plain_clues(key: Variable, rivals: Sequence[Variable]) -> Clues:
 
 def _of_name(key: Variable) -> Clues:
     hint = hint_for(key)
+    is_a_kind = hint == "unit" and may_name_a_kind(key)
     return {
         "no_name": isinstance(key.name, Extraction) or is_placeholder(key.name),
-        "unit_name": hint == "unit" and not may_name_a_kind(key),
-        "kind_name": hint == "unit" and may_name_a_kind(key),
+        "unit_name": hint == "unit" and not is_a_kind,
+        "kind_name": is_a_kind,
         "sure_name": hint == "unit" and (names_a_sampling_unit(key.name) or names_an_id(key.name)),
         "category_name": hint == "category",
     }
@@ -62,7 +63,7 @@ def _of_numbers(key: Variable) -> Clues:
     """IDs are handed out evenly. Amounts thin out, and lie ever further apart."""
     distinct = key.values.drop_nulls().unique().sort().cast(pl.Float64).to_numpy()
     keys, logs = key.codes.size, np.log(key.counts) - np.log(key.counts).mean()
-    fifths = [part.mean() for part in np.array_split(key.counts, min(5, keys))]
+    fifths = key.counts_by_fifth
     gaps = [max(1, np.median(part)) for part in np.array_split(np.diff(distinct), min(4, keys - 1))]
     return {
         "starts_at_one": distinct[0] == 1,

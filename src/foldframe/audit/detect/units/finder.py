@@ -13,6 +13,7 @@ from foldframe.audit.detect.units.key_shapes import (
     MANY_KEYS,
     has_groups,
     hint_for,
+    is_even,
     is_numbered,
     would_show_likeness,
 )
@@ -142,7 +143,7 @@ def _goes_by_name(weighed: Weighed) -> bool:
     if would_show_likeness(key) or not (weighed.clues["sure_name"] and is_numbered(key)):
         return False
     # A count of children has such a name too, but its values are not equally common.
-    return key.kind == "text" or bool(key.counts.max() <= 2 * key.counts.min())
+    return key.kind == "text" or is_even(key)
 
 
 def _may_be_a_key(sample: Sample, target: Hashable, key: Variable) -> bool:

@@ -16,8 +16,8 @@ from foldframe.audit.profile.names import (
 from foldframe.audit.profile.variable import Variable
 from foldframe.backends.computed import Extraction
 
-# A key has at least so many values, unless each is seen once at every step of another column.
-LEAST_KEYS, LEAST_PANEL, LEAST_BLOCKS = 12, 5, 4
+# Under the first, a key has few values. Under the second, it makes no groups.
+LEAST_KEYS, LEAST_BLOCKS = 12, 4
 _LEAST_REPEATED, _MOST_IN_ONE = 0.1, 0.5
 MANY_KEYS = 30
 # So many pairs of rows that share a key measure their correlation to within 0.1.
@@ -35,6 +35,10 @@ def has_groups(key: Variable) -> bool:
     is_guest = key.kind == "text" and len(repeated) > MANY_KEYS
     is_guest = is_guest and repeated.sum() - repeated.max() >= _LEAST_REPEATED * key.known
     return bool(is_guest or repeated.max() <= _MOST_IN_ONE * key.known)
+
+
+def is_even(key: Variable) -> bool:
+    return bool(key.counts.max() <= 2 * key.counts.min())
 
 
 def is_numbered(key: Variable) -> bool:
@@ -65,7 +69,7 @@ def hint_for(key: Variable) -> Hint | None:
 
 def _counts_within_something(key: Variable) -> bool:
     """As a `child_no` does in each family: every number is at least as common as the next."""
-    return bool((np.diff(key.counts) <= 0).all() and key.counts[0] > 2 * key.counts[-1])
+    return bool((np.diff(key.counts) <= 0).all() and not is_even(key))
 
 
 def may_name_a_kind(key: Variable) -> bool:

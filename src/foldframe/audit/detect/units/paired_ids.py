@@ -26,7 +26,7 @@ def find_paired_ids(
     likely = {
         v.name for v in variables if _may_be_twin(v) or (v.kind == "text" and v.name in units)
     }
-    ids = [v for v in variables if v.name in likely or _may_be_rivals(v)]
+    ids = [v for v in variables if v.name in likely or _may_be_opponents(v)]
     kept = {v.name for v in sorted(ids, key=lambda v: v.name not in likely)[:_MOST_PAIRED]}
     ids = [v for v in ids if v.name in kept]
     keys = {
@@ -60,7 +60,7 @@ def _may_be_twin(variable: Variable) -> bool:
     return is_id and variable.codes.size >= max(20, variable.known / 50)
 
 
-def _may_be_rivals(variable: Variable) -> bool:
+def _may_be_opponents(variable: Variable) -> bool:
     is_open = hint_of(variable.name) in (None, "unit") and variable.kind == "text"
     return is_open and LEAST_KEYS <= variable.codes.size <= variable.known / 10
 
