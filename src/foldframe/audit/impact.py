@@ -30,7 +30,8 @@ _WIDENING = 1.3
 _BETWEEN_MODELS = 0.025
 # A fully grown model may gain this much more from a leak than ours, or half as much.
 _ABOVE_FOR_OTHER_MODELS = 0.08
-_WINSORISED = 0.6
+# This part of the gap that the rows show is sure, whichever units were drawn.
+_SURE_PART = 0.25
 _MOST_DRAWS, _ROWS_OVER_DRAWS = 6, 3_000
 
 
@@ -105,32 +106,21 @@ def _paired_errors(
 
 def _gap(honest: Array, leaky: Array, units: Array) -> tuple[float, float, float]:
     """The mean difference of paired errors, and its 95% interval, clustered by unit."""
-    units = np.unique(units, return_inverse=True)[1]
-    gap, n = float((honest - leaky).mean()), units.max() + 1
+    units, gains = np.unique(units, return_inverse=True)[1], honest - leaky
+    gap, n = float(gains.mean()), units.max() + 1
     if n < 2:
         return gap, -abs(gap), 3 * abs(gap)
-    stretch, sizes = _WIDENING * stdtrit(n - 1, 0.975), np.bincount(units)
 
-    def reach(means: Array, weights: Array) -> tuple[float, float]:
-        weights = weights / weights.sum()
-        centre = float(means @ weights)
-        return centre, stretch * np.linalg.norm((means - centre) * weights) * np.sqrt(n / (n - 1))
+    def reach(sums: Array) -> float:
+        """From the sums of the deviations in each independent part."""
+        error = np.linalg.norm(sums) / len(gains) * math.sqrt(len(sums) / (len(sums) - 1))
+        return math.hypot(_WIDENING * stdtrit(len(sums) - 1, 0.975) * error, _BETWEEN_MODELS)
 
-    whole, mixed = (np.bincount(units, errors) / sizes for errors in (honest, leaky))
-    gaps = whole - mixed
-    above = reach(gaps, sizes)[1]
-    # One outlying unit stretches that across zero. Three other lower ends resist it: that of the
-    # winsorised mean, which can only be smaller; that by the jackknife of the errors' ratio; and
-    # that of each unit's gain in proportion to its errors.
-    capped = np.minimum(gaps, np.quantile(gaps, _WINSORISED))
-    without = [np.maximum(e.sum() - np.bincount(units, e), 1e-12) for e in (honest, leaky)]
-    ratios = np.log(without[0] / without[1])
-    by_ratio = leaky.mean() * np.expm1(ratios.mean() - stretch * ratios.std() * np.sqrt(n - 1))
-    lows = [gap - above, np.subtract(*reach(capped, sizes)), by_ratio]
-    gain = np.subtract(*reach(gaps / np.maximum(whole + mixed, 1e-12), np.sqrt(sizes)))
-    lows += [leaky.mean() * 2 * gain / max(1 - gain, 1e-12)] if gain > 0 else []
-    below = max(0, gap - max(lows))
-    return gap, gap - math.hypot(below, _BETWEEN_MODELS), gap + math.hypot(above, _BETWEEN_MODELS)
+    by_units, by_rows = reach(np.bincount(units, gains - gap)), reach(gains - gap)
+    # A few units, or one that lies far out, leave the size of a gap in doubt, but the rows may
+    # still show that there is one.
+    least = _SURE_PART * (gap - by_rows) if gap > by_rows else -math.inf
+    return gap, max(gap - by_units, least), gap + by_units
 
 
 def scaled(whole: Impact, touched: float) -> Impact:
