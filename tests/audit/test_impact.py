@@ -98,3 +98,18 @@ def test_it_leaves_the_global_generator_alone(make):
     before = np.random.get_state()[1].copy()
     make(patients(1)).cv.holdout().cv.audit(target="y")
     assert (np.random.get_state()[1] == before).all()
+
+
+@pytest.mark.parametrize("effect", [0, 1.5])
+def test_a_gap_is_sure_among_few_units_of_which_one_lies_far_out(make, effect):
+    data = patients(0, people=6, visits=100)
+    data["y"] = data["y"] + effect * np.repeat([0, 0.2, -0.2, 0.1, -0.1, 3], 100)
+    impact = make(data).cv.kfold().cv.audit(target="y", group="patient").findings[0].impact
+    assert (impact.low > 0) == (effect > 0)
+
+
+def test_columns_that_give_the_target_away_do_not_bury_a_unit(make):
+    data = patients(1.5)
+    data |= {f"copy{n}": data["y"] * (n + 2) for n in range(4)}
+    checks = [finding.check for finding in make(data).cv.kfold().cv.audit(target="y").suspects]
+    assert checks == ["target_leak", "suspect_group", *["target_leak"] * 3]

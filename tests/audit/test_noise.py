@@ -248,6 +248,19 @@ def test_equal_rows_among_many_nearly_equal_ones_are_coincidence(make, copies, s
     assert finding(frame.cv.check(duplicates=True), "duplicates").status == status
 
 
+@pytest.mark.parametrize(
+    ("copies", "edited", "status"), [(0, 0, "note"), (200, 0, "fail"), (200, 200, "fail")]
+)
+def test_rows_that_repeat_only_in_a_crowd_are_coincidence(make, copies, edited, status):
+    rng = np.random.default_rng(0)
+    # Party members seldom stray from their line, and the others vote at random.
+    strays = rng.random((1_500, 30)) < np.where(np.arange(1_500) < 900, 0.5, 0.05)[:, None]
+    votes = (rng.random((6, 30)) < 0.5)[rng.integers(0, 6, 1_500)] ^ strays
+    votes = np.vstack((votes, votes[:copies], votes[:edited] ^ (np.arange(30) == 0)))
+    frame = make({f"bill{n}": column for n, column in enumerate(votes.T)}).cv.holdout()
+    assert finding(frame.cv.check(duplicates=True), "duplicates").status == status
+
+
 def test_equal_passengers_on_one_ticket_are_coincidence(make):
     rng = np.random.default_rng(0)
     ticket = np.r_[np.arange(700), np.arange(700, 800).repeat(3)]

@@ -55,7 +55,7 @@ def test_a_unit_has_four_keys(make, keys, is_noted):
 
 
 @pytest.mark.parametrize(
-    ("keys", "share", "is_suspect"), [(6, 0.9, False), (30, 0.9, True), (100, 0.3, True)]
+    ("keys", "share", "is_suspect"), [(5, 0.9, False), (30, 0.9, True), (100, 0.3, True)]
 )
 def test_a_nameless_unit_has_many_keys(make, keys, share, is_suspect):
     frame = make(alike_within_keys(keys, 16, share, is_even=False)).cv.kfold()

@@ -53,7 +53,7 @@ def findings_of(request: Request, outcomes: Mapping[str, Outcome]) -> list[Findi
         elif not outcomes[check.name].findings:
             findings.append(Finding(check.name, "skipped", "No split has two sides to compare."))
     findings = [for_its_engine(request, finding) for finding in findings]
-    return sorted(findings, key=_urgency) if request.is_audit else findings
+    return _by_urgency(findings) if request.is_audit else findings
 
 
 def _not_searched(request: Request) -> Iterator[Finding]:
@@ -69,12 +69,21 @@ def _not_searched(request: Request) -> Iterator[Finding]:
         )
 
 
-def _urgency(finding: Finding) -> tuple[int, bool, float]:
+def _by_urgency(findings: Sequence[Finding]) -> list[Finding]:
     """By status, then by impact. A column that gives the target away outweighs any."""
-    unmeasured = 1.0 if finding.need is None else _UNMEASURED
-    gap = max(0, finding.impact.gap) if finding.impact else unmeasured
-    is_warning = finding.status == "warn" and not finding.is_suspect
-    return STATUSES.index(finding.status), is_warning, -gap if finding.is_fault else 0
+    firsts = {finding.check: finding for finding in reversed(findings) if finding.is_suspect}
+
+    def urgency(finding: Finding) -> tuple[int, bool, float]:
+        gap = 1.0 if finding.need is None else _UNMEASURED
+        if finding.impact:
+            gap = max(0, finding.impact.gap)
+        elif finding.is_suspect and finding is not firsts[finding.check]:
+            # Four columns that give the target away must not bury a leak of another kind.
+            gap = -1
+        is_warning = finding.status == "warn" and not finding.is_suspect
+        return STATUSES.index(finding.status), is_warning, -gap if finding.is_fault else 0
+
+    return sorted(findings, key=urgency)
 
 
 def _one_for_each_suspect(findings: Sequence[Finding]) -> list[Finding]:

@@ -15,10 +15,9 @@ from foldframe.audit.checks.shared.design import crossings, key_of, ordering_tim
 from foldframe.audit.checks.shared.key_examples import key_examples
 from foldframe.audit.checks.shared.leak_impact import Measured, of_key, of_units
 from foldframe.audit.checks.shared.wording import Touched, in_splits, other
-from foldframe.audit.detect.units.key_shapes import LEAST_KEYS
+from foldframe.audit.detect.units.key_shapes import LEAST_KEYS, hint_for
 from foldframe.audit.detect.units.unit_id import UnitId, sources_of
 from foldframe.audit.finding import Finding, Fix, Impact, Need
-from foldframe.audit.profile.names import hint_of
 from foldframe.audit.request import Request
 from foldframe.audit.words import Argument, Words
 from foldframe.backends.computed import Extraction
@@ -28,7 +27,9 @@ from foldframe.keys.key import Key, columns_of, either, parse_series
 NAME = "suspect_group"
 _LEAST_ROWS, _LEAST_ALONE = 20, 5
 # A broad category is a unit after all if keeping it apart costs a model this much, beyond chance.
-_CLEAR_IMPACT, _SOME_IMPACT = 0.1, 0.05
+_LARGE_IMPACT, _CLEAR_IMPACT, _SOME_IMPACT = 0.2, 0.1, 0.05
+# So few levels are those of a category, whatever it costs to hold one out.
+_HANDFUL = 5
 _MOST_WEIGHED = 2
 # Two measures of one leak differ by up to this factor.
 _WITH_NOISE = 1.25
@@ -99,6 +100,9 @@ def _evidence(unit: UnitId, key: Key) -> str:
         return f"{key!r} is a stem under which the files are numbered, as the parts of one whole."
     if not clues and unit.alike:
         return f"{key!r}{also} behaves like an ID."
+    if not clues and unit.factors and not unit.is_broad:
+        mix = listed(unit.factors, 3)
+        return f"{key!r}{also} behaves like an ID: its keys go through the same values of {mix}."
     if not clues and unit.is_broad:
         sizes = " of equal size, as the blocks of an experiment do" if unit.is_designed else ""
         return f"{key!r}{also} makes {counted(unit.key.codes.size, 'group')}{sizes}."
@@ -141,6 +145,10 @@ def _is_category(request: Request, unit: UnitId, impact: Measured, touched: floa
         return False
     if not isinstance(impact, Impact):
         return True
+    keys, is_called_a_unit = unit.key.codes.size, hint_for(unit.key) == "unit"
+    is_a_handful = keys <= _HANDFUL and not (unit.is_designed or is_called_a_unit)
+    if is_a_handful or any(unit.key.name == leak.name for leak in request.detected.target_leaks):
+        return True
     gap, low = impact.gap, impact.low
     # Keeping a patient's age apart keeps the patient apart, so that much of its impact is theirs.
     if (finer := _finer_unit(request, unit)) and gap > _SOME_IMPACT:
@@ -148,17 +156,21 @@ def _is_category(request: Request, unit: UnitId, impact: Measured, touched: floa
         gap -= _WITH_NOISE * max(0, theirs.gap) if isinstance(theirs, Impact) else gap
     # It costs much to hold out a category too, so the longer the odds, the more it takes.
     least = _SOME_IMPACT * max(1, np.exp(-1 - unit.strength))
+    has_no_rival = request.detected.ids[0].is_broad
+    if unit.is_doubtful and has_no_rival and gap > _LARGE_IMPACT and low > 0:
+        return False
     # Beside a plain unit, a key that cuts across it is mostly one of its steps or states.
-    if unit.is_doubtful and (finer or request.detected.ids[0].is_broad):
-        # A few groups give a wide interval, so a likeness will do in its place.
-        return gap <= least or not (unit.alike or (unit.is_designed and low > 0))
-    if unit.key.codes.size < LEAST_KEYS or _may_measure(unit) or not unit.alike:
+    if unit.is_doubtful and (finer or has_no_rival):
+        # A few groups give a wide interval, so a likeness in the target will do in its place.
+        is_sure = low > 0 and (unit.alike or unit.is_designed)
+        return gap <= least or not (is_sure or request.target in dict(unit.alike))
+    if keys < LEAST_KEYS or _may_measure(unit) or not unit.alike:
         return True
-    return low <= 0 or gap <= max(least, _CLEAR_IMPACT)
+    return low <= (0 if unit.is_doubtful else _SOME_IMPACT) or gap <= max(least, _CLEAR_IMPACT)
 
 
 def _may_measure(unit: UnitId) -> bool:
-    return unit.key.is_ordered and hint_of(unit.key.name) is None
+    return unit.key.is_ordered and hint_for(unit.key) is None
 
 
 def _doubt(unit: UnitId) -> str:

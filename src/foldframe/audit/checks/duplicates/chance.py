@@ -19,6 +19,8 @@ _CORRELATION_ALLOWANCE = 100
 # Less is left over once their ties are counted.
 _NEAR_MISS_ALLOWANCE, _ROWS_FOR_NEAR_MISSES, _MOST_VARIED = 3, 10_000, 4
 _TELLING_PAIRS = 20
+# The most repeats of lone rows, as a share of what copying would give, that chance may explain.
+_MOST_LIKE_COPIES = 0.3
 _NEARLY_BLANK, _LEAST_FILLED, _PLAIN_VALUES = 1 / 3, 2, 30
 
 
@@ -56,8 +58,13 @@ def _chance_by_near_misses(profile: TableProfile, names: Sequence[Hashable]) -> 
         codes = {own.tobytes(): own for own in map(_by_first_row, columns)}.values()
         weights = Stream(0, "near misses").raw(len(codes))[:, None] | np.uint64(1)
         terms = np.array([*codes], np.uint64) * weights
-        whole, distinct = np.unique(rows := terms.sum(axis=0), return_index=True)
-        most = _NEAR_MISS_ALLOWANCE * _expected_equal_pairs(whole, terms[:, distinct])
+        rows = terms.sum(axis=0)
+        whole, distinct, sizes = np.unique(rows, return_index=True, return_counts=True)
+        others = np.array([_sharing(whole - own) for own in terms[:, distinct]])
+        if _repeat_only_in_crowds(sizes > 1, others):
+            return 1.0
+        misses = others.sum(axis=1) / 2
+        most = _NEAR_MISS_ALLOWANCE * _expected_equal_pairs(whole, terms[:, distinct], misses)
         # The first rows of a sorted table are more alike than the rest, so it must hold among them.
         is_enough = most and most >= _equal_pairs(rows) / 2
         return 2 * most / (len(whole) * (len(whole) - 1)) if is_enough else 0.0
@@ -71,12 +78,32 @@ def _by_first_row(column: pl.Series) -> Array:
     return rows
 
 
-def _expected_equal_pairs(whole: Array, terms: Array) -> float:
+def _sharing(hashes: Array) -> Array:
+    """How many others have each one's value."""
+    _, codes, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
+    others: Array = sizes[codes] - 1
+    return others
+
+
+def _repeat_only_in_crowds(is_repeated: Array, others: Array) -> bool:
+    """Coincidence repeats the rows that many others are close to. Copying takes lone ones too.
+
+    `others` are columns × distinct rows: the rows that differ from each in that column alone.
+    """
+    if is_repeated.all():
+        return False
+    # Copies with one column edited would look like a crowd.
+    is_alone = ~np.delete(others, others[:, is_repeated].sum(axis=1).argmax(), axis=0).any(axis=0)
+    if_copied, lone = is_repeated.sum() * is_alone[~is_repeated].mean(), is_alone[is_repeated].sum()
+    return bool(lone + 1 + math.sqrt(lone) < _MOST_LIKE_COPIES * if_copied)
+
+
+def _expected_equal_pairs(whole: Array, terms: Array, misses: Array) -> float:
     """By capture and recapture: pairs that differ in a, times those in b, over those in both.
 
     Each row's hash in `whole` is the sum of its columns' `terms`, and no two are equal.
+    `misses` counts the pairs that differ in each column alone.
     """
-    misses = np.array([_equal_pairs(whole - own) / 2 for own in terms])
     estimates = [0.0, 0.0]
     for pair in map(list, combinations(np.argsort(-misses, kind="stable")[:_MOST_VARIED], 2)):
         both = _equal_pairs(whole - terms[pair].sum(axis=0)) / 2 - misses[pair].sum()

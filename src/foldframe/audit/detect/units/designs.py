@@ -1,6 +1,6 @@
 """How a key lies among the other columns: as a panel's units do, or an experiment's blocks."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,11 +19,13 @@ _LEAST_AT_A_STEP = 4
 class Design:
     """`steps` are what every key goes through: the years of a panel, or a trial's treatments.
 
-    A key has at most one row at each value of `step`. In a panel, that column is in order.
+    They are made of the columns `factors`. A key has at most one row at each value of `step`. In a
+    panel, that column is in order.
     """
 
     steps: Coded | None = None
     step: Variable | None = None
+    factors: Sequence[Hashable] = ()
 
     @property
     def is_panel(self) -> bool:
@@ -38,13 +40,13 @@ class Design:
 def design_of(key: Variable, others: Sequence[Variable]) -> Design:
     """`others` are the columns that could be its steps."""
     if step := _full_step(key, others):
-        return Design(step.with_missing, step)
+        return Design(step.with_missing, step, [step.name])
     ragged = _ragged_step(key, others)
     factors = [v for v in others if _are_crossed(key, v)] if is_balanced(key) else []
     for columns in (factors, [ragged] if ragged else []):
         steps = combine([column.with_missing for column in columns]) if columns else None
         if steps and steps.size * _LEAST_AT_A_STEP <= key.known:
-            return Design(steps, ragged)
+            return Design(steps, ragged, [column.name for column in columns])
     return Design(None, ragged)
 
 

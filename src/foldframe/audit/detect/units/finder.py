@@ -1,5 +1,6 @@
 """Weighs each column that makes groups: is it a unit's key, a category, or neither?"""
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -22,16 +23,19 @@ from foldframe.audit.detect.units.odds import log_odds
 from foldframe.audit.detect.units.path_keys import is_run_of_frames
 from foldframe.audit.detect.units.rare_repeats import find_rare_repeats
 from foldframe.audit.detect.units.unit_id import UnitId, merged
+from foldframe.audit.profile.names import names_a_step
 from foldframe.audit.profile.sample import Sample
 from foldframe.audit.profile.variable import Variable
 
 # The logs of the odds from which a key is a unit's, or may well be one. A reader can dismiss an
 # `age_group` by its name, but not a `county` or a `v3`, so those stay in doubt for longer.
 _LIKELY, _DOUBTFUL, _DOUBTFUL_BY_NAME = 0.0, -1.0, -2.5
+# So much longer odds will do for groups that someone laid out, or that only the target speaks for.
+_LONGER = 2.0
 # A scale has so much of its likeness as a trend. A finer key has so many times the values.
 _MOSTLY, _FINER = 0.5, 1.2
 # From plain clues that are any worse, no key's rows have brought it back to a note.
-_WORTH_MEASURING = -8.0
+_WORTH_MEASURING = -9.0
 # A column is alike within a key by this many deviations; or by fewer, where that was expected.
 _LEAST_Z, _LEAST_Z_IF_EXPECTED = 4.0, 2.0
 # The least correlation that is worth telling: under a unit's name, any other, and of a category.
@@ -85,39 +89,63 @@ class UnitIdFinder:
         return weighed
 
     def _unit_of(self, weighed: Weighed) -> UnitId | None:
-        key, likeness, odds = weighed.key, weighed.likeness, log_odds(weighed.clues)
-        is_a_scale = weighed.clues["trend"] > _MOSTLY
-        is_open = hint_for(key) == "unit" or (weighed.clues["no_name"] and not is_a_scale)
-        is_category = weighed.clues["category_name"]
-        is_doubtful = odds >= (_DOUBTFUL_BY_NAME if is_open else _DOUBTFUL) and not is_category
-        alike, is_designed = self._alike(weighed, odds, is_doubtful), is_balanced(key)
+        key, design, odds = weighed.key, weighed.likeness.design, log_odds(weighed.clues)
+        is_designed = is_balanced(key)
+        is_laid_out = is_designed or bool(design.factors)
+        is_doubtful = odds >= self._least_odds(weighed, is_laid_out)
+        # Units are often numbered in the order of some trait, and blocks along a slope.
+        is_in_any_order = odds >= _LIKELY or (is_doubtful and is_laid_out)
+        alike = self._alike(weighed, is_in_any_order, is_doubtful)
         if not is_doubtful:
-            may_be_a_category = key.kind == "text" or is_category
+            may_be_a_category = key.kind == "text" or weighed.clues["category_name"]
             is_clear = alike and alike[0][1] >= _CLEAR_SHARE and key.codes.size >= LEAST_KEYS
             if not (may_be_a_category and is_clear):
                 return None
-        elif not (alike or odds >= _LIKELY or (is_designed and not would_show_likeness(key))):
+        elif not (alike or odds >= _LIKELY or is_laid_out):
             return None
-        step = likeness.design.step
+        is_shown = alike or _goes_by_name(weighed) or self._goes_by_design(weighed)
         return UnitId(
             key,
             odds,
             alike,
-            is_broad=odds < _LIKELY or not (is_doubtful and (alike or _goes_by_name(weighed))),
+            is_broad=not (odds >= _LIKELY and is_doubtful and is_shown),
             is_doubtful=is_doubtful,
-            is_panel=likeness.design.is_panel,
+            is_panel=design.is_panel,
             is_designed=is_designed,
-            traits=likeness.traits,
-            step=step and step.name,
+            traits=weighed.likeness.traits,
+            step=design.step and design.step.name,
+            factors=design.factors,
         )
 
+    def _least_odds(self, weighed: Weighed, is_laid_out: bool) -> float:
+        """Those from which the key may well be a unit's."""
+        clues, likeness = weighed.clues, weighed.likeness
+        if clues["category_name"]:
+            return math.inf
+        is_called_a_unit = hint_for(weighed.key) == "unit"
+        if not (is_called_a_unit or clues["no_name"]):
+            return _DOUBTFUL
+        if is_laid_out:
+            return _DOUBTFUL_BY_NAME - _LONGER
+        if is_called_a_unit:
+            return _DOUBTFUL_BY_NAME
+        if clues["trend"] > _MOSTLY:
+            return _DOUBTFUL
+        by_column = dict(zip(likeness.names, likeness.own.z, strict=True))
+        return _DOUBTFUL_BY_NAME - (_LONGER if by_column.get(self._target, 0) > _LEAST_Z else 0)
+
+    def _goes_by_design(self, weighed: Weighed) -> bool:
+        """Countries that all go through the same years, or sets that each match one case."""
+        factors = weighed.likeness.design.factors
+        is_a_panel = weighed.clues["unit_name"] and any(map(names_a_step, factors))
+        return weighed.key.codes.size >= LEAST_KEYS and bool(is_a_panel or self._target in factors)
+
     def _alike(
-        self, weighed: Weighed, odds: float, is_doubtful: bool
+        self, weighed: Weighed, is_in_any_order: bool, is_doubtful: bool
     ) -> list[tuple[Hashable, float]]:
         """The columns that go with the key beyond chance, the closest first."""
         names = weighed.likeness.names
-        # Units are often numbered in the order of some trait.
-        found = weighed.likeness.overall if odds >= _LIKELY else weighed.likeness.own
+        found = weighed.likeness.overall if is_in_any_order else weighed.likeness.own
         # That a likely unit is alike in the target is one test, and not a search.
         expected = names if weighed.clues["sure_name"] else [self._target] * is_doubtful
         alike = [

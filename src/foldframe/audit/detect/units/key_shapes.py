@@ -14,6 +14,7 @@ from foldframe.audit.profile.names import (
     words_of,
 )
 from foldframe.audit.profile.variable import Variable
+from foldframe.audit.profile.vocabulary import KINDS_OR_UNITS
 from foldframe.backends.computed import Extraction
 
 # Under the first, a key has few values. Under the second, it makes no groups.
@@ -60,8 +61,10 @@ def hint_for(key: Variable) -> Hint | None:
         return "measurement" if key.is_ordered else singular
     if key.codes.size < MANY_KEYS:
         return hint
-    if words in (["class"], ["class", "id"]):
-        return "unit" if words[-1] == "id" else None
+    if hint == "category" and words[-1] == "id":
+        return "unit"
+    if len(words) == 1 and words[0] in KINDS_OR_UNITS:
+        return None
     if hint != "measurement" or key.values.dtype != pl.String:
         return hint
     return hint if key.values.drop_nulls().head(200).str.contains(r"\d").any() else None

@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 import polars as pl
 
-from foldframe.audit.detect.units.key_shapes import LEAST_KEYS
+from foldframe.audit.detect.units.key_shapes import LEAST_KEYS, hint_for
 from foldframe.audit.profile.column import ColumnProfile
-from foldframe.audit.profile.names import hint_of
+from foldframe.audit.profile.names import hint_of, names_a_kind
 from foldframe.audit.profile.table import TableProfile
 from foldframe.audit.profile.text import are_sentences
 from foldframe.audit.profile.variable import Variable
@@ -57,6 +57,7 @@ def _may_be_twin(variable: Variable) -> bool:
     """Any two columns of numbers overlap, so those need a name like `qid1` as well."""
     is_id = variable.kind == "text" or (variable.kind == "whole" and _stem(variable).endswith("id"))
     is_id = is_id and hint_of(variable.name) != "measurement"
+    is_id = is_id and (hint_for(variable) == "unit" or not names_a_kind(variable.name))
     return is_id and variable.codes.size >= max(20, variable.known / 50)
 
 

@@ -32,6 +32,8 @@ class UnitId:
     traits: Sequence[Hashable] = ()
     # The column, such as an age or a dose, along which each key has its rows.
     step: Hashable = None
+    # The columns whose values are dealt evenly among its keys, as years or treatments are.
+    factors: Sequence[Hashable] = ()
 
     @property
     def names(self) -> list[Hashable]:
