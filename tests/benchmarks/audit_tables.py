@@ -130,8 +130,23 @@ wooldridge/ncaa_rpi team winperc; wooldridge/corn county cornhec; AER/Journals p
 pscl/UKHouseOfCommons county y1; mosaicData/Weather city high_temp
 openintro/nycflights tailnum arr_delay
 """
+FIFTH = """
+bakeoff/challenges baker technical; bakeoff/ratings series viewers_7day; carData/LoBD pool I1L1
+carData/MplsStops neighborhood personSearch; DAAG/codling gp pobs; DAAG/nassCDS caseid injSeverity
+DAAG/sorption gp ct; datasets/infert stratum case; dragracer/rpdr_ep season numqueens
+dslabs/movielens userId rating; Ecdat/VietNamH commune lnmed; fpp2/prisonLF state count
+gt/rx_addv USUBJID AVAL; HistData/OldMaps name lat; medicaldata/covid_testing subject_id result
+medicaldata/opt Clinic Birthweight; medicaldata/indo_rct site outcome; mlmRev/s3bbx family chldcov
+modeldata/tate_text artist year; nlme/Nitrendipene Tissue activity; openintro/mlb team salary
+openintro/mlb_teams team_name wins; openintro/oscars name age; openintro/epa2021 mfr_name comb_mpg
+pscl/AustralianElectionPolling org ALP; pscl/politicalInformation id y; stevedata/SBCD country type
+stevedata/states_war ccode fatalmin; stevedata/wvs_immig country e143; survival/rats2 id status
+survival/nafld2 id value; tidyr/world_bank_pop country 2017; tidyr/billboard artist wk1
+validate/samplonomy region value; vcd/Bundesliga HomeTeam HomeGoals
+wooldridge/benefits distid math4
+"""
 TUNED = "".join(part[1:] for part in (CLUSTERED, FURTHER, SMALL, MIXED, FAINT, GROUPED[0]))
-TRIALS = (TUNED, *GROUPED[1:])
+TRIALS = (TUNED, *GROUPED[1:5], FIFTH + GROUPED[5][1:])
 
 
 def entries(listing):

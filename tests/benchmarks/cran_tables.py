@@ -251,8 +251,40 @@ rsq/hschool daysabs; sdcMicro/Tarragona SALES copies; stratifyR/math end_exam fi
 summarytools/tabagisme malade maladie; tclust/wholesale Channel; TraMineR/mvad gcse5eq
 visdat/typical_data Died; weights/anes04 married; yaImpute/TallyLake TopHt
 """
-GROUPED = (GROUPED_TUNED, GROUPED_FIRST, GROUPED_SECOND, GROUPED_THIRD, GROUPED_FOURTH)
-ORDINARY = (ORDINARY_TUNED, ORDINARY_FIRST, ORDINARY_SECOND, ORDINARY_THIRD, ORDINARY_FOURTH)
+GROUPED_FIFTH = """
+bwsTools/agg pid decision; bwsTools/vdata id value; cvms/predicted.musicians ID A
+directlabels/iris.l1.cluster row alpha; emdbook/SeedPred_wide station seeds.1999-03-28
+EnvStats/Benthic.df Stratum Index; flexclust/btw2005 state SPD1; flux/tt.pre spot CO2ppm
+formatters/ex_adqs USUBJID AVAL; grf/schoolrct school outcome.test.score
+HardyWeinberg/ABO1KG POPULATION rs8176719; protViz/iTRAQ peptide area113
+rcarbon/euroevol SiteID C14Age; rcarbon/emedyd SiteName CRA
+robCompositions/production enterprise total; robCompositions/manu_abs country value
+robCompositions/teachingStuff country value; slim/dialysis id renalfn; tcplfit2/mc3 spid resp
+toastui/rolling_stones_500 Artist Year; TraMineR/biofam idhous a30
+udpipe/brussels_listings host_id price; udpipe/brussels_reviews listing_id language
+xgxr/mad ID LIDV
+"""
+ORDINARY_FIFTH = """
+candisc/HSB math; ddalpha/plasma_retinol_MvsF RETPLASMA; dismo/Anguilla_train Angaus
+imbalance/newthyroid1 Class; LaplacesDemon/demonchoice Choice; mlr3proba/actg censor; NADA/HgFish Hg
+toastui/countries Birthrate
+"""
+GROUPED = (
+    GROUPED_TUNED,
+    GROUPED_FIRST,
+    GROUPED_SECOND,
+    GROUPED_THIRD,
+    GROUPED_FOURTH,
+    GROUPED_FIFTH,
+)
+ORDINARY = (
+    ORDINARY_TUNED,
+    ORDINARY_FIRST,
+    ORDINARY_SECOND,
+    ORDINARY_THIRD,
+    ORDINARY_FOURTH,
+    ORDINARY_FIFTH,
+)
 
 
 def from_r(package, table):

@@ -144,4 +144,44 @@ texmex/liver ALT.M
 HSAUR/Forbes2000 marketvalue country rank
 wooldridge/apple ecolbs state date
 """
-TRIALS = (IN_RDATASETS + ORDINARY[0][1:], *ORDINARY[1:])
+FIFTH = """
+AER/BankWages job; AER/CollegeDistance education; AER/CPS1988 wage; AER/CPSSW04 earnings
+AER/Electricity1970 cost output; AER/GrowthSW growth; AER/GSOEP9402 school year
+AER/MASchools score4; AER/Mortgage rate copies; AER/Parade2005 earnings; AER/SportsCards trade
+asaur/hepatoCellular OS; asaur/prostateSurvival status; boot/urine r; carData/Baumann post.test.3
+carData/CES11 abortion; carData/Davis weight repwt; carData/Ericksen undercount
+carData/Freedman crime; carData/Ginzberg depression adjdep; carData/Prestige prestige
+carData/Rossi arrest week emp49 emp50 emp51 emp52; carData/UN infantMortality
+carData/Womenlf partic; causaldata/black_politicians responded copies
+causaldata/gov_transfers Support copies; causaldata/nhefs wt82_71 wt82 wt71; COUNT/azcabgptca los
+COUNT/loomis anvisits; DAAG/monica outcome yronset; DAAG/dengue NoYes Xmin Xmax Ymin Ymax
+DAAG/possum totlngth site case; DAAG/socsupport BDI; DAAG/leafshape bladelen loglen location
+dslabs/mice_weights body_weight; Ecdat/Benefits ui state; Ecdat/Bids numbids; Ecdat/BudgetFood wfood
+Ecdat/Diamond price carat copies; Ecdat/Doctor doctor; Ecdat/FriendFoe play win1
+Ecdat/Griliches lw year; Ecdat/HC depvar; Ecdat/Kakadu answer upper lower; Ecdat/NaturalPark answers
+Ecdat/Unemployment duration; ggplot2/msleep sleep_total awake; ggplot2/midwest percollege state
+heplots/MockJury Years; heplots/Rohwer SAT; heplots/TIPI Neuroticism
+heplots/schooldata reading mathematics; KMsurv/burn D3; KMsurv/kidtran delta; KMsurv/std rinfct
+MASS/cpus perf estperf copies; MASS/UScereal calories mfr; mediation/framing immigr
+mediation/jobs depress2; medicaldata/blood_storage Recurrence Censor
+medicaldata/cytomegalovirus cmv; medicaldata/laryngoscope total_intubation_time attempt1_time
+medicaldata/licorice_gargle pod1am_throatPain; medicaldata/strep_tb improved radiologic_6m rad_num
+medicaldata/supraclavicular onset_sensory; mi/nlsyV ppvtr.36; modeldata/ischemic_stroke stroke
+modeldata/oils class copies; modeldata/steroidogenic_toxicity class; modeldata/car_prices Price
+modeldata/deliveries time_to_delivery; modeldata/check_times check_time
+mosaicData/TenMileRace net time; mstate/ebmt3 rfsstat; openintro/cia_factbook life_exp_at_birth
+openintro/duke_forest price; openintro/mariokart total_pr title seller_rate copies
+openintro/starbucks calories; openintro/heart_transplant survived acceptyear
+openintro/teacher base total retirement fica years copies; pscl/admit score
+robustbase/CrohnD nrAdvE; rpart/stagec pgstat; Stat2Data/Backpack BackProblems
+Stat2Data/BlueJays Mass; Stat2Data/CreditRisk Overdrawn; Stat2Data/FaithfulFaces Faithful
+Stat2Data/LeveeFailures Failure Year; Stat2Data/Ricci Oral Written Combine
+Stat2Data/RailsTrails Price2014 Latitude Longitude StreetName; stevedata/ESS10NO eu_vote inwds inwde
+stevedata/anes_vote84 vote stateabb; stevedata/mm_nhis hlth; survival/gbsg status
+survival/myeloid death; survival/nwtco rel; wooldridge/beauty wage lwage
+wooldridge/bwght2 bwght lbwght; wooldridge/card lwage wage; wooldridge/catholic math12
+wooldridge/discrim psoda lpsoda; wooldridge/econmath score; wooldridge/gpa1 colGPA
+wooldridge/hprice1 price lprice; wooldridge/injury durat ldurat; wooldridge/lawsch85 salary lsalary
+wooldridge/recid durat ldurat; wooldridge/vote1 voteA state; wooldridge/voucher mnce appyear
+"""
+TRIALS = (IN_RDATASETS + ORDINARY[0][1:], *ORDINARY[1:5], FIFTH + ORDINARY[5][1:])
