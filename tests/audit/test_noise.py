@@ -261,6 +261,13 @@ def test_rows_that_repeat_only_in_a_crowd_are_coincidence(make, copies, edited, 
     assert finding(frame.cv.check(duplicates=True), "duplicates").status == status
 
 
+def test_dummies_beside_their_category_tell_no_more_rows_apart(make):
+    rng = np.random.default_rng(0)
+    data = {name: rng.integers(0, 5, 400) for name in ("income", "travel", "region")}
+    data |= {f"{name}{n}": (own == n).astype(int) for name, own in data.items() for n in range(5)}
+    assert finding(make(data).cv.holdout().cv.check(duplicates=True), "duplicates").status == "note"
+
+
 def test_equal_passengers_on_one_ticket_are_coincidence(make):
     rng = np.random.default_rng(0)
     ticket = np.r_[np.arange(700), np.arange(700, 800).repeat(3)]

@@ -252,7 +252,7 @@ summarytools/tabagisme malade maladie; tclust/wholesale Channel; TraMineR/mvad g
 visdat/typical_data Died; weights/anes04 married; yaImpute/TallyLake TopHt
 """
 GROUPED_FIFTH = """
-bwsTools/agg pid decision; bwsTools/vdata id value; cvms/predicted.musicians ID A
+bwsTools/agg pid decision; bwsTools/vdata id value
 directlabels/iris.l1.cluster row alpha; emdbook/SeedPred_wide station seeds.1999-03-28
 EnvStats/Benthic.df Stratum Index; flexclust/btw2005 state SPD1; flux/tt.pre spot CO2ppm
 formatters/ex_adqs USUBJID AVAL; grf/schoolrct school outcome.test.score

@@ -80,7 +80,7 @@ def measure_impact(
         honest, leaky, has_mate = honest / variance, leaky / variance, has_mate > 0
         gap, low, high = _gap(honest[has_mate], leaky[has_mate], drawn.units[has_mate])
         # In a small table much of the doubt is the luck of the folds, which more draws remove.
-        if low > gap / 3 > 0:
+        if low > gap / 5 > 0:
             break
     if not draws:
         return "no two labelled rows share it"

@@ -54,8 +54,10 @@ def test_repeated_authors_are_a_unit_and_not_near_copies_too(make, name):
     key = np.r_[np.arange(300), np.arange(150)]
     data = {name: lists[key], "x": rng.random(450), "y": rng.normal(size=300)[key]}
     data["y"] += 0.5 * rng.normal(size=450)
-    checks = {f.check for f in make(data).cv.holdout().cv.audit(target="y").suspects}
-    assert ("near_duplicates" in checks) == (name == "article")
+    report = make(data).cv.holdout().cv.audit(target="y")
+    checks = {finding.check for finding in report.suspects}
+    assert checks == {"suspect_group", *["near_duplicates"] * (name == "article")}
+    assert str(report).count("confirm the leak") == 1
     assert "suspect_group" in checks
 
 

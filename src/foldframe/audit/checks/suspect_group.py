@@ -157,12 +157,12 @@ def _is_category(request: Request, unit: UnitId, impact: Measured, touched: floa
     # It costs much to hold out a category too, so the longer the odds, the more it takes.
     least = _SOME_IMPACT * max(1, np.exp(-1 - unit.strength))
     has_no_rival = request.detected.ids[0].is_broad
-    if unit.is_doubtful and has_no_rival and gap > _LARGE_IMPACT and low > 0:
+    is_sure = low > 0 and (unit.alike or unit.is_designed)
+    if unit.is_doubtful and has_no_rival and gap > _LARGE_IMPACT and is_sure:
         return False
     # Beside a plain unit, a key that cuts across it is mostly one of its steps or states.
     if unit.is_doubtful and (finer or has_no_rival):
         # A few groups give a wide interval, so a likeness in the target will do in its place.
-        is_sure = low > 0 and (unit.alike or unit.is_designed)
         return gap <= least or not (is_sure or request.target in dict(unit.alike))
     if keys < LEAST_KEYS or _may_measure(unit) or not unit.alike:
         return True

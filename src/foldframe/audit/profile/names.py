@@ -29,7 +29,7 @@ _HINTS: dict[str, Hint] = {
 }
 # Shorter words end many others by chance.
 _GLUED_ENDINGS = {word for word in CATEGORIES | MEASUREMENTS if len(word) > 4}
-_GLUED_ENDINGS |= {"time", "pop", "cost", "size", "type", "wgt"}
+_GLUED_ENDINGS |= {"time", "pop", "cost", "size", "type", "wgt", "date"}
 # What follows one of these only qualifies the name, as in `years_at_company`.
 _PREPOSITIONS = {"of", "at", "on", "in", "per", "with", "by", "since"}
 _BINNED = re.compile(r"(.+?)(gr|grp|group|cat|cats)")
@@ -128,9 +128,9 @@ def names_a_kind(name: Hashable) -> bool:
 
 
 def names_a_thing(name: Hashable) -> bool:
-    """A unit, as `driver` and a bare `No` do. `DiagID` has only its ending to say so."""
-    words = set(words_of(name)) - ID_WORDS
-    return hint_of(name) == "unit" and not (words and words.isdisjoint(UNITS))
+    """A unit, as `driver` and a bare `No` do. `DiagID` and `ship_sp` are less sure."""
+    words = [word for word in words_of(name) if word not in {*ID_WORDS, "code"}]
+    return hint_of(name) == "unit" and (not words or words[-1] in UNITS)
 
 
 def names_people(name: Hashable) -> bool:

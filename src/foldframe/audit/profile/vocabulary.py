@@ -5,7 +5,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-ID_WORDS = _words("id ids uid uuid guid key number no nr num serial")
+ID_WORDS = _words("id ids uid uuid guid key number no nr nbr num serial")
 # A table with such a column has repeated measures, however few the individuals.
 INDIVIDUALS = _words("""
     patient subject subj participant person individual respondent child pupil student volunteer

@@ -1,10 +1,10 @@
 """Arranges a report for reading, the same way in text and in HTML."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from foldframe.audit.checks import CHECKS
+from foldframe.audit.checks import CHECKS, near_duplicates, suspect_group
 from foldframe.audit.citation import cited
 from foldframe.audit.finding import Finding, Fix
 from foldframe.audit.fixes.cost import on_a_sample, price
@@ -206,7 +206,18 @@ def _one_for_each_leak(findings: Sequence[Finding]) -> list[Finding]:
                 leaks.setdefault(same if first is finding else (*same, finding.message), finding)
             else:
                 leaks[same] = replace(first, also_in=[*first.also_in, finding.assignment])
-    return sorted(leaks.values(), key=lambda finding: finding.status != "fail")
+    return sorted(_one_for_each_text(leaks.values()), key=lambda finding: finding.status != "fail")
+
+
+def _one_for_each_text(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """A title that repeats is both a key and a near copy. The first of the two tells it."""
+    told = set()
+    for finding in findings:
+        if finding.is_suspect and finding.check in (suspect_group.NAME, near_duplicates.NAME):
+            if finding.subject in told:
+                continue
+            told.add(finding.subject)
+        yield finding
 
 
 def _first_of_each_kind(findings: Sequence[Finding]) -> Iterator[Finding]:

@@ -19,6 +19,8 @@ _CORRELATION_ALLOWANCE = 100
 # Less is left over once their ties are counted.
 _NEAR_MISS_ALLOWANCE, _ROWS_FOR_NEAR_MISSES, _MOST_VARIED = 3, 10_000, 4
 _TELLING_PAIRS = 20
+# Of equal pairs that are expected in the whole table.
+_NEGLIGIBLE = 1e-4
 # The most repeats of lone rows, as a share of what copying would give, that chance may explain.
 _MOST_LIKE_COPIES = 0.3
 _NEARLY_BLANK, _LEAST_FILLED, _PLAIN_VALUES = 1 / 3, 2, 30
@@ -30,18 +32,35 @@ def tell_rows_apart(profile: TableProfile, names: Sequence[Hashable]) -> bool:
 
 
 def chance_of_equal_rows(profile: TableProfile, names: Sequence[Hashable]) -> float:
-    """How often two different rows would agree on these columns, were those independent."""
+    """How often two different rows would agree on these columns, were those independent.
+
+    One that follows from another, as a dummy does from its category, tells no more rows apart.
+    """
 
     def chance() -> float:
         hashes, product = _hashes(profile, names), 1.0
-        for column, own in zip(map(profile.__getitem__, names), hashes, strict=True):
-            pairs = _equal_pairs(own)
+        rows, equal = hashes.shape[1], np.array([_equal_pairs(own) for own in hashes])
+        is_implied = np.zeros(len(names), bool)
+        for at in np.argsort(equal, kind="stable").tolist():
+            if is_implied[at]:
+                continue
+            column, pairs = profile[names[at]], equal[at]
             # Where no value repeats, nothing says how seldom one would, but its kind.
             is_fine = not pairs if column.head.dtype.is_float() else column.is_fingerprint
-            product *= min(1, (1e-6 if is_fine else pairs or 1) / max(1, len(own) * (len(own) - 1)))
+            product *= min(1, (1e-6 if is_fine else pairs or 1) / max(1, rows * (rows - 1)))
+            if product * profile.rows**2 < _NEGLIGIBLE:
+                break
+            is_implied |= _follow_from(hashes[at], hashes)
         return product
 
     return profile.once(("chance of equal rows", *names), chance) if names else 1.0
+
+
+def _follow_from(column: Array, hashes: Array) -> Array:
+    """Which columns are the same wherever this one is, in rows enough to tell."""
+    _, firsts, codes = np.unique(column, return_index=True, return_inverse=True)
+    is_constant: Array = (hashes == hashes[:, firsts[codes]]).all(axis=1)
+    return is_constant & (len(column) - len(firsts) >= _TELLING_PAIRS)
 
 
 def _chance_by_near_misses(profile: TableProfile, names: Sequence[Hashable]) -> float:

@@ -78,11 +78,13 @@ def _counts_within_something(key: Variable) -> bool:
 def may_name_a_kind(key: Variable) -> bool:
     """Whether a key with a unit's name may only describe its rows.
 
-    Areas were not sampled if one has much of the table, and a `DiagID` with a few values is a code.
+    Areas were not sampled if one has much of the table, or if they are its few regions.
+    A `DiagID` with a few values is a code.
     """
     name = " ".join(map(singular_of, words_of(key.name)))
     if names_an_area(key.name) or names_an_area(name):
-        return bool(key.counts.max() > 0.2 * key.known + 1)
+        is_the_whole = key.codes.size < LEAST_KEYS and name.endswith("region")
+        return bool(is_the_whole or key.counts.max() > 0.2 * key.known + 1)
     return key.codes.size < LEAST_KEYS and not (names_a_thing(key.name) or names_a_thing(name))
 
 
