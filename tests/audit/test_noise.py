@@ -414,3 +414,22 @@ def test_nearly_blank_rows_are_no_copies(make, lazily, change, status):
 def test_nearly_blank_rows_fail_on_columns_that_were_listed(make):
     data = survey()
     assert not make(data).cv.check(duplicates=list(data)[:-1]).ok
+
+
+def test_rows_that_only_a_name_tells_apart_are_not_said_to_keep_to_one_side(make):
+    rng = np.random.default_rng(0)
+    parents = {n: np.r_[np.zeros(570, int), rng.permutation(30) + 1] for n in "pqrstu"}
+    data = {"hg": [f"HG{n}" for n in rng.choice(10**6, 600, replace=False)]} | parents
+    data |= {f"snp{n}": rng.integers(0, 3, 600) for n in range(3)} | {"y": rng.integers(0, 2, 600)}
+    assert "none across the split" not in str(make(data).cv.holdout().cv.audit(target="y"))
+
+
+@pytest.mark.parametrize(("copies", "status"), [(0, "note"), (1, "fail")])
+def test_customers_who_bought_nothing_are_no_copies(make, copies, status):
+    rng = np.random.default_rng(0)
+    is_active = np.arange(1_000) % 3 < 2
+    data = {f"spend{n}": is_active * rng.gamma(2, 50, 1_000).round(2) for n in range(4)}
+    data |= {"age": rng.integers(18, 80, 1_000)}
+    data = {name: np.r_[own, own[:copies]] for name, own in data.items()}
+    frame = make(data | {"set": ["train"] * 800 + ["test"] * (200 + copies)})
+    assert finding(frame.cv.check(duplicates=True), "duplicates").status == status

@@ -165,7 +165,8 @@ heplots/schooldata reading mathematics; KMsurv/burn D3; KMsurv/kidtran delta; KM
 MASS/cpus perf estperf copies; MASS/UScereal calories mfr; mediation/framing immigr
 mediation/jobs depress2; medicaldata/blood_storage Recurrence Censor
 medicaldata/cytomegalovirus cmv; medicaldata/laryngoscope total_intubation_time attempt1_time
-medicaldata/licorice_gargle pod1am_throatPain; medicaldata/strep_tb improved radiologic_6m rad_num
+medicaldata/licorice_gargle pod1am_throatPain
+medicaldata/strep_tb improved radiologic_6m rad_num patient_id
 medicaldata/supraclavicular onset_sensory; mi/nlsyV ppvtr.36; modeldata/ischemic_stroke stroke
 modeldata/oils class copies; modeldata/steroidogenic_toxicity class; modeldata/car_prices Price
 modeldata/deliveries time_to_delivery; modeldata/check_times check_time
@@ -176,12 +177,13 @@ openintro/teacher base total retirement fica years copies; pscl/admit score
 robustbase/CrohnD nrAdvE; rpart/stagec pgstat; Stat2Data/Backpack BackProblems
 Stat2Data/BlueJays Mass; Stat2Data/CreditRisk Overdrawn; Stat2Data/FaithfulFaces Faithful
 Stat2Data/LeveeFailures Failure Year; Stat2Data/Ricci Oral Written Combine
-Stat2Data/RailsTrails Price2014 Latitude Longitude StreetName; stevedata/ESS10NO eu_vote inwds inwde
-stevedata/anes_vote84 vote stateabb; stevedata/mm_nhis hlth; survival/gbsg status
-survival/myeloid death; survival/nwtco rel; wooldridge/beauty wage lwage
-wooldridge/bwght2 bwght lbwght; wooldridge/card lwage wage; wooldridge/catholic math12
-wooldridge/discrim psoda lpsoda; wooldridge/econmath score; wooldridge/gpa1 colGPA
-wooldridge/hprice1 price lprice; wooldridge/injury durat ldurat; wooldridge/lawsch85 salary lsalary
-wooldridge/recid durat ldurat; wooldridge/vote1 voteA state; wooldridge/voucher mnce appyear
+Stat2Data/RailsTrails Price2014 Latitude Longitude StreetName Adj1998 Diff2014
+stevedata/ESS10NO eu_vote inwds inwde stratum; stevedata/anes_vote84 vote stateabb
+stevedata/mm_nhis hlth; survival/gbsg status; survival/myeloid death; survival/nwtco rel
+wooldridge/beauty wage lwage; wooldridge/bwght2 bwght lbwght; wooldridge/card lwage wage
+wooldridge/catholic math12; wooldridge/discrim psoda lpsoda county; wooldridge/econmath score
+wooldridge/gpa1 colGPA; wooldridge/hprice1 price lprice; wooldridge/injury durat ldurat
+wooldridge/lawsch85 salary lsalary; wooldridge/recid durat ldurat; wooldridge/vote1 voteA state
+wooldridge/voucher mnce appyear
 """
 TRIALS = (IN_RDATASETS + ORDINARY[0][1:], *ORDINARY[1:5], FIFTH + ORDINARY[5][1:])

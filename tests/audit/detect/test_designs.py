@@ -48,3 +48,27 @@ def test_a_handful_of_levels_is_a_category_whatever_its_impact(make, levels, is_
     rng = np.random.default_rng(0)
     key = np.array([f"kind of {letter}" for letter in "abcdefgh"])[rng.integers(0, levels, 400)]
     assert suspected(audit(make, v1=key, **table(key))) == ["v1"] * is_suspect
+
+
+@pytest.mark.parametrize(
+    ("name", "sizes", "check"),
+    [
+        ("scan_result", [18, 12, 17, 5, 23, 32], "target_leak"),
+        ("v1", [18, 12, 17, 5, 23, 32], "target_leak"),
+        ("patient", [18, 12, 17, 5, 23, 32], "suspect_group"),
+        ("v1", [12] * 10, "suspect_group"),
+    ],
+)
+def test_a_few_grades_of_the_target_are_no_units(make, name, sizes, check):
+    grade = np.arange(len(sizes)).repeat(sizes)
+    x = grade % 3 + np.random.default_rng(0).normal(0, 0.3, len(grade))
+    report = audit(make, **{name: [f"g{n}" for n in grade]}, x=x, y=(grade > 3).astype(int))
+    assert [(f.check, f.subject) for f in report.suspects] == [(check, name)]
+    assert (f"group={name!r}" in report.recommended) == (check == "suspect_group")
+
+
+def test_a_few_bins_of_the_target_are_no_units(make):
+    data = noise(400)
+    tenth = np.argsort(np.argsort(data["y"])) // 40
+    report = audit(make, v1=[f"q{n * 7 % 10}" for n in tenth], **data)
+    assert [(f.check, f.subject) for f in report.suspects] == [("target_leak", "v1")]

@@ -135,8 +135,9 @@ def _impact(request: Request, each: _Candidate, touched: float) -> Measured:
         if not isinstance(linked, str):
             return linked
         # Pairs may chain all the rows into one unit. One of their columns shows part of the leak.
-        first = request.profile.sample.variables[each.columns[0]]
-        return of_units(request, first.name, lambda: first.codes, touched, each.columns)
+        variables = (request.profile.sample.variables[name] for name in each.columns)
+        coarser = min(variables, key=lambda variable: variable.codes.size)
+        return of_units(request, coarser.name, lambda: coarser.codes, touched, each.columns)
     return _impact_of(request, unit, touched) if _is_weighed(request, unit) else None
 
 
@@ -239,11 +240,12 @@ def _judge(request: Request, assignment: Assignment, each: _Candidate, found: Cr
         return note.with_impact(impact if isinstance(impact, Impact) else None)
     examples = key_examples(request.table, each.key, worst, 3)
     alike = "are alike, and " if each.unit and each.unit.alike else ""
+    whose = "its" if each.unit else "their"
     confirming = request.check_of(assignment, group=each.key)
     return Finding(
         NAME,
         "warn",
-        f"{each.evidence} {found.up_to}{worst.shared:,} of its {counted(worst.keys, 'key')} "
+        f"{each.evidence} {found.up_to}{worst.shared:,} of {whose} {counted(worst.keys, 'key')} "
         f"{'is' if worst.shared == 1 else 'are'} on two "
         f"sides{in_splits(assignment, found.splits)}. "
         f"{touched.sentence}{request.profile.sample.note}",

@@ -122,7 +122,8 @@ class _Outliner:
         if fix and in_columns:
             given_up += f" That leaves {listed(in_columns, 5)}, which no split can mend."
         # A failure on two rows must not hide a leak on all of them.
-        suspects = dict.fromkeys(finding.subject for finding in faults if finding.is_suspect)
+        untold = (f for f in faults if f.is_suspect and not (fix and f.subject in in_columns))
+        suspects = dict.fromkeys(finding.subject for finding in untold)
         if self.contents.failed and suspects:
             given_up += f" Also suspect: {listed(suspects, 5)}."
         return {"fix": fix and self._fix(fix), "given_up": given_up.strip()}

@@ -43,7 +43,7 @@ def run(request: Request) -> Outcome:
         elif comparison and not hidden:
             findings.append(_clean(comparison))
             if request.is_audit and not request.origin and assignment is request.comparable[0]:
-                findings += _within_a_side(request, assignment)
+                findings += _within_a_side(request, comparison)
         findings += hidden
         for column in with_nulls_as_test(request.catalog, assignment):
             unplaced = replace(assignment, columns=(column,))
@@ -112,9 +112,11 @@ def _clean(comparison: Comparison) -> Finding:
     )
 
 
-def _within_a_side(request: Request, assignment: Assignment) -> Iterator[Finding]:
-    sample = request.profile.sample
-    if sample.share < 1 or not sample.is_copy.any():
+def _within_a_side(request: Request, comparison: Comparison) -> Iterator[Finding]:
+    sample, assignment = request.profile.sample, comparison.assignment
+    compared = (sample.variables.get(name) for name in comparison.equality.names)
+    # Rows that only their IDs tell apart may well be on two sides.
+    if sample.share < 1 or any(v and v.names_each_row for v in compared):
         return
     is_filled = np.any([v.codes.codes < v.codes.size for v in request.detected.features], axis=0)
     if rows := int((sample.is_copy & is_filled).sum()):

@@ -9,6 +9,7 @@ import narwhals as nw
 from foldframe.assignments.catalog import Assignment, columns_in
 from foldframe.assignments.crossing import Crossing, Crossings
 from foldframe.audit.checks.duplicates.chance import (
+    are_active,
     are_filled_in,
     highest_chances,
     share_by_chance,
@@ -78,8 +79,9 @@ class Comparison:
         if not self.crossings:
             return False
         equality = self.equality
-        filled = are_filled_in(equality.profile, equality.names, equality.aliases)
-        return filled is not None and not replace(self, among=filled).crossings
+        about = equality.profile, equality.names, equality.aliases
+        fuller = (test(*about) for test in (are_filled_in, are_active))
+        return any(rows is not None and not replace(self, among=rows).crossings for rows in fuller)
 
     @property
     def basis(self) -> str:
