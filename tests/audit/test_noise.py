@@ -433,3 +433,10 @@ def test_customers_who_bought_nothing_are_no_copies(make, copies, status):
     data = {name: np.r_[own, own[:copies]] for name, own in data.items()}
     frame = make(data | {"set": ["train"] * 800 + ["test"] * (200 + copies)})
     assert finding(frame.cv.check(duplicates=True), "duplicates").status == status
+
+
+def test_edited_copies_do_not_excuse_exact_ones(make):
+    rng, rows = np.random.default_rng(0), np.r_[np.arange(1_000), np.arange(120)]
+    data = {f"x{n}": rng.permutation(9_000)[rows] / 100 for n in range(5)}
+    data["source"] = np.r_[np.zeros(1_060, int), np.ones(60, int)]
+    assert not make(data).cv.holdout().cv.check(duplicates=True).ok

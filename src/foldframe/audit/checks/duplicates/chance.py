@@ -62,7 +62,8 @@ def _follow_from(column: Array, hashes: Array) -> Array:
     """Which columns are the same wherever this one is, in rows enough to tell."""
     _, firsts, codes = np.unique(column, return_index=True, return_inverse=True)
     is_constant: Array = (hashes == hashes[:, firsts[codes]]).all(axis=1)
-    return is_constant & (len(column) - len(firsts) >= _TELLING_PAIRS)
+    # A value that only a row and its edited copy share seems to settle every other column.
+    return is_constant & (len(column) >= max(3 * len(firsts), _TELLING_PAIRS))
 
 
 def _chance_by_near_misses(profile: TableProfile, names: Sequence[Hashable]) -> float:
