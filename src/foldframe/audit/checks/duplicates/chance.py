@@ -62,8 +62,12 @@ def _follow_from(column: Array, hashes: Array) -> Array:
     """Which columns are the same wherever this one is, in rows enough to tell."""
     _, firsts, codes = np.unique(column, return_index=True, return_inverse=True)
     is_constant: Array = (hashes == hashes[:, firsts[codes]]).all(axis=1)
-    # A value that only a row and its edited copy share seems to settle every other column.
-    return is_constant & (len(column) >= max(3 * len(firsts), _TELLING_PAIRS))
+    return is_constant & _repeats_well(column)
+
+
+def _repeats_well(column: Array) -> bool:
+    """A value that only a row and its copies share seems to settle every other column."""
+    return len(column) >= max(3 * len(np.unique(column)), _TELLING_PAIRS)
 
 
 def _chance_by_near_misses(profile: TableProfile, names: Sequence[Hashable]) -> float:
@@ -77,7 +81,8 @@ def _chance_by_near_misses(profile: TableProfile, names: Sequence[Hashable]) -> 
     def chance() -> float:
         columns = profile.first_rows(names, _ROWS_FOR_NEAR_MISSES)
         # Columns that say the same, such as an age and its square, never differ singly.
-        codes = {own.tobytes(): own for own in map(_by_first_row, columns)}.values()
+        each = enumerate(map(_by_first_row, columns))
+        codes = {own.tobytes() if _repeats_well(own) else at: own for at, own in each}.values()
         weights = Stream(0, "near misses").raw(len(codes))[:, None] | np.uint64(1)
         terms = np.array([*codes], np.uint64) * weights
         rows = terms.sum(axis=0)
