@@ -65,7 +65,7 @@ def true_gaps(table, unit, target):
     )
 
 
-def run(trial=1):
+def run(trial=-1):
     impacts, gaps, random_keys = [], [], []
     for name, unit, target in entries(TRIALS[trial]):
         table = as_grouped(name, unit, target)
