@@ -8,9 +8,8 @@ import narwhals as nw
 
 from foldframe.assignments.catalog import Assignment, columns_in
 from foldframe.assignments.crossing import Crossing, Crossings
+from foldframe.audit.checks.duplicates.blank_rows import are_active, are_filled_in
 from foldframe.audit.checks.duplicates.chance import (
-    are_active,
-    are_filled_in,
     highest_chances,
     share_by_chance,
     tell_rows_apart,

@@ -39,7 +39,7 @@ _MOSTLY, _FINER = 0.5, 1.2
 _WORTH_MEASURING = -9.0
 # A column is alike within a key by this many deviations; or by fewer, where that was expected.
 _LEAST_Z, _LEAST_Z_IF_EXPECTED = 4.0, 2.0
-_ROWS_TO_A_BIN = 10
+_ROWS_TO_A_GRADE = 10
 # The least correlation that is worth telling: under a unit's name, any other, and of a category.
 _SLIGHT_SHARE, _SOME_SHARE, _CLEAR_SHARE = 0.02, 0.1, 0.2
 
@@ -183,10 +183,10 @@ def _may_be_a_key(sample: Sample, target: Hashable, key: Variable) -> bool:
 
 def _is_the_target(key: Variable, target: Variable) -> bool:
     """Under another name or code, as a finer form of its classes, or as its bins."""
-    is_few = key.codes.size < LEAST_KEYS
+    is_few = key.codes.size < LEAST_KEYS and target.known >= _ROWS_TO_A_GRADE * key.codes.size
     may_be_grades = is_few and (hint_for(key) != "unit" or may_name_a_kind(key))
     # A few subjects may each be of one class, but they have about as many rows each.
-    is_finer = may_be_grades and not is_even(key)
+    is_finer = may_be_grades and target.codes.size > 1 and not is_even(key)
     if (key.codes.size > 1.5 * target.codes.size and not is_finer) or not target.known:
         return False
     is_known = (target.codes.codes < target.codes.size) & (key.codes.codes < key.codes.size)
@@ -195,8 +195,7 @@ def _is_the_target(key: Variable, target: Variable) -> bool:
     if not target.is_quantity:
         return 0 < len(tally(pair(own, labels))[0]) <= 1.05 * keys
     # A few small units may lie far apart, and each of many may have one value.
-    is_telling = keys >= MANY_KEYS or (may_be_grades and len(own.codes) >= _ROWS_TO_A_BIN * keys)
-    if not is_telling or target.codes.size < 2 * keys:
+    if not (keys >= MANY_KEYS or may_be_grades) or target.codes.size < 2 * keys:
         return False
     runs = np.count_nonzero(run_starts(own.codes[np.argsort(labels.codes, kind="stable")]))
     return bool(runs == keys and 2 * keys <= len(own.codes))
