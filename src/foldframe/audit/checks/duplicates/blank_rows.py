@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 
 import narwhals as nw
 
-from foldframe.audit.checks.duplicates.chance import chance_of_equal_rows
+from foldframe.audit.checks.duplicates.chance import expected_coincidences
 from foldframe.audit.profile.column import ColumnProfile
 from foldframe.audit.profile.table import TableProfile
 
@@ -43,7 +43,7 @@ def are_active(
     profile.fetch(names)
     amounts = {a: n for n, a in zip(names, aliases, strict=True) if _is_often_zero(profile[n])}
     others = [name for name in names if name not in amounts.values()]
-    if not amounts or profile.rows**2 / 4 * chance_of_equal_rows(profile, others) < 1:
+    if not amounts or expected_coincidences(profile, others) < 1:
         return None
     return nw.any_horizontal((nw.col(alias) != 0 for alias in amounts), ignore_nulls=True)
 

@@ -27,7 +27,12 @@ _MOST_LIKE_COPIES = 0.3
 
 def tell_rows_apart(profile: TableProfile, names: Sequence[Hashable]) -> bool:
     """Whether two rows would hardly ever agree on these columns by chance."""
-    return profile.rows**2 / 4 * chance_of_equal_rows(profile, names) < 0.01
+    return expected_coincidences(profile, names) < 0.01
+
+
+def expected_coincidences(profile: TableProfile, names: Sequence[Hashable]) -> float:
+    """The pairs of rows that chance would make equal across an even split."""
+    return profile.rows**2 / 4 * chance_of_equal_rows(profile, names)
 
 
 def chance_of_equal_rows(profile: TableProfile, names: Sequence[Hashable]) -> float:
@@ -49,17 +54,18 @@ def chance_of_equal_rows(profile: TableProfile, names: Sequence[Hashable]) -> fl
             product *= min(1, (1e-6 if is_fine else pairs or 1) / max(1, rows * (rows - 1)))
             if product * profile.rows**2 < _NEGLIGIBLE:
                 break
-            is_implied |= _follow_from(hashes[at], hashes)
+            if _repeats_well(hashes[at]):
+                is_implied |= _follow_from(hashes[at], hashes)
         return product
 
     return profile.once(("chance of equal rows", *names), chance) if names else 1.0
 
 
 def _follow_from(column: Array, hashes: Array) -> Array:
-    """Which columns are the same wherever this one is, in rows enough to tell."""
+    """Which columns are the same wherever this one is."""
     _, firsts, codes = np.unique(column, return_index=True, return_inverse=True)
     is_constant: Array = (hashes == hashes[:, firsts[codes]]).all(axis=1)
-    return is_constant & _repeats_well(column)
+    return is_constant
 
 
 def _repeats_well(column: Array) -> bool:

@@ -114,9 +114,11 @@ def _clean(comparison: Comparison) -> Finding:
 
 def _within_a_side(request: Request, comparison: Comparison) -> Iterator[Finding]:
     sample, assignment = request.profile.sample, comparison.assignment
+    if sample.share < 1 or not sample.is_copy.any():
+        return
     compared = (sample.variables.get(name) for name in comparison.equality.names)
     # Rows that only their IDs tell apart may well be on two sides.
-    if sample.share < 1 or any(v and v.names_each_row for v in compared):
+    if any(v and v.names_each_row for v in compared):
         return
     is_filled = np.any([v.codes.codes < v.codes.size for v in request.detected.features], axis=0)
     if rows := int((sample.is_copy & is_filled).sum()):
